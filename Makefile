@@ -1,0 +1,29 @@
+# Static binaries, and one build cache for every target.
+export CGO_ENABLED := 0
+
+CLUSTER ?= auto
+KUBERNETES ?=
+FOCUS ?=
+OUT ?= artifacts
+# More flags for "shakedown run", as the shell would read them.
+ARGS ?=
+
+# Users' values reach the command through the environment, unexpanded, so "$" and quotes in them stay text.
+export E2E_CLUSTER := $(value CLUSTER)
+export E2E_KUBERNETES := $(value KUBERNETES)
+export E2E_FOCUS := $(value FOCUS)
+export E2E_OUT := $(value OUT)
+unexport CLUSTER KUBERNETES FOCUS OUT
+RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" --out "$$E2E_OUT" $(ARGS)
+OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
+
+.PHONY: build e2e e2e-offline test test-kind lint soak bench
+
+build:
+	go build -o bin/shakedown ./cmd/shakedown
+
+e2e: build
+	$(RUN) --cluster "$$E2E_CLUSTER"
+
+e2e-offline: build
+	$(OFFLINE) sh -c 'exec "$$@" --node-image "$$SHAKEDOWN_NODE_IMAGE"' sh $(RUN) --cluster kind

@@ -1,0 +1,72 @@
+// Package clusters says what a spec can ask of a cluster. Its subpackages start them.
+package clusters
+
+import (
+	"context"
+
+	"k8s.io/client-go/rest"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A Capability is something that not every cluster offers.
+type Capability string
+
+const (
+	// Kubelet means that pods really run containers.
+	Kubelet Capability = "kubelet"
+	// Power means that the cluster is a PowerSwitch.
+	Power Capability = "power"
+	// Own means that the run created the cluster, and may change its control-plane node.
+	Own Capability = "own-cluster"
+)
+
+// A Cluster serves one spec at a time.
+type Cluster interface {
+	Info() Info
+	// Lend returns nodes that are Ready, with no taints but the control plane's own.
+	Lend(ctx context.Context) (Nodes, error)
+	// Reclaim takes the nodes back, once their pods are gone and every change is undone.
+	Reclaim(ctx context.Context) error
+	// Wait blocks until a component dies or ctx ends, and says which.
+	Wait(ctx context.Context) error
+	// Close removes the cluster.
+	Close(ctx context.Context) error
+}
+
+// A PowerSwitch cuts and restores the power of nodes. Doing either twice is harmless.
+type PowerSwitch interface {
+	PowerOff(ctx context.Context, node string) error
+	PowerOn(ctx context.Context, node string) error
+}
+
+// Info describes a running cluster.
+type Info struct {
+	reports.Cluster
+	Capabilities []Capability
+	// Kubeconfig is the path of a private file with the credentials in Config.
+	Kubeconfig string
+	Config     *rest.Config
+}
+
+// Nodes are node names by role.
+type Nodes struct {
+	ControlPlane string
+	Workers      []string
+}
+
+// Options configure a cluster that we start. The zero value is ready to use.
+type Options struct {
+	// Kubernetes is a release such as "1.34.3".
+	Kubernetes string
+	// Timing is "fast", the default, or "default" for Kubernetes' own settings.
+	Timing string
+	// SchedulerConfig is a KubeSchedulerConfiguration. Its connection is filled in.
+	SchedulerConfig []byte
+	// ControllerManagerArgs have the form "--flag=value".
+	ControllerManagerArgs []string
+	// Logs is a folder to keep the components' logs in.
+	Logs string
+	// Progress is told of each stage of the start.
+	Progress func(stage string)
+}

@@ -1,0 +1,98 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/clusters/internal/startup"
+)
+
+const nodeLimit = 30 * time.Second
+
+// Lend makes a control-plane node and two workers. Their names are new each time,
+// so that nothing a controller remembers carries over to the next spec.
+func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
+	c.lendings++
+	name := func(role string) string { return fmt.Sprintf("%s-%d", role, c.lendings) }
+	lent := clusters.Nodes{ControlPlane: name("control-plane"), Workers: []string{name("worker-a"), name("worker-b")}}
+
+	nodes := []*corev1.Node{c.controlPlaneNode(lent.ControlPlane)}
+	for _, worker := range lent.Workers {
+		nodes = append(nodes, c.node(worker))
+	}
+	for _, node := range nodes {
+		machine := &machine{name: node.Name}
+		c.machines = append(c.machines, machine)
+		c.boot(machine)
+		if _, err := c.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
+			return clusters.Nodes{}, err
+		}
+	}
+	return lent, startup.Await(ctx, nodeLimit, "new nodes", func(ctx context.Context) error {
+		return startup.NodesUsable(ctx, c.client, len(nodes))
+	})
+}
+
+// Reclaim deletes the nodes.
+func (c *Cluster) Reclaim(ctx context.Context) error {
+	var failures []error
+	for _, machine := range c.machines {
+		c.halt(machine)
+		failures = append(failures,
+			ctrlclient.IgnoreNotFound(c.client.CoreV1().Nodes().Delete(ctx, machine.name, metav1.DeleteOptions{})),
+			ctrlclient.IgnoreNotFound(c.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Delete(ctx, machine.name, metav1.DeleteOptions{})),
+		)
+	}
+	c.machines = nil
+	return errors.Join(failures...)
+}
+
+func (c *Cluster) node(name string) *corev1.Node {
+	capacity := corev1.ResourceList{
+		corev1.ResourceCPU:    resource.MustParse("4"),
+		corev1.ResourceMemory: resource.MustParse("16Gi"),
+		corev1.ResourcePods:   resource.MustParse("110"),
+	}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+			corev1.LabelHostname:   name,
+			corev1.LabelOSStable:   "linux",
+			corev1.LabelArchStable: runtime.GOARCH,
+		}},
+		Status: corev1.NodeStatus{
+			Capacity:    capacity,
+			Allocatable: capacity,
+			// The API server dials this address for logs and exec.
+			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: loopback}, {Type: corev1.NodeHostName, Address: name}},
+			NodeInfo:  corev1.NodeSystemInfo{KubeletVersion: c.info.Version, Architecture: runtime.GOARCH},
+		},
+	}
+}
+
+// controlPlaneNode is marked as kubeadm marks one, which changed from "master" over 1.24 and 1.25.
+func (c *Cluster) controlPlaneNode(name string) *corev1.Node {
+	const master, controlPlane = "node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"
+	node := c.node(name)
+	taint := func(key string) {
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
+	}
+	node.Labels[controlPlane] = ""
+	if c.programs.Release.Since(24) {
+		taint(controlPlane)
+	} else {
+		node.Labels[master] = ""
+	}
+	if !c.programs.Release.Since(25) {
+		taint(master)
+	}
+	return node
+}

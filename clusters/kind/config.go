@@ -1,0 +1,77 @@
+package kind
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+
+	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
+
+	"github.com/shakedown/shakedown/internal/controlplane"
+)
+
+const (
+	schedulerFile       = "scheduler.json"
+	schedulerFileInNode = "/kind/" + schedulerFile
+)
+
+// The patches name no apiVersion, so kind fits them to the release's kubeadm.
+type (
+	clusterPatch struct {
+		Kind              string         `json:"kind"`
+		APIServer         componentPatch `json:"apiServer"`
+		ControllerManager componentPatch `json:"controllerManager"`
+		Scheduler         componentPatch `json:"scheduler"`
+		Etcd              etcdPatch      `json:"etcd"`
+	}
+	etcdPatch struct {
+		Local componentPatch `json:"local"`
+	}
+	componentPatch struct {
+		Args    controlplane.Flags `json:"extraArgs,omitempty"`
+		Volumes []volume           `json:"extraVolumes,omitempty"`
+	}
+	volume struct {
+		Name      string `json:"name"`
+		HostPath  string `json:"hostPath"`
+		MountPath string `json:"mountPath"`
+	}
+	kubeletPatch struct {
+		Kind         string `json:"kind"`
+		LeaseSeconds int32  `json:"nodeLeaseDurationSeconds"`
+	}
+)
+
+func (c *Cluster) configure(settings controlplane.Settings) (*v1alpha4.Cluster, error) {
+	scheduler, err := settings.Scheduler.Render("/etc/kubernetes/scheduler.conf")
+	if err != nil {
+		return nil, err
+	}
+	controllerManager := settings.ControllerManager
+	if controllers, replaced := controllerManager["controllers"]; replaced {
+		// kubeadm's own list has these, and no worker can join without them.
+		controllerManager = controllerManager.With(controlplane.Flags{"controllers": controllers + ",bootstrapsigner,tokencleaner"})
+	}
+	kubeadm, kubeadmErr := json.Marshal(clusterPatch{
+		Kind:              "ClusterConfiguration",
+		APIServer:         componentPatch{Args: settings.APIServer},
+		ControllerManager: componentPatch{Args: controllerManager},
+		Scheduler: componentPatch{
+			Args:    controlplane.Flags{"config": schedulerFileInNode, "leader-elect": "false"},
+			Volumes: []volume{{"config", schedulerFileInNode, schedulerFileInNode}},
+		},
+		Etcd: etcdPatch{componentPatch{Args: controlplane.Flags{"unsafe-no-fsync": "true"}}},
+	})
+	kubelet, kubeletErr := json.Marshal(kubeletPatch{"KubeletConfiguration", settings.LeaseSeconds()})
+
+	return &v1alpha4.Cluster{
+		Nodes: []v1alpha4.Node{
+			{Role: v1alpha4.ControlPlaneRole, ExtraMounts: []v1alpha4.Mount{
+				{HostPath: c.folder.Path(schedulerFile), ContainerPath: schedulerFileInNode, Readonly: true},
+			}},
+			{Role: v1alpha4.WorkerRole},
+			{Role: v1alpha4.WorkerRole},
+		},
+		KubeadmConfigPatches: []string{string(kubeadm), string(kubelet)},
+	}, errors.Join(kubeadmErr, kubeletErr, os.WriteFile(c.folder.Path(schedulerFile), scheduler, 0o644))
+}

@@ -1,0 +1,89 @@
+package kind
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"sigs.k8s.io/kind/pkg/cluster"
+	kindexec "sigs.k8s.io/kind/pkg/exec"
+	"sigs.k8s.io/kind/pkg/log"
+
+	"github.com/shakedown/shakedown/clusters/internal/startup"
+	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/engine"
+)
+
+func (c *Cluster) create(ctx context.Context, image string, settings controlplane.Settings, progress func(string)) error {
+	config, err := c.configure(settings)
+	if err != nil {
+		return err
+	}
+	onEngine := cluster.ProviderWithDocker()
+	if c.engine == engine.Podman {
+		onEngine = cluster.ProviderWithPodman()
+	}
+	provider := cluster.NewProvider(onEngine, cluster.ProviderWithLogger(stageLogger{report: func(stage string) {
+		progress(stage)
+		// No sooner: a command run in a node before its systemd is up breaks the node's cgroups.
+		if stage == "starting control-plane" {
+			go c.watchComponents(ctx)
+		}
+	}}))
+
+	created := make(chan error, 1)
+	go func() {
+		created <- provider.Create(c.name,
+			cluster.CreateWithV1Alpha4Config(config),
+			cluster.CreateWithNodeImage(image),
+			cluster.CreateWithKubeconfigPath(c.info.Kubeconfig),
+			cluster.CreateWithRetain(true), // Close wants the logs first
+		)
+	}()
+	select {
+	case err := <-created:
+		if failed := kindexec.RunErrorForError(err); failed != nil {
+			return startup.WithLog("kind could not create the cluster: "+err.Error(), failed.Output)
+		}
+		return err
+	case <-ctx.Done():
+		c.abort(ctx, created)
+		return context.Cause(ctx)
+	}
+}
+
+// abort ends a creation. kind takes no context, so its nodes are killed under it until it gives up.
+func (c *Cluster) abort(ctx context.Context, created <-chan error) {
+	c.saveLogs(ctx)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeLimit)
+	defer cancel()
+	again := time.NewTicker(time.Second)
+	defer again.Stop()
+	for {
+		_ = c.engine.RemoveCluster(ctx, c.name) // Close tries again, and reports
+		select {
+		case <-created:
+			return
+		case <-ctx.Done():
+			return
+		case <-again.C:
+		}
+	}
+}
+
+// stageLogger passes on the stages that kind announces, as in " • Preparing nodes 📦 ...".
+type stageLogger struct {
+	log.NoopLogger
+	log.NoopInfoLogger
+	report func(stage string)
+}
+
+func (l stageLogger) V(log.Level) log.InfoLogger { return l }
+
+func (l stageLogger) Infof(format string, args ...any) {
+	if stage, ok := strings.CutPrefix(fmt.Sprintf(format, args...), " • "); ok {
+		l.report(strings.ToLower(strings.TrimRightFunc(stage, func(r rune) bool { return !unicode.IsLetter(r) && r != ')' })))
+	}
+}

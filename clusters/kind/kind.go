@@ -1,0 +1,120 @@
+// Package kind runs a cluster with real kubelets, in Docker or Podman.
+// It never reads or writes the user's kubeconfig.
+package kind
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/scratch"
+	"github.com/shakedown/shakedown/reports"
+)
+
+const closeLimit = 2 * time.Minute
+
+// Options configure a kind cluster.
+type Options struct {
+	clusters.Options
+	// Name must not be that of an existing cluster. The default is random.
+	Name string
+	// NodeImage defaults to kind's published image of the release.
+	NodeImage string
+}
+
+// A Cluster is a running kind cluster. It is a clusters.Cluster and a clusters.PowerSwitch.
+type Cluster struct {
+	info   clusters.Info
+	name   string
+	nodes  []string // the control-plane node first
+	engine engine.Engine
+	client kubernetes.Interface
+	folder *scratch.Folder
+	logs   string
+
+	// life ends when a component dies, with that as its cause, or when the cluster closes.
+	life context.Context
+	end  context.CancelCauseFunc
+}
+
+// Start returns a cluster of one control-plane node and two workers, ready for pods.
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
+	c := &Cluster{name: cmp.Or(options.Name, engine.NewClusterName()), logs: options.Logs}
+	c.nodes = engine.NodeNames(c.name)
+	var err error
+	if c.engine, err = engine.Detect(ctx); err != nil {
+		return nil, err
+	}
+	// A failed start deletes the cluster by name, so the name must be ours alone.
+	if taken, err := c.engine.Containers(ctx, c.name); err != nil || len(taken) > 0 {
+		return nil, cmp.Or(err, fmt.Errorf("a kind cluster named %s exists already", c.name))
+	}
+	image, err := c.engine.NodeImage(ctx, options.Kubernetes, options.NodeImage, options.Progress)
+	if err != nil {
+		return nil, err
+	}
+	settings, err := controlplane.Configure(image.Release, options.Timing, options.SchedulerConfig, options.ControllerManagerArgs)
+	if err != nil {
+		return nil, err
+	}
+	if c.folder, err = scratch.New(); err != nil {
+		return nil, err
+	}
+	c.info = clusters.Info{
+		Cluster:      reports.Cluster{Type: "kind", Timing: settings.Timing},
+		Capabilities: []clusters.Capability{clusters.Kubelet, clusters.Own, clusters.Power},
+		Kubeconfig:   c.folder.Path("kubeconfig"),
+	}
+	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, func() { c.end(context.Cause(ctx)) })()
+
+	if err = c.create(c.life, image.Name, settings, options.Progress); err == nil {
+		options.Progress("waiting for the nodes and DNS")
+		err = c.prepare(c.life)
+	}
+	if err != nil {
+		return nil, errors.Join(cmp.Or(context.Cause(c.life), err), c.Close(ctx))
+	}
+	return c, nil
+}
+
+// Info describes the cluster.
+func (c *Cluster) Info() clusters.Info { return c.info }
+
+// Wait blocks until a control-plane component dies or ctx ends, and says which.
+func (c *Cluster) Wait(ctx context.Context) error {
+	select {
+	case <-c.life.Done():
+		return context.Cause(c.life)
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Close saves the logs and deletes the cluster, even if ctx has ended.
+func (c *Cluster) Close(ctx context.Context) error {
+	c.end(errors.New("the cluster was closed"))
+	c.saveLogs(ctx)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeLimit)
+	defer cancel()
+	return errors.Join(c.engine.RemoveCluster(ctx, c.name), c.folder.Remove())
+}
+
+// Detach takes the place of Close: it leaves the cluster and its kubeconfig to the user,
+// and returns the shell command that deletes them.
+func (c *Cluster) Detach(ctx context.Context) (string, error) {
+	c.end(errors.New("the cluster was detached"))
+	c.saveLogs(ctx)
+	return c.engine.RemovalCommand(c.name) + " && " + shellescape.QuoteCommand([]string{"rm", "-r", c.folder.Path("")}), c.folder.Keep()
+}

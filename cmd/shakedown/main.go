@@ -1,0 +1,65 @@
+// Shakedown checks that a Kubernetes cluster places, evicts and recovers pods as it should, and in time.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/runner"
+	_ "github.com/shakedown/shakedown/suites"
+)
+
+func main() {
+	framework.Reexec()
+	os.Exit(execute())
+}
+
+func execute() int {
+	// Later signals are swallowed too, so that they cannot cut the clean-up short.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	// Nor may a closed pipe, as in "shakedown run | head".
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	exitCode := runner.ExitPassed
+	root := &cobra.Command{
+		Use:                "shakedown",
+		Short:              "Check that Kubernetes places, evicts and recovers pods as it should, and in time",
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		DisableSuggestions: true,
+		CompletionOptions:  cobra.CompletionOptions{DisableDefaultCmd: true},
+		Args:               noArguments,
+		RunE:               func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	root.SetFlagErrorFunc(withHelpHint)
+	root.AddCommand(listCommand(), runCommand(&exitCode))
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "shakedown:", strings.ReplaceAll(console.Plain(err.Error()), "\n", " "))
+		return runner.ExitBadInput
+	}
+	return exitCode
+}
+
+func noArguments(command *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case command.HasSubCommands():
+		return withHelpHint(command, fmt.Errorf("unknown command %q", args[0]))
+	default:
+		return withHelpHint(command, fmt.Errorf("unexpected argument %q", args[0]))
+	}
+}
+
+func withHelpHint(command *cobra.Command, err error) error {
+	return fmt.Errorf(`%w: see "%s --help"`, err, command.CommandPath())
+}

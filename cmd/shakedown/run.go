@@ -1,0 +1,49 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/runner"
+)
+
+func runCommand(exitCode *int) *cobra.Command {
+	var options runner.Options
+	command := &cobra.Command{
+		Use:   "run",
+		Short: "Start a cluster, run the specs on it, and write a report",
+		Long: `Start a cluster, run the specs on it, and write a report.
+
+Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 inconclusive or nothing ran,
+4 clean-up left something, 130 interrupted.`,
+		Example: `  shakedown run
+  shakedown run --cluster embedded --kubernetes 1.31.4 --focus '^taint/'
+  shakedown run --scheduler-config scheduler.yaml --controller-manager-arg=--node-monitor-grace-period=20s`,
+		Args: noArguments,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if !command.Flags().Changed("seed") {
+				options.Seed = runner.NewSeed()
+			}
+			*exitCode, err = runner.Run(command.Context(), options, command.OutOrStdout())
+			return err
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&options.Cluster, "cluster", runner.Auto, "embedded, kind, or auto for kind where it can run")
+	flags.StringVar(&options.Kubernetes, "kubernetes", "", "the `release` to run, from 1.23 on (default "+release.Default+")")
+	flags.StringVar(&options.Timing, "timing", controlplane.Fast, "fast shortens heartbeats, the grace period and tolerations; default leaves Kubernetes' own")
+	flags.StringVar(&options.Focus, "focus", "", "run the specs whose id matches this `regex`")
+	flags.StringVar(&options.LabelFilter, "label-filter", "", "run the specs whose labels pass this `expression`, such as 'taint && !slow'")
+	flags.IntVar(&options.Procs, "procs", 0, "parallel workers, each with its own cluster (default: up to 4 for embedded, 1 for kind)")
+	flags.Int64Var(&options.Seed, "seed", 0, "the order of the specs (default: random)")
+	flags.BoolVar(&options.Keep, "keep", false, "leave the cluster up; an embedded one, until Ctrl-C")
+	flags.StringVar(&options.SchedulerConfig, "scheduler-config", "", "a KubeSchedulerConfiguration `file`; its connection is filled in")
+	flags.StringArrayVar(&options.ControllerManagerArgs, "controller-manager-arg", nil, "a `--flag=value` for the controller manager; may be repeated")
+	flags.StringVar(&options.Config, "config", "", "a YAML `file` that declares the timing to expect")
+	flags.StringVar(&options.Binaries, "binaries", "", "a `folder` with the control plane programs, for embedded")
+	flags.StringVar(&options.NodeImage, "node-image", "", "a node `image` in place of the published one, for kind")
+	flags.StringVar(&options.Out, "out", "artifacts", "the `folder` for the report and logs")
+	return command
+}

@@ -1,0 +1,20 @@
+package fault
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/journal"
+)
+
+// Label sets a label on a node.
+func Label(node, key, value string) Fault {
+	return Fault{fmt.Sprintf("label %s with %s=%s", node, key, value), node, func(current *corev1.Node) []journal.Change {
+		change := &journal.Label{Key: key, After: &value}
+		if before, present := current.Labels[key]; present {
+			change.Before = &before
+		}
+		return []journal.Change{{Node: node, Label: change}}
+	}}
+}

@@ -1,0 +1,147 @@
+package framework
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/when"
+	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A Workload is a set of pods in the spec's namespace.
+type Workload struct {
+	f          *Fixture
+	definition workload.Definition
+	revision   int
+}
+
+// Deploy creates a workload, and does not wait for its pods.
+func (f *Fixture) Deploy(ctx context.Context, name string, options ...workload.Option) *Workload {
+	ginkgo.GinkgoHelper()
+	w := &Workload{f: f, definition: workload.New(name, options...)}
+	w.awaitScheduler(ctx)
+	f.recorder.Add(reports.Entry{Step: w.Deployed().String()})
+	for _, object := range w.manifests() {
+		f.Create(ctx, object)
+	}
+	return w
+}
+
+// PileOn deploys a workload with the other nodes cordoned, so that it runs on one node with nothing to hold it there.
+func (f *Fixture) PileOn(ctx context.Context, node, name string, options ...workload.Option) (w *Workload) {
+	ginkgo.GinkgoHelper()
+	f.Given(name+" runs on "+node, func() {
+		var cordons []fault.Fault
+		for _, other := range []string{f.A, f.B, f.C} {
+			if other != node {
+				cordons = append(cordons, fault.Cordon(other))
+			}
+		}
+		f.Inject(ctx, cordons...)
+		w = f.Deploy(ctx, name, options...)
+		gomega.Eventually(ctx, w.Placement).Should(placement.RunAllOn(node))
+		f.Undo(ctx, cordons...)
+		f.awaitCordonTaintsGone(ctx)
+	})
+	return w
+}
+
+// Name is the name that the workload was deployed under.
+func (w *Workload) Name() string { return w.definition.Name }
+
+// Labels returns the labels that select the workload's pods.
+func (w *Workload) Labels() map[string]string { return w.definition.Labels() }
+
+// Deployed is the moment of the request that created the workload.
+func (w *Workload) Deployed() when.Moment { return when.Step("deploy " + w.Name()) }
+
+// Placement reads where the pods are now.
+func (w *Workload) Placement(ctx context.Context) placement.Placement {
+	ginkgo.GinkgoHelper()
+	var pods corev1.PodList
+	w.f.Must(w.f.api().List(ctx, &pods, ctrlclient.InNamespace(w.f.Namespace), ctrlclient.MatchingLabels(w.Labels())), "list pods")
+	result := placement.Placement{Replicas: w.definition.Replicas}
+	for _, pod := range pods.Items {
+		switch {
+		case pod.DeletionTimestamp != nil:
+		case pod.Annotations[revisionAnnotation] == strconv.Itoa(w.revision):
+			result.Pods = append(result.Pods, pod)
+		default:
+			result.Old = append(result.Old, pod)
+		}
+	}
+	return result
+}
+
+// Running waits, as set-up, until every replica is Ready.
+func (w *Workload) Running(ctx context.Context) placement.Placement {
+	ginkgo.GinkgoHelper()
+	step := w.f.step
+	w.f.Given(w.Name()+" is running", func() { gomega.Eventually(ctx, w.Placement).Should(placement.RunAll()) })
+	w.f.step = step
+	return w.Placement(ctx)
+}
+
+// Pod is Running, for a workload of one pod.
+func (w *Workload) Pod(ctx context.Context) corev1.Pod {
+	ginkgo.GinkgoHelper()
+	return w.Running(ctx).Pods[0]
+}
+
+// Update changes the workload, but not bare pods. Only Replicas leaves a Deployment's pods as they are;
+// for any other change use RollOut.
+func (w *Workload) Update(ctx context.Context, options ...workload.Option) {
+	ginkgo.GinkgoHelper()
+	w.patch(ctx, func() { w.definition.Apply(options...) })
+}
+
+// RollOut gives a Deployment a new revision. With no options, that is a restart.
+func (w *Workload) RollOut(ctx context.Context, options ...workload.Option) {
+	ginkgo.GinkgoHelper()
+	w.patch(ctx, func() {
+		w.revision++
+		w.definition.Apply(options...)
+	})
+}
+
+func (w *Workload) patch(ctx context.Context, change func()) {
+	ginkgo.GinkgoHelper()
+	before := w.manifests()[0]
+	change()
+	w.awaitScheduler(ctx)
+	w.f.Must(w.f.api().Patch(ctx, w.manifests()[0], ctrlclient.MergeFrom(before)), "update "+w.Name())
+}
+
+// Remove deletes the workload, and waits until its pods are gone.
+func (w *Workload) Remove(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	remove(ctx, w)
+}
+
+// remove lets the pods of all the workloads stop side by side.
+func remove(ctx context.Context, workloads ...*Workload) {
+	ginkgo.GinkgoHelper()
+	for _, w := range workloads {
+		for _, object := range w.manifests() {
+			w.f.Must(w.f.api().Delete(ctx, object, inBackground), "delete "+object.GetName())
+		}
+	}
+	for _, w := range workloads {
+		w.f.Must(w.f.deletePods(ctx, w.Labels()), "delete the pods of "+w.Name())
+	}
+}
+
+func (w *Workload) awaitScheduler(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	if w.definition.Pod.NodeName == "" {
+		w.f.awaitScheduler(ctx)
+	}
+}

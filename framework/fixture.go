@@ -1,0 +1,107 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/onsi/ginkgo/v2"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/e2e-framework/klient"
+	"sigs.k8s.io/e2e-framework/klient/k8s"
+
+	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A Fixture is one spec's hold on the cluster. Whatever the spec does through it is undone afterwards.
+type Fixture struct {
+	// C is the control-plane node, with its NoSchedule taint. A and B are the workers.
+	A, B, C   string
+	Namespace string
+	Client    klient.Client
+	Timing    reports.Timing
+
+	worker   *worker
+	spec     Description
+	recorder *recorder.Recorder
+	injector *fault.Injector
+	lent     bool
+
+	// nodesChanged is true if the scheduler may not have seen the latest change to a node.
+	nodesChanged bool
+	serial       int
+
+	step         string
+	measurements []reports.Measurement
+	// premise, while set, makes a failure inconclusive, and is the start of its reason.
+	premise string
+}
+
+// By begins a step, which shows in the progress, the history and any failure.
+func (f *Fixture) By(step string) {
+	ginkgo.GinkgoHelper()
+	f.step = step
+	f.recorder.Add(reports.Entry{Step: step})
+	f.worker.link.Send(wire.News{Step: step})
+	ginkgo.By(step)
+}
+
+// Given runs set-up that the spec relies on but is not about. If it fails, the spec is inconclusive.
+func (f *Fixture) Given(step string, setUp func()) {
+	ginkgo.GinkgoHelper()
+	f.assume("set-up failed: ", step, setUp)
+}
+
+// Control shows that the set-up comes out differently without the rule under test.
+// If it does not, the rule is not proved, and the spec is inconclusive.
+func (f *Fixture) Control(step string, control func()) {
+	ginkgo.GinkgoHelper()
+	f.assume("the control failed: ", "control: "+step, control)
+}
+
+func (f *Fixture) assume(premise, step string, body func()) {
+	ginkgo.GinkgoHelper()
+	f.By(step)
+	outer := f.premise
+	f.premise = premise
+	body()
+	f.premise = outer // not deferred: a failure must leave it set
+}
+
+// Must ends the spec as inconclusive if the spec itself could not do something.
+func (f *Fixture) Must(err error, action string) {
+	ginkgo.GinkgoHelper()
+	if err != nil {
+		f.giveUp(fmt.Sprintf("cannot %s: ", action), err.Error())
+	}
+}
+
+func (f *Fixture) giveUp(premise, reason string) {
+	ginkgo.GinkgoHelper()
+	f.premise = premise
+	ginkgo.Fail(reason)
+}
+
+// Create creates an object in the spec's namespace.
+func (f *Fixture) Create(ctx context.Context, object k8s.Object) {
+	ginkgo.GinkgoHelper()
+	object.SetNamespace(f.Namespace)
+	f.Must(f.Client.Resources().Create(ctx, object), "create "+object.GetName())
+}
+
+// Get reads an object of the spec's namespace.
+func (f *Fixture) Get(ctx context.Context, name string, object k8s.Object) {
+	ginkgo.GinkgoHelper()
+	f.Must(f.Client.Resources().Get(ctx, name, f.Namespace, object), "read "+name)
+}
+
+// api is the client under Client, whose namespace is an argument and not shared state.
+func (f *Fixture) api() ctrlclient.Client { return f.Client.Resources().GetControllerRuntimeClient() }
+
+// unique returns a name that the spec has not used.
+func (f *Fixture) unique(prefix string) string {
+	f.serial++
+	return fmt.Sprintf("%s-%d", prefix, f.serial)
+}

@@ -1,0 +1,55 @@
+package framework
+
+import (
+	"fmt"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/framework/workload"
+)
+
+// revisionAnnotation tells a rollout's new pods from its old ones.
+const revisionAnnotation = "shakedown.test/revision"
+
+// manifests returns the workload's one controller, or its bare pods.
+func (w *Workload) manifests() []ctrlclient.Object {
+	d := w.definition
+	name := metav1.ObjectMeta{Name: d.Name, Namespace: w.f.Namespace}
+	replicas := new(int32(d.Replicas))
+	selector := &metav1.LabelSelector{MatchLabels: d.Labels()}
+	template := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: d.Labels(), Annotations: map[string]string{revisionAnnotation: strconv.Itoa(w.revision)}},
+		Spec:       *d.Pod.DeepCopy(),
+	}
+	switch d.Kind {
+	case workload.BarePods:
+		return barePods(name, template, d.Replicas)
+	case workload.DaemonSet:
+		return []ctrlclient.Object{&appsv1.DaemonSet{ObjectMeta: name, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}}
+	case workload.ReplicationController:
+		return []ctrlclient.Object{&corev1.ReplicationController{ObjectMeta: name, Spec: corev1.ReplicationControllerSpec{
+			Replicas: replicas, Selector: d.Labels(), Template: &template,
+		}}}
+	default:
+		return []ctrlclient.Object{&appsv1.Deployment{ObjectMeta: name, Spec: appsv1.DeploymentSpec{
+			Replicas: replicas, Selector: selector, Template: template, ProgressDeadlineSeconds: d.ProgressDeadlineSeconds,
+		}}}
+	}
+}
+
+func barePods(name metav1.ObjectMeta, template corev1.PodTemplateSpec, count int) []ctrlclient.Object {
+	pods := make([]ctrlclient.Object, count)
+	for i := range pods {
+		own := template.DeepCopy()
+		own.Name, own.Namespace = name.Name, name.Namespace
+		if count > 1 {
+			own.Name = fmt.Sprintf("%s-%d", name.Name, i+1)
+		}
+		pods[i] = &corev1.Pod{ObjectMeta: own.ObjectMeta, Spec: own.Spec}
+	}
+	return pods
+}

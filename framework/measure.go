@@ -1,0 +1,117 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/framework/when"
+	"github.com/shakedown/shakedown/framework/within"
+	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// History returns what has been recorded since the spec began.
+func (f *Fixture) History() reports.History {
+	history, _ := f.recorder.History()
+	return history
+}
+
+// States returns the recorded states of a pod, oldest first.
+func (f *Fixture) States(pod corev1.Pod) []reports.Pod {
+	var states []reports.Pod
+	for _, entry := range f.History() {
+		if entry.Pod != nil && entry.Pod.UID == pod.UID {
+			states = append(states, *entry.Pod)
+		}
+	}
+	return states
+}
+
+// Await waits for a moment that no window is defined for, and returns its time.
+func (f *Fixture) Await(ctx context.Context, moment when.Moment) reports.Seconds {
+	ginkgo.GinkgoHelper()
+	at, found := f.find(ctx, moment, f.worker.patience())
+	if !found {
+		f.requireUnbroken(0, f.recorder.Now())
+		ginkgo.Fail(fmt.Sprintf("want to see that %s, got nothing in %s", moment, f.worker.patience()))
+	}
+	return at
+}
+
+// Measure waits for two moments, puts the time between them in the report,
+// and fails the spec unless that is inside the window.
+func (f *Fixture) Measure(ctx context.Context, name string, from, to when.Moment, window within.Window) {
+	ginkgo.GinkgoHelper()
+	m := reports.Measurement{Name: name, From: from.String(), To: to.String()}
+	m.MinSeconds, m.MaxSeconds, m.Window = window.Bounds(f.Timing, from.Exact())
+
+	// Waiting on past the window lets the report say how late it was.
+	const overtime = 3 * time.Second
+	deadline := f.Await(ctx, from) + m.MaxSeconds
+	end, found := f.find(ctx, to, (deadline-f.recorder.Now()).Duration()+overtime)
+	if m.Missed = !found; m.Missed {
+		end = f.recorder.Now()
+	}
+	start, _ := from.Find(f.History()) // a last heartbeat may have moved on
+	m.Seconds = (end - start).Round()
+	if m.Seconds < 0 && -m.Seconds.Duration() <= recorder.MaxLag && !from.Exact() {
+		m.Seconds = 0 // two watches delivered out of order
+	}
+
+	f.requireUnbroken(start, end)
+	f.measurements = append(f.measurements, m)
+	if miss := judge.Miss(m); miss != "" {
+		ginkgo.Fail(miss)
+	}
+}
+
+// FewestReady waits until the workload is running, and returns the fewest Ready pods
+// that it has had at any time since it first had all of them.
+func (w *Workload) FewestReady(ctx context.Context) int {
+	ginkgo.GinkgoHelper()
+	for _, pod := range w.Running(ctx).Pods {
+		w.f.Await(ctx, when.Ready(pod)) // the recorder may lag behind what was just read
+	}
+	w.f.requireUnbroken(0, w.f.recorder.Now())
+	return judge.FewestReady(w.f.History(), w.f.Namespace, w.Name(), w.definition.Replicas)
+}
+
+func (f *Fixture) requireUnbroken(from, to reports.Seconds) {
+	ginkgo.GinkgoHelper()
+	if gap := judge.GapAcross(f.History(), from, to); gap != "" {
+		f.giveUp("the history has a gap: ", gap)
+	}
+}
+
+func (f *Fixture) find(ctx context.Context, moment when.Moment, limit time.Duration) (at reports.Seconds, found bool) {
+	ginkgo.GinkgoHelper()
+	f.watchFor(ctx, limit, func(history reports.History) bool {
+		at, found = moment.Find(history)
+		return found
+	})
+	return at, found
+}
+
+// watchFor reports whether the history comes to satisfy done within the limit.
+func (f *Fixture) watchFor(ctx context.Context, limit time.Duration, done func(reports.History) bool) bool {
+	ginkgo.GinkgoHelper()
+	expired := time.After(limit)
+	for {
+		history, changed := f.recorder.History()
+		if done(history) {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-expired:
+			return done(f.History())
+		case <-ctx.Done():
+			f.Must(context.Cause(ctx), "go on")
+		}
+	}
+}

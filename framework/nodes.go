@@ -1,0 +1,118 @@
+package framework
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// Site is the node label that specs select, group and separate by.
+const Site = "shakedown.test/site"
+
+// Node reads a node.
+func (f *Fixture) Node(ctx context.Context, name string) *corev1.Node {
+	ginkgo.GinkgoHelper()
+	var node corev1.Node
+	f.Must(f.Client.Resources().Get(ctx, name, "", &node), "read the node "+name)
+	return &node
+}
+
+// Inject puts faults in force, in order. One that has no effect makes the spec inconclusive.
+func (f *Fixture) Inject(ctx context.Context, faults ...fault.Fault) {
+	ginkgo.GinkgoHelper()
+	for _, each := range faults {
+		f.nodesChanged = true
+		f.Must(f.injector.Inject(ctx, each), "inject a fault")
+	}
+}
+
+// Undo takes faults back before the spec ends.
+func (f *Fixture) Undo(ctx context.Context, faults ...fault.Fault) {
+	ginkgo.GinkgoHelper()
+	for _, each := range faults {
+		f.nodesChanged = true
+		f.Must(f.injector.Undo(ctx, each), "undo a fault")
+	}
+}
+
+// awaitCordonTaintsGone waits for the node controller, which mirrors a cordon as a taint a little later.
+func (f *Fixture) awaitCordonTaintsGone(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	f.Must(f.until(ctx, func(ctx context.Context) (bool, error) {
+		var nodes corev1.NodeList
+		err := f.api().List(ctx, &nodes)
+		return !slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool {
+			return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnschedulable })
+		}), err
+	}), "see the cordons' taints go")
+}
+
+// SetSites gives A, B and C their Site labels.
+func (f *Fixture) SetSites(ctx context.Context, a, b, c string) {
+	ginkgo.GinkgoHelper()
+	f.Inject(ctx, fault.Label(f.A, Site, a), fault.Label(f.B, Site, b), fault.Label(f.C, Site, c))
+}
+
+// ControlPlaneTaints returns the taints that mark C: "master", "control-plane" or both, by release.
+func (f *Fixture) ControlPlaneTaints(ctx context.Context) []corev1.Taint {
+	ginkgo.GinkgoHelper()
+	taints := slices.DeleteFunc(f.Node(ctx, f.C).Spec.Taints, func(taint corev1.Taint) bool {
+		return !strings.HasPrefix(taint.Key, "node-role.kubernetes.io/")
+	})
+	if len(taints) == 0 {
+		f.giveUp("set-up failed: ", f.C+" has no control-plane taint")
+	}
+	return taints
+}
+
+// TolerateC lets a workload's pods onto the control-plane node.
+func (f *Fixture) TolerateC(ctx context.Context) workload.Option {
+	ginkgo.GinkgoHelper()
+	var tolerations []corev1.Toleration
+	for _, taint := range f.ControlPlaneTaints(ctx) {
+		tolerations = append(tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
+	}
+	return workload.Tolerate(tolerations...)
+}
+
+// awaitScheduler returns once the scheduler has seen every change to the nodes. It watches
+// nodes and pods separately, so without this a new pod could overtake a taint.
+//
+// A label is set after those changes, and a probe selects it. The probe also asks for a resource
+// that no node has, which the scheduler looks at only on a node that it knows to have the label.
+func (f *Fixture) awaitScheduler(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	if !f.nodesChanged {
+		return
+	}
+	const marker, nothing = "shakedown.test/seen", "shakedown.test/nothing"
+	name := f.unique("probe")
+	f.Inject(ctx, fault.Label(f.C, marker, name))
+	probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: workload.New(name,
+		workload.Select(marker, name),
+		workload.TolerateEverything(),
+		workload.Resources(corev1.ResourceRequirements{Limits: corev1.ResourceList{nothing: resource.MustParse("1")}}),
+	).Pod}
+	f.Create(ctx, probe)
+	if !f.watchFor(ctx, f.worker.patience(), func(history reports.History) bool {
+		return slices.ContainsFunc(history, func(entry reports.Entry) bool {
+			pod := entry.Pod
+			// A scheduler that ignores resources binds the probe, which says as much.
+			return pod != nil && pod.UID == probe.UID && (pod.Node != "" || strings.Contains(pod.Unschedulable, nothing))
+		})
+	}) {
+		f.giveUp("set-up failed: ", "the scheduler did not answer a probe pod in "+f.worker.patience().String())
+	}
+	f.Must(f.api().Delete(ctx, probe, ctrlclient.GracePeriodSeconds(0)), "delete the probe")
+	f.nodesChanged = false
+}

@@ -1,0 +1,36 @@
+package placement
+
+import "fmt"
+
+// A rule is a Gomega matcher for a Placement.
+type rule struct {
+	want  string
+	holds func(Placement) bool
+	// broken, if set, is true of what waiting cannot mend: a binding is never taken back.
+	broken func(Placement) bool
+}
+
+func (r rule) Match(actual any) (bool, error) {
+	placement, ok := actual.(Placement)
+	if !ok {
+		return false, fmt.Errorf("want a Placement, got %T", actual)
+	}
+	return r.holds(placement), nil
+}
+
+// MatchMayChangeInTheFuture lets Eventually fail on evidence instead of a timeout.
+func (r rule) MatchMayChangeInTheFuture(actual any) bool {
+	placement, ok := actual.(Placement)
+	if !ok || len(placement.Pods) > placement.Replicas {
+		return true // surplus pods are about to go
+	}
+	return !placement.settled() && (r.broken == nil || !r.broken(placement))
+}
+
+func (r rule) FailureMessage(actual any) string {
+	return fmt.Sprintf("want %s, got %s", r.want, actual)
+}
+
+func (r rule) NegatedFailureMessage(actual any) string {
+	return fmt.Sprintf("want anything but %s, got %s", r.want, actual)
+}

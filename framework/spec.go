@@ -1,0 +1,92 @@
+// Package framework is what a spec is written with: a fixture that owns a namespace and
+// three nodes, workloads to put on them, and measurements against a recorded history.
+package framework
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/shakedown/shakedown/clusters"
+)
+
+// A Description says what a spec is, without running it.
+type Description struct {
+	// ID is "area/name", and never changes.
+	ID    string `json:"id"`
+	Title string `json:"title"`
+	// Needs are the capabilities without which the spec is skipped.
+	Needs []clusters.Capability `json:"needs"`
+	// Labels, for label filters, are the area, the needs, and "slow" if it is.
+	Labels []string `json:"labels"`
+}
+
+// A Declaration is a spec that still lacks its body.
+type Declaration struct {
+	description Description
+	priority    int
+}
+
+var (
+	catalogue = map[string]Description{}
+	idPattern = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9-]+$`)
+)
+
+// Spec begins a spec. Call it from a package-level variable:
+//
+//	var _ = framework.Spec("area/name", "what must hold").Needs(clusters.Kubelet).Run(body)
+func Spec(id, title string) Declaration {
+	area, _, _ := strings.Cut(id, "/")
+	return Declaration{description: Description{id, title, []clusters.Capability{}, []string{area}}}
+}
+
+// Needs skips the spec on a cluster that lacks the capability.
+func (d Declaration) Needs(capability clusters.Capability) Declaration {
+	d.description.Needs = append(d.description.Needs, capability)
+	d.description.Labels = append(d.description.Labels, string(capability))
+	return d
+}
+
+// Slow marks a spec that waits out timers. Those start first, so that a parallel run ends sooner.
+func (d Declaration) Slow() Declaration {
+	d.priority = 1
+	d.description.Labels = append(d.description.Labels, "slow")
+	return d
+}
+
+// Run registers the spec with Ginkgo. It panics if the id is malformed or taken.
+func (d Declaration) Run(body func(context.Context, *Fixture)) bool {
+	spec := d.description
+	if _, taken := catalogue[spec.ID]; taken || !idPattern.MatchString(spec.ID) {
+		panic(fmt.Sprintf("the spec id %q is taken, or not of the form area/name", spec.ID))
+	}
+	catalogue[spec.ID] = spec
+	return ginkgo.It(spec.ID+": "+spec.Title, ginkgo.Offset(1), ginkgo.Label(spec.Labels...), ginkgo.SpecPriority(d.priority),
+		func(ctx ginkgo.SpecContext) { thisWorker.run(ctx, spec, body) })
+}
+
+// List returns, sorted by id, the registered specs whose id matches the regular expression
+// and whose labels pass the Ginkgo label filter. An empty one lets everything through.
+func List(focus, labelFilter string) ([]Description, error) {
+	pattern, err := regexp.Compile(focus)
+	if err != nil {
+		return nil, fmt.Errorf("the focus %q is not a regular expression (%w): try one such as '^taint/'", focus, err)
+	}
+	passes, err := types.ParseLabelFilter(labelFilter)
+	if err != nil {
+		return nil, fmt.Errorf("the label filter %q is malformed: try one such as 'taint && !slow'", labelFilter)
+	}
+	var specs []Description
+	for _, id := range slices.Sorted(maps.Keys(catalogue)) {
+		if pattern.MatchString(id) && passes(catalogue[id].Labels) {
+			specs = append(specs, catalogue[id])
+		}
+	}
+	return specs, nil
+}

@@ -1,0 +1,74 @@
+package framework
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
+
+	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// conclude gives the spec its verdict, and sends it off at once: a worker that crashes later loses nothing.
+func (f *Fixture) conclude(ctx context.Context) {
+	outcome := ginkgo.CurrentSpecReport()
+	result := wire.Result{Spec: reports.Spec{
+		ID: f.spec.ID, Title: f.spec.Title, Measurements: append([]reports.Measurement{}, f.measurements...),
+	}}
+	spec := &result.Spec
+	if f.recorder != nil {
+		f.recorder.Stop()
+		result.History, _ = f.recorder.History()
+		spec.StartedAt, spec.Seconds, spec.Logs = f.recorder.StartedAt().UTC(), f.recorder.Now(), clusterLogs()
+	}
+
+	doubt := judge.Doubt(result.History, reports.SecondsOf(recorder.MaxLag))
+	if cause := context.Cause(f.worker.usable); cause != nil {
+		doubt, _, _ = strings.Cut(cause.Error(), "; its log ends")
+	}
+	var message string
+	spec.Verdict, message = decide(outcome, f.premise, doubt)
+	spec.Reason, spec.Detail, _ = strings.Cut(message, "\n")
+
+	if spec.Verdict == reports.Fail || spec.Verdict == reports.Inconclusive {
+		if f.step != "" {
+			spec.Detail = strings.TrimLeft(spec.Detail+"\nstep: "+f.step, "\n")
+		}
+		if saved := f.saveEvidence(ctx, result.History); saved != "" {
+			spec.Detail += "\nevidence: " + saved
+		}
+	}
+	f.worker.link.Send(wire.News{Result: &result})
+	if spec.Verdict == reports.Inconclusive {
+		ginkgo.Fail("inconclusive: " + spec.Reason)
+	}
+}
+
+// gomegaPreamble says how long Eventually tried, ahead of what went wrong.
+var gomegaPreamble = regexp.MustCompile(`^(Timed out|No future change|Context was cancelled|Told to stop trying).* after [\d.]+s\.\n`)
+
+// decide passes a spec only if it ran to its end, with nothing to doubt.
+func decide(outcome types.SpecReport, premise, doubt string) (reports.Verdict, string) {
+	message := strings.TrimSpace(gomegaPreamble.ReplaceAllString(outcome.Failure.Message, ""))
+	switch {
+	case outcome.State == types.SpecStateSkipped:
+		return reports.Skipped, message
+	case doubt != "":
+		return reports.Inconclusive, doubt
+	case outcome.State == types.SpecStatePassed:
+		return reports.Pass, ""
+	case outcome.State == types.SpecStateFailed && premise == "":
+		return reports.Fail, message
+	case outcome.State == types.SpecStateFailed:
+		return reports.Inconclusive, premise + message
+	default:
+		return reports.Inconclusive, "the spec " + outcome.State.String() + ": " +
+			cmp.Or(outcome.Failure.ForwardedPanic, message) + "\n" + outcome.Failure.Location.FullStackTrace
+	}
+}

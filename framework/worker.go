@@ -1,0 +1,191 @@
+package framework
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	"sigs.k8s.io/e2e-framework/klient"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/clusters/embedded"
+	"github.com/shakedown/shakedown/clusters/kind"
+	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+const (
+	poll         = 40 * time.Millisecond
+	cleanupLimit = 5 * time.Minute
+)
+
+// A worker is one Ginkgo process, and the cluster that it runs its specs on.
+type worker struct {
+	link      *wire.Link
+	plan      wire.Plan
+	cluster   clusters.Cluster
+	timing    reports.Timing
+	client    klient.Client
+	clientset kubernetes.Interface
+
+	// wanted ends when the runner says stop. usable ends with it, or when the cluster can no longer be trusted.
+	wanted, usable context.Context
+	abandon        context.CancelCauseFunc
+	stopWatching   func()
+}
+
+var thisWorker worker
+
+func (w *worker) start(ctx context.Context) {
+	var stop context.CancelCauseFunc
+	w.wanted, stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	w.usable, w.abandon = context.WithCancelCause(w.wanted)
+	ctx, cancel := w.whileUsable(ctx)
+	defer cancel()
+
+	var err error
+	if w.link, err = wire.Dial(ctx, ginkgo.GinkgoParallelProcess(), stop); err == nil {
+		w.plan = w.choosePlan()
+		err = w.connect(ctx)
+	}
+	if err != nil {
+		w.giveUp(err)
+		ginkgo.Fail("inconclusive: " + err.Error())
+	}
+	watching, stopWatching := context.WithCancel(w.usable)
+	w.stopWatching = stopWatching
+	go func() {
+		if death := w.cluster.Wait(watching); watching.Err() == nil {
+			w.giveUp(death)
+		}
+	}()
+}
+
+func (w *worker) choosePlan() wire.Plan {
+	if w.link != nil {
+		return w.link.Plan
+	}
+	return wire.Plan{
+		Cluster:    cmp.Or(os.Getenv("SHAKEDOWN_CLUSTER"), wire.Embedded),
+		Kubernetes: os.Getenv("SHAKEDOWN_KUBERNETES"),
+		Timing:     os.Getenv("SHAKEDOWN_TIMING"),
+		Binaries:   os.Getenv("SHAKEDOWN_BINARIES"),
+		NodeImage:  os.Getenv("SHAKEDOWN_NODE_IMAGE"),
+	}
+}
+
+func (w *worker) connect(ctx context.Context) error {
+	cluster, err := w.startCluster(ctx)
+	if err != nil {
+		return err
+	}
+	w.cluster = cluster
+	info := cluster.Info()
+	info.Timing = w.plan.Config.Declare(info.Timing)
+	w.timing = info.Timing
+	gomega.SetDefaultEventuallyTimeout(w.patience())
+	w.link.Send(wire.News{Cluster: &info.Cluster})
+
+	var clientErr, clientsetErr error
+	w.client, clientErr = klient.New(info.Config)
+	w.clientset, clientsetErr = kubernetes.NewForConfig(info.Config)
+	return errors.Join(clientErr, clientsetErr)
+}
+
+func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
+	options := clusters.Options{
+		Kubernetes:            w.plan.Kubernetes,
+		Timing:                w.plan.Timing,
+		SchedulerConfig:       w.plan.SchedulerConfig,
+		ControllerManagerArgs: w.plan.ControllerManagerArgs,
+		Progress: func(stage string) {
+			ginkgo.GinkgoWriter.Println(stage)
+			w.link.Send(wire.News{Stage: stage})
+		},
+	}
+	if w.plan.Out != "" {
+		options.Logs = filepath.Join(w.plan.Out, clusterLogs())
+	}
+	switch w.plan.Cluster {
+	case wire.Embedded:
+		return embedded.Start(ctx, embedded.Options{Options: options, Binaries: w.plan.Binaries})
+	case wire.Kind:
+		name := engine.NewClusterName()
+		w.link.Send(wire.News{Creating: name})
+		return kind.Start(ctx, kind.Options{Options: options, Name: name, NodeImage: w.plan.NodeImage})
+	default:
+		return nil, fmt.Errorf("unknown cluster %q: use %s or %s", w.plan.Cluster, wire.Embedded, wire.Kind)
+	}
+}
+
+func clusterLogs() string { return fmt.Sprintf("logs/cluster-%d", ginkgo.GinkgoParallelProcess()) }
+
+// patience bounds a wait for something that no window is defined for.
+func (w *worker) patience() time.Duration {
+	patience := w.timing.SchedulerBackoff.Seconds.Duration() + w.timing.Slack.Seconds.Duration() + 10*time.Second
+	if !w.cluster.Info().SimulatedNodes {
+		patience += time.Minute
+	}
+	return patience
+}
+
+// whileUsable returns a context that also ends when the worker's cluster is no longer usable.
+func (w *worker) whileUsable(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	unhook := context.AfterFunc(w.usable, func() { cancel(context.Cause(w.usable)) })
+	return ctx, func() {
+		unhook()
+		cancel(nil)
+	}
+}
+
+// giveUp ends the run: no later verdict from this cluster could be trusted.
+func (w *worker) giveUp(problem error) {
+	if w.usable.Err() == nil {
+		w.link.Send(wire.News{Problem: problem.Error()})
+		w.abandon(problem)
+	}
+}
+
+func (w *worker) finish(ctx context.Context) {
+	if w.stopWatching != nil {
+		w.stopWatching()
+	}
+	switch {
+	case w.cluster == nil:
+		w.link.Send(wire.News{Done: &wire.Done{}})
+	case w.plan.Keep && w.wanted.Err() == nil:
+		w.keep(ctx)
+	default:
+		err := w.cluster.Close(ctx)
+		w.link.Send(wire.News{Done: &wire.Done{}})
+		gomega.Expect(err).To(gomega.Succeed(), "want the cluster removed")
+	}
+}
+
+func (w *worker) keep(ctx context.Context) {
+	done := wire.Done{Kubeconfig: w.cluster.Info().Kubeconfig}
+	if cluster, standsAlone := w.cluster.(*kind.Cluster); standsAlone {
+		var err error
+		if done.Removal, err = cluster.Detach(ctx); err != nil {
+			w.giveUp(err)
+		}
+		w.link.Send(wire.News{Done: &done})
+		return
+	}
+	defer func() { _ = w.cluster.Close(ctx) }() // the runner sweeps after us
+	if _, err := w.cluster.Lend(w.usable); err != nil {
+		w.giveUp(err)
+	}
+	w.link.Send(wire.News{Done: &done})
+	<-w.wanted.Done()
+}

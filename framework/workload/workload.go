@@ -1,0 +1,119 @@
+// Package workload describes the pods that specs run. By default a workload is a Deployment
+// of one small web server, which answers with its pod's name.
+package workload
+
+import (
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/shakedown/shakedown/internal/objects"
+)
+
+const (
+	// Port is where a pod serves.
+	Port = 8080
+	// SlotMilliCPU is the CPU that a pod requests by default, and the unit in which room on a node is counted.
+	SlotMilliCPU = 25
+)
+
+// A Kind is what owns a workload's pods.
+type Kind int
+
+// BarePods have no owner, so nothing replaces them.
+const (
+	Deployment Kind = iota
+	ReplicationController
+	DaemonSet
+	BarePods
+)
+
+// A Definition is a workload before it is created.
+type Definition struct {
+	Name string
+	Kind Kind
+	// Replicas is, for a DaemonSet, the number of pods to expect.
+	Replicas int
+	Pod      corev1.PodSpec
+	// ProgressDeadlineSeconds, if set, is when a Deployment reports its rollout as stalled.
+	ProgressDeadlineSeconds *int32
+}
+
+// An Option changes a definition.
+type Option func(*Definition)
+
+// New returns the default definition with the options applied.
+func New(name string, options ...Option) Definition {
+	const nobody = 65534
+	// The shell stays as process 1, because httpd there would ignore SIGTERM.
+	server := Container("app", `echo "$POD" >/dev/shm/index.html; trap exit TERM; httpd -f -h /dev/shm -p `+strconv.Itoa(Port)+` & wait`)
+	server.Ports = []corev1.ContainerPort{{ContainerPort: Port}}
+	server.Env = []corev1.EnvVar{{Name: "POD", ValueFrom: &corev1.EnvVarSource{
+		FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"},
+	}}}
+	definition := Definition{Name: name, Replicas: 1, Pod: corev1.PodSpec{
+		Containers:                   []corev1.Container{server},
+		AutomountServiceAccountToken: new(false),
+		SecurityContext:              &corev1.PodSecurityContext{RunAsUser: new(int64(nobody)), RunAsNonRoot: new(true)},
+	}}
+	definition.Apply(append([]Option{Slots(1)}, options...)...)
+	return definition
+}
+
+// Apply changes the definition.
+func (d *Definition) Apply(options ...Option) {
+	for _, option := range options {
+		option(d)
+	}
+}
+
+// Labels returns the labels that select the workload's pods.
+func (d *Definition) Labels() map[string]string {
+	return map[string]string{objects.WorkloadLabel: d.Name}
+}
+
+// Container returns a container that runs a shell script.
+func Container(name, script string) corev1.Container {
+	return corev1.Container{
+		Name:    name,
+		Image:   objects.Image,
+		Command: []string{"sh", "-c", script},
+		SecurityContext: &corev1.SecurityContext{
+			AllowPrivilegeEscalation: new(false),
+			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		},
+	}
+}
+
+// As sets what owns the pods.
+func As(kind Kind) Option { return func(d *Definition) { d.Kind = kind } }
+
+// Replicas sets the number of pods.
+func Replicas(count int) Option { return func(d *Definition) { d.Replicas = count } }
+
+// Pod edits the pod directly, for what no other option covers.
+func Pod(edit func(*corev1.PodSpec)) Option { return func(d *Definition) { edit(&d.Pod) } }
+
+// Resources replaces the pod's requests and limits.
+func Resources(resources corev1.ResourceRequirements) Option {
+	return Pod(func(pod *corev1.PodSpec) { pod.Containers[0].Resources = resources })
+}
+
+// MilliCPU makes each pod request that much CPU, and nothing else.
+func MilliCPU(amount int64) Option {
+	return Resources(corev1.ResourceRequirements{
+		Requests: corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(amount, resource.DecimalSI)},
+	})
+}
+
+// Slots makes each pod as large as that many default ones.
+func Slots(count int) Option { return MilliCPU(int64(count) * SlotMilliCPU) }
+
+// HostPort publishes Port on the pod's node.
+func HostPort(port int32) Option {
+	return Pod(func(pod *corev1.PodSpec) { pod.Containers[0].Ports[0].HostPort = port })
+}
+
+// HostNetwork puts the pod on its node's network.
+func HostNetwork() Option { return Pod(func(pod *corev1.PodSpec) { pod.HostNetwork = true }) }

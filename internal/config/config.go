@@ -1,0 +1,117 @@
+// Package config reads the file that --config names.
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/shakedown/shakedown/internal/userfile"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// Config is what the user asked for. Its zero value asks for nothing.
+type Config struct {
+	// Timing holds the declared settings, and is zero in the others.
+	Timing reports.Timing
+}
+
+// Declare returns a cluster's timing with the declared settings in place of its own.
+func (c Config) Declare(timing reports.Timing) reports.Timing {
+	declared := declarable(&c.Timing)
+	for key, setting := range declarable(&timing) {
+		if declared[key].Source == reports.Declared {
+			*setting = *declared[key]
+		}
+	}
+	return timing
+}
+
+func declarable(timing *reports.Timing) map[string]*reports.Setting {
+	return map[string]*reports.Setting{
+		"nodeMonitorPeriod":      &timing.MonitorPeriod,
+		"nodeMonitorGracePeriod": &timing.GracePeriod,
+		"defaultToleration":      &timing.Toleration,
+		"slack":                  &timing.Slack,
+	}
+}
+
+// Load reads a configuration file.
+func Load(path string) (Config, error) {
+	text, err := userfile.Read(path)
+	if err != nil {
+		return Config{}, err
+	}
+	config, err := parse(text)
+	if err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return config, nil
+}
+
+// A reader takes in the value of one key.
+type reader func(value *yaml.Node) error
+
+func parse(text []byte) (Config, error) {
+	var config Config
+	root, err := userfile.Document(text)
+	if root == nil {
+		return config, err
+	}
+	timing := map[string]reader{}
+	for key, setting := range declarable(&config.Timing) {
+		timing[key] = duration(setting)
+	}
+	err = section(map[string]reader{"schemaVersion": schemaVersion, "timing": section(timing)})(root)
+	return config, err
+}
+
+func section(readers map[string]reader) reader {
+	known := strings.Join(slices.Sorted(maps.Keys(readers)), ", ")
+	return func(node *yaml.Node) error {
+		if node.Kind != yaml.MappingNode && node.Tag != "!!null" {
+			return fmt.Errorf("line %d: want \"key: value\" lines, with the keys %s", node.Line, known)
+		}
+		seen := map[string]bool{}
+		for pair := range slices.Chunk(node.Content, 2) {
+			key, value := pair[0], pair[1]
+			read, ok := readers[key.Value]
+			if !ok {
+				return fmt.Errorf("line %d: unknown key %q: use one of %s", key.Line, key.Value, known)
+			}
+			if seen[key.Value] {
+				return fmt.Errorf("line %d: %s is set twice: keep one", key.Line, key.Value)
+			}
+			seen[key.Value] = true
+			if value.Alias != nil {
+				value = value.Alias
+			}
+			if err := read(value); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+func schemaVersion(node *yaml.Node) error {
+	if node.Value != "1" {
+		return fmt.Errorf("line %d: schemaVersion is %q, and this release reads 1", node.Line, node.Value)
+	}
+	return nil
+}
+
+func duration(setting *reports.Setting) reader {
+	return func(node *yaml.Node) error {
+		value, err := time.ParseDuration(strings.TrimSpace(node.Value))
+		if err != nil || value < 0 || value > time.Hour {
+			return fmt.Errorf("line %d: %q is not a duration from 0s to 1h: write it with a unit, such as 40s", node.Line, node.Value)
+		}
+		*setting = reports.Setting{Seconds: reports.SecondsOf(value), Source: reports.Declared}
+		return nil
+	}
+}

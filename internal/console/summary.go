@@ -1,0 +1,93 @@
+package console
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+func (c *Console) summary(report reports.Report, folder string) string {
+	var text strings.Builder
+	for _, rows := range [][]string{measurementRows(report), areaRows(report)} {
+		if len(rows) > 1 {
+			text.WriteString("\n" + table(rows))
+		}
+	}
+	text.WriteString("\n")
+	for _, spec := range report.Specs {
+		if spec.Again != "" {
+			fmt.Fprintf(&text, "%s %s: %s\n", c.badge(spec.Verdict), spec.ID, Plain(spec.Reason))
+		}
+	}
+	for _, problem := range report.Problems {
+		headline, _, _ := strings.Cut(problem, "; its log ends")
+		fmt.Fprintf(&text, "%s %s\n", c.paint(yellow, "PROBLEM"), Indent(Plain(headline)))
+	}
+	for _, leftover := range report.Leftovers {
+		fmt.Fprintf(&text, "%s %s\n", c.paint(red, "LEFT BEHIND"), Indent(Plain(leftover)))
+	}
+
+	nodes := "real kubelets"
+	if report.Cluster.SimulatedNodes {
+		nodes = "simulated nodes"
+	}
+	fmt.Fprintf(&text, "%s on %s %s with %s, in %.0fs, seed %d; report in %s\n",
+		c.badge(report.Verdict), report.Cluster.Type, Plain(report.Cluster.Version), nodes, report.Seconds, report.Seed, Plain(folder))
+	fmt.Fprintf(&text, "%d passed, %d failed, %d skipped", report.Count(reports.Pass), report.Count(reports.Fail), report.Count(reports.Skipped))
+	if count := report.Count(reports.Inconclusive); count > 0 {
+		fmt.Fprintf(&text, ", %d inconclusive", count)
+	}
+	return text.String() + "\n"
+}
+
+// measurementRows folds a spec's measurements that share a name and a window into one row.
+func measurementRows(report reports.Report) []string {
+	rows := []string{"SPEC\tMEASURED\tTOOK\tWINDOW\tFROM THE SETTINGS"}
+	for _, spec := range report.Specs {
+		for rest := spec.Measurements; len(rest) > 0; {
+			first := rest[0]
+			low, high, missed := first.Seconds, first.Seconds, false
+			rest = slices.DeleteFunc(slices.Clone(rest), func(m reports.Measurement) bool {
+				alike := m.Name == first.Name && m.Window == first.Window
+				if alike {
+					low, high, missed = min(low, m.Seconds), max(high, m.Seconds), missed || m.Missed
+				}
+				return alike
+			})
+			took := strings.Join(slices.Compact([]string{fmt.Sprintf("%.1f", low), fmt.Sprintf("%.1f", high)}), "-") + "s"
+			if missed {
+				took = fmt.Sprintf(">%.1fs", high)
+			}
+			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s to %s\t%s", spec.ID, first.Name, took, first.MinSeconds, first.MaxSeconds, first.Window))
+		}
+	}
+	return rows
+}
+
+func areaRows(report reports.Report) []string {
+	areas := map[string]reports.Report{}
+	for _, spec := range report.Specs {
+		name, _, _ := strings.Cut(spec.ID, "/")
+		areas[name] = reports.Report{Specs: append(areas[name].Specs, spec)}
+	}
+	rows := []string{"AREA\tPASS\tFAIL\tINCONCLUSIVE\tSKIPPED"}
+	for _, name := range slices.Sorted(maps.Keys(areas)) {
+		area := areas[name]
+		rows = append(rows, fmt.Sprintf("%s\t%d\t%d\t%d\t%d", name,
+			area.Count(reports.Pass), area.Count(reports.Fail), area.Count(reports.Inconclusive), area.Count(reports.Skipped)))
+	}
+	return rows
+}
+
+func table(rows []string) string {
+	var text strings.Builder
+	columns := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = io.WriteString(columns, strings.Join(rows, "\n")+"\n")
+	_ = columns.Flush()
+	return Plain(text.String())
+}

@@ -1,0 +1,112 @@
+package journal
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// A Change is one difference made to one node. Beside Node, exactly one field is set.
+type Change struct {
+	Node     string
+	Label    *Label
+	Taint    *Taint
+	Cordon   *Cordon
+	PowerOff bool
+}
+
+// Label is a change to one label. A nil value means that the label is absent.
+type Label struct {
+	Key           string
+	Before, After *string
+}
+
+// Taint is a change to the taint with one key and effect. A nil value means that it is absent.
+type Taint struct {
+	Key           string
+	Effect        corev1.TaintEffect
+	Before, After *string
+}
+
+// Cordon is a change to whether a node is unschedulable.
+type Cordon struct{ Before, After bool }
+
+// Apply makes the change to a node object.
+func (c Change) Apply(node *corev1.Node) {
+	switch {
+	case c.Label != nil:
+		c.Label.apply(node)
+	case c.Taint != nil:
+		c.Taint.apply(node)
+	case c.Cordon != nil:
+		node.Spec.Unschedulable = c.Cordon.After
+	}
+}
+
+// Holds reports whether the node object is as the change leaves it.
+func (c Change) Holds(node *corev1.Node) bool {
+	switch {
+	case c.Label != nil:
+		value, present := node.Labels[c.Label.Key]
+		return is(c.Label.After, value, present)
+	case c.Taint != nil:
+		if i := c.Taint.index(node); i >= 0 {
+			return is(c.Taint.After, node.Spec.Taints[i].Value, true)
+		}
+		return c.Taint.After == nil
+	default:
+		return c.Cordon != nil && node.Spec.Unschedulable == c.Cordon.After
+	}
+}
+
+// Revert takes the change back, unless someone has since changed the same thing.
+// It reports whether it did.
+func (c Change) Revert(node *corev1.Node) bool {
+	if !c.Holds(node) {
+		return false
+	}
+	switch {
+	case c.Label != nil:
+		Label{Key: c.Label.Key, After: c.Label.Before}.apply(node)
+	case c.Taint != nil:
+		Taint{Key: c.Taint.Key, Effect: c.Taint.Effect, After: c.Taint.Before}.apply(node)
+	default:
+		node.Spec.Unschedulable = c.Cordon.Before
+	}
+	return true
+}
+
+func is(want *string, value string, present bool) bool {
+	if want == nil {
+		return !present
+	}
+	return present && value == *want
+}
+
+func (l Label) apply(node *corev1.Node) {
+	if l.After == nil {
+		delete(node.Labels, l.Key)
+		return
+	}
+	if node.Labels == nil {
+		node.Labels = map[string]string{}
+	}
+	node.Labels[l.Key] = *l.After
+}
+
+func (t Taint) index(node *corev1.Node) int {
+	return slices.IndexFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return taint.Key == t.Key && taint.Effect == t.Effect
+	})
+}
+
+func (t Taint) apply(node *corev1.Node) {
+	switch i := t.index(node); {
+	case i < 0 && t.After != nil:
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: t.Key, Value: *t.After, Effect: t.Effect})
+	case i >= 0 && t.After != nil:
+		node.Spec.Taints[i].Value = *t.After
+	case i >= 0:
+		node.Spec.Taints = slices.Delete(node.Spec.Taints, i, i+1)
+	}
+}

@@ -1,0 +1,45 @@
+// Package objects answers questions about the state of Kubernetes pods and nodes.
+package objects
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+const (
+	// WorkloadLabel names the workload that a spec's pod belongs to.
+	WorkloadLabel = "shakedown.test/workload"
+	// Image is what a spec's pods run.
+	Image = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
+)
+
+// PodReady reports whether the pod's Ready condition is true.
+func PodReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+	})
+}
+
+// Unschedulable returns the scheduler's reason for finding the pod no node, or "".
+func Unschedulable(pod *corev1.Pod) string {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable && pod.Spec.NodeName == "" {
+			return condition.Message
+		}
+	}
+	return ""
+}
+
+// NodeReadiness returns the node's Ready condition, which is zero if it has none.
+func NodeReadiness(node *corev1.Node) corev1.NodeCondition {
+	for _, condition := range node.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition
+		}
+	}
+	return corev1.NodeCondition{}
+}
+
+// NodeReady reports whether the node's Ready condition is true.
+func NodeReady(node *corev1.Node) bool { return NodeReadiness(node).Status == corev1.ConditionTrue }

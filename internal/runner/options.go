@@ -1,0 +1,142 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/userfile"
+	"github.com/shakedown/shakedown/internal/wire"
+)
+
+const (
+	// Auto is kind where it can run, and otherwise embedded.
+	Auto = "auto"
+
+	maxProcs = 64
+)
+
+// Options are the flags of "shakedown run".
+type Options struct {
+	Cluster               string
+	Kubernetes            string
+	Binaries              string
+	NodeImage             string
+	Timing                string
+	Focus                 string
+	LabelFilter           string
+	Procs                 int
+	Seed                  int64
+	Keep                  bool
+	SchedulerConfig       string
+	ControllerManagerArgs []string
+	Config                string
+	Out                   string
+}
+
+// NewSeed returns a seed that is short enough to retype.
+func NewSeed() int64 { return 1 + rand.Int64N(99_999) }
+
+// plan checks everything that can be checked before anything is fetched or started.
+func (o Options) plan() (wire.Plan, error) {
+	plan := wire.Plan{
+		Cluster: o.Cluster, Kubernetes: o.Kubernetes, Binaries: o.Binaries, NodeImage: o.NodeImage,
+		Timing: o.Timing, ControllerManagerArgs: o.ControllerManagerArgs, Keep: o.Keep,
+	}
+	if err := o.checkFlags(); err != nil {
+		return plan, err
+	}
+	version, err := release.Parse(o.Kubernetes)
+	if err != nil {
+		return plan, err
+	}
+	if o.Config != "" {
+		if plan.Config, err = config.Load(o.Config); err != nil {
+			return plan, fmt.Errorf("--config: %w", err)
+		}
+	}
+	if o.SchedulerConfig != "" {
+		if plan.SchedulerConfig, err = userfile.Read(o.SchedulerConfig); err != nil {
+			return plan, fmt.Errorf("--scheduler-config: %w", err)
+		}
+	}
+	// A named folder or image decides the release, and is checked once that is known.
+	if o.Binaries == "" && o.NodeImage == "" {
+		if err := checkControlPlane(plan, version); err != nil {
+			return plan, err
+		}
+	}
+	return plan, output.Check(o.Out)
+}
+
+func (o Options) checkFlags() error {
+	switch {
+	case !slices.Contains([]string{Auto, wire.Embedded, wire.Kind}, o.Cluster):
+		return fmt.Errorf("--cluster %q is not available: use %s, %s or %s", o.Cluster, Auto, wire.Embedded, wire.Kind)
+	case o.Binaries != "" && (o.Cluster == wire.Kind || o.NodeImage != ""):
+		return errors.New("--binaries is for the embedded cluster: drop it, or drop the flags that ask for kind")
+	case o.NodeImage != "" && o.Cluster == wire.Embedded:
+		return errors.New("--node-image is for kind: drop it, or use --cluster kind")
+	case o.Procs < 0 || o.Procs > maxProcs:
+		return fmt.Errorf("--procs %d is out of range: use 1 to %d", o.Procs, maxProcs)
+	case o.Keep && o.Procs > 1:
+		return errors.New("--keep keeps one cluster, and each process has its own: drop --procs")
+	default:
+		return nil
+	}
+}
+
+func checkControlPlane(plan wire.Plan, version release.Release) error {
+	_, err := controlplane.Configure(version, plan.Timing, plan.SchedulerConfig, plan.ControllerManagerArgs)
+	return err
+}
+
+func (o Options) specs() ([]framework.Description, error) {
+	specs, err := framework.List(o.Focus, o.LabelFilter)
+	if err == nil && len(specs) == 0 {
+		err = fmt.Errorf(`no spec matches --focus %q and --label-filter %q: see "shakedown list"`, o.Focus, o.LabelFilter)
+	}
+	return specs, err
+}
+
+// procs returns the number of workers. Each has a cluster of its own, and specs mostly wait,
+// so embedded runs gain from one more than there are cores. Four keep a run under 3 GB.
+func (o Options) procs(cluster string, specs int) int {
+	usual := 1
+	if cluster == wire.Embedded && !o.Keep {
+		usual = min(runtime.GOMAXPROCS(0)+1, 4)
+	}
+	return min(cmp.Or(o.Procs, usual), specs)
+}
+
+// again returns the command that repeats one spec on the same cluster.
+func (o Options) again(plan wire.Plan, id string) string {
+	args := []string{"shakedown", "run", "--focus", "^" + id + "$", "--seed", strconv.FormatInt(o.Seed, 10), "--cluster", plan.Cluster}
+	for _, flag := range []struct{ name, value, usual string }{
+		{"--kubernetes", plan.Kubernetes, release.Default},
+		{"--binaries", o.Binaries, ""},
+		{"--node-image", o.NodeImage, ""},
+		{"--timing", o.Timing, controlplane.Fast},
+		{"--scheduler-config", o.SchedulerConfig, ""},
+		{"--config", o.Config, ""},
+	} {
+		if flag.value != flag.usual {
+			args = append(args, flag.name, flag.value)
+		}
+	}
+	for _, arg := range o.ControllerManagerArgs {
+		args = append(args, "--controller-manager-arg="+arg)
+	}
+	return shellescape.QuoteCommand(args)
+}

@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/shakedown/shakedown/internal/binaries"
+	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// chooseCluster settles the type of cluster, and says why. For kind it also returns the engine.
+func chooseCluster(ctx context.Context, plan wire.Plan) (cluster string, containers engine.Engine, why string, err error) {
+	switch {
+	case plan.Cluster == wire.Embedded:
+		return wire.Embedded, "", "as asked", nil
+	case plan.Binaries != "":
+		return wire.Embedded, "", "since --binaries is given", nil
+	}
+	containers, err = engine.Detect(ctx)
+	if plan.Cluster == wire.Kind || plan.NodeImage != "" {
+		if err != nil {
+			err = fmt.Errorf("%w: install or start Docker or Podman, or use --cluster embedded", err)
+		}
+		return wire.Kind, containers, fmt.Sprintf("on %s, as asked", containers), err
+	}
+	if err != nil {
+		return wire.Embedded, "", "since there is " + err.Error(), nil
+	}
+	version, err := release.Parse(plan.Kubernetes)
+	if err != nil {
+		return "", "", "", err
+	}
+	image := engine.PublishedImage(version)
+	if !containers.CanGet(ctx, image) {
+		return wire.Embedded, "", fmt.Sprintf("since %s cannot get %s", containers, image), nil
+	}
+	return wire.Kind, containers, fmt.Sprintf("since %s answers and can get %s", containers, image), nil
+}
+
+// fetch gets the programs or the node image once for all workers, and returns their release.
+func (r *run) fetch(ctx context.Context) (release.Release, error) {
+	progress := func(stage string) { r.console.Stage(0, stage) }
+	defer r.console.Idle(0)
+	if r.plan.Cluster == wire.Kind {
+		image, err := r.engine.NodeImage(ctx, r.plan.Kubernetes, r.plan.NodeImage, progress)
+		return image.Release, err
+	}
+	programs, err := binaries.ControlPlane(ctx, r.plan.Kubernetes, r.plan.Binaries, progress)
+	if err != nil {
+		return release.Release{}, err
+	}
+	if r.plan.Binaries != "" {
+		r.plan.Binaries = programs.Folder // workers start in another folder
+	}
+	return programs.Release, checkManagerArgs(ctx, programs, r.plan.ControllerManagerArgs)
+}
+
+// checkManagerArgs lets the controller manager itself parse the user's flags.
+func checkManagerArgs(ctx context.Context, programs binaries.Set, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	complaint, err := exec.CommandContext(ctx, programs.Path(binaries.ControllerManager), append(slices.Clone(args), "--version")...).CombinedOutput()
+	if err == nil {
+		return nil
+	}
+	for line := range strings.Lines(string(complaint)) {
+		if cause, ok := strings.CutPrefix(strings.TrimSpace(line), "Error: "); ok {
+			err = errors.New(cause)
+		}
+	}
+	return fmt.Errorf("--controller-manager-arg: %w: see %s --help", err, programs.Path(binaries.ControllerManager))
+}
+
+// preflight does all that may still refuse the run.
+func (r *run) preflight(ctx context.Context) error {
+	cluster, containers, why, err := chooseCluster(ctx, r.plan)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	r.plan.Cluster, r.engine = cluster, containers
+	r.report.Cluster = reports.Cluster{Type: cluster, SimulatedNodes: cluster == wire.Embedded}
+	r.console.Say(fmt.Sprintf("cluster: %s, %s", cluster, why))
+
+	version, err := r.fetch(ctx)
+	if err != nil {
+		return err
+	}
+	r.plan.Kubernetes, r.report.Cluster.Version = version.Number(), version.String()
+	return checkControlPlane(r.plan, version)
+}

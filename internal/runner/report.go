@@ -1,0 +1,92 @@
+package runner
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// newRun starts with every spec inconclusive, so that a report cut short at any point is never a pass.
+func newRun(options Options, specs []framework.Description, screen *console.Console) *run {
+	r := &run{options: options, console: screen, started: time.Now(), unrun: map[string]bool{}}
+	r.report = reports.Report{
+		SchemaVersion: reports.SchemaVersion,
+		Verdict:       reports.Inconclusive,
+		StartedAt:     r.started.UTC(),
+		Seed:          options.Seed,
+		Cluster:       reports.Cluster{Type: options.Cluster},
+		Findings:      []reports.Finding{},
+	}
+	for _, spec := range specs {
+		r.unrun[spec.ID] = true
+		r.report.Specs = append(r.report.Specs, reports.Spec{
+			ID: spec.ID, Title: spec.Title, Verdict: reports.Inconclusive,
+			Reason: "the run ended before this spec did", Measurements: []reports.Measurement{},
+		})
+	}
+	return r
+}
+
+func (r *run) record(result wire.Result) {
+	spec := result.Spec
+	if spec.Verdict == reports.Fail || spec.Verdict == reports.Inconclusive {
+		spec.Again = r.options.again(r.plan, spec.ID)
+	}
+	for i := range r.report.Specs {
+		if r.report.Specs[i].ID == spec.ID {
+			r.report.Specs[i] = spec
+		}
+	}
+	delete(r.unrun, spec.ID)
+	r.console.Result(spec)
+	if err := r.folder.Append(result.History); err != nil {
+		r.problem("cannot write the history: " + err.Error())
+	}
+	r.save()
+}
+
+// problem reports, at once and only once, something that rules out a pass.
+func (r *run) problem(text string) {
+	headline := func(text string) string { return strings.SplitN(text, "\n", 2)[0] }
+	if !slices.ContainsFunc(r.report.Problems, func(known string) bool { return headline(known) == headline(text) }) {
+		r.report.Problems = append(r.report.Problems, text)
+		r.console.Say("PROBLEM " + console.Indent(text))
+	}
+}
+
+func (r *run) save() {
+	r.report.Seconds = reports.SecondsOf(time.Since(r.started))
+	if err := r.folder.Save(r.report); err != nil {
+		r.problem("cannot write the report: " + err.Error())
+	}
+}
+
+// finish gives the run its verdict.
+func (r *run) finish() {
+	if len(r.unrun) > 0 && !r.report.Interrupted && len(r.report.Problems) == 0 {
+		r.problem("Ginkgo ended early: see logs/ginkgo.log")
+	}
+	if r.report.Count(reports.Skipped) == len(r.report.Specs) {
+		r.problem("nothing ran: every chosen spec was skipped")
+	}
+	r.report.Verdict = verdict(r.report)
+	r.save()
+	r.report.Verdict = verdict(r.report) // a report that could not be saved is no pass
+	r.console.Summary(r.report, r.options.Out)
+}
+
+func verdict(report reports.Report) reports.Verdict {
+	switch {
+	case report.Count(reports.Fail) > 0:
+		return reports.Fail
+	case report.Count(reports.Pass) == 0, report.Count(reports.Inconclusive) > 0, len(report.Problems) > 0, report.Interrupted:
+		return reports.Inconclusive
+	default:
+		return reports.Pass
+	}
+}

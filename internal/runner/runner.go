@@ -1,0 +1,82 @@
+// Package runner drives a run: it checks the request, starts Ginkgo, and turns the workers' news into a report.
+package runner
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// The exit codes. Scripts depend on them.
+const (
+	ExitPassed       = 0
+	ExitFailed       = 1
+	ExitBadInput     = 2
+	ExitInconclusive = 3
+	ExitLeftovers    = 4
+	ExitInterrupted  = 130
+)
+
+type run struct {
+	options Options
+	plan    wire.Plan
+	engine  engine.Engine
+	console *console.Console
+	folder  *output.Folder
+	report  reports.Report
+	started time.Time
+	// unrun holds the ids of the specs that have no result yet.
+	unrun map[string]bool
+}
+
+// Run returns the exit code. An error means that the request was refused, and nothing was started.
+// Ending ctx interrupts the run, which still cleans up and writes its report.
+func Run(ctx context.Context, options Options, out io.Writer) (int, error) {
+	specs, err := options.specs()
+	if err != nil {
+		return ExitBadInput, err
+	}
+	r := newRun(options, specs, console.New(out))
+	if r.plan, err = options.plan(); err != nil {
+		return ExitBadInput, err
+	}
+	if err := r.preflight(ctx); err != nil && ctx.Err() == nil {
+		return ExitBadInput, err
+	}
+	if r.folder, err = output.Open(options.Out); err != nil {
+		return ExitBadInput, err
+	}
+	defer func() { _ = r.folder.Close() }()
+	r.plan.Out = r.folder.Path
+	r.save()
+
+	if ctx.Err() != nil {
+		r.report.Interrupted = true
+		r.finish()
+	} else if err := r.supervise(ctx); err != nil {
+		r.problem("cannot start Ginkgo: " + err.Error())
+		r.finish()
+	}
+	return exitCode(r.report), nil
+}
+
+func exitCode(report reports.Report) int {
+	switch {
+	case len(report.Leftovers) > 0:
+		return ExitLeftovers
+	case report.Interrupted:
+		return ExitInterrupted
+	case report.Verdict == reports.Pass:
+		return ExitPassed
+	case report.Verdict == reports.Fail:
+		return ExitFailed
+	default:
+		return ExitInconclusive
+	}
+}

@@ -1,0 +1,183 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shakedown/shakedown/internal/binaries"
+	"github.com/shakedown/shakedown/internal/scratch"
+	"github.com/shakedown/shakedown/internal/wire"
+)
+
+// stopLimit is how long workers get to clean up before they are killed.
+const stopLimit = 3 * time.Minute
+
+// A supervisor follows the workers of one run.
+type supervisor struct {
+	*run
+	hub    *wire.Hub
+	ginkgo *exec.Cmd
+	// kindClusters are those that may exist, by worker.
+	kindClusters map[int]string
+	finished     bool
+	killer       *time.Timer
+}
+
+// supervise runs Ginkgo to its end and finishes the report, unless it cannot start it.
+func (r *run) supervise(ctx context.Context) error {
+	hub, err := wire.Listen(r.plan)
+	if err != nil {
+		return err
+	}
+	defer hub.Close()
+	s := &supervisor{run: r, hub: hub, kindClusters: map[int]string{}}
+	if err := s.startGinkgo(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = s.ginkgo.Wait() // its exit code says less than the results do
+		hub.Close()
+		close(exited)
+	}()
+
+	interrupt := ctx.Done()
+	for news := hub.News(); news != nil; {
+		select {
+		case item, open := <-news:
+			if !open {
+				news = nil
+				break
+			}
+			s.handle(item)
+		case <-interrupt:
+			interrupt = nil
+			// Ctrl-C is the ordinary end of a kept embedded cluster.
+			r.report.Interrupted = !s.finished
+			r.console.Say("cleaning up")
+			s.stop()
+		}
+	}
+	<-exited
+	if s.killer != nil {
+		s.killer.Stop()
+	}
+	s.sweep(ctx)
+	if !s.finished {
+		r.finish()
+	}
+	return nil
+}
+
+func (s *supervisor) startGinkgo() error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	logFile, err := s.folder.CreateLog("ginkgo.log")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = logFile.Close() }()
+	procs := s.options.procs(s.plan.Cluster, len(s.unrun))
+	s.console.Expect(len(s.unrun))
+	s.ginkgo = &exec.Cmd{
+		Path: program,
+		Args: []string{
+			wire.CoordinatorRole,
+			fmt.Sprint("--procs=", procs),
+			fmt.Sprint("--seed=", s.options.Seed),
+			"--focus=^shakedown (" + strings.Join(slices.Sorted(maps.Keys(s.unrun)), "|") + "): ",
+			"--randomize-all", "--no-color", "--timeout=24h", "--output-interceptor-mode=none",
+		},
+		Env:    append(absolutePaths(os.Environ()), s.hub.Env()),
+		Stdout: logFile,
+		Stderr: logFile,
+		// Out of the terminal's reach: the workers stop on our word, and no signal cuts their clean-up short.
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}
+	return s.ginkgo.Start()
+}
+
+// absolutePaths keeps relative folders in the environment meaning the same to workers, who start elsewhere.
+func absolutePaths(environment []string) []string {
+	for _, name := range []string{"TMPDIR", binaries.CacheVariable} {
+		if value := os.Getenv(name); value != "" {
+			if absolute, err := filepath.Abs(value); err == nil {
+				environment = append(environment, name+"="+absolute)
+			}
+		}
+	}
+	return environment
+}
+
+func (s *supervisor) handle(news wire.News) {
+	switch {
+	case news.Creating != "":
+		s.kindClusters[news.Worker] = news.Creating
+	case news.Stage != "":
+		s.console.Stage(news.Worker, news.Stage)
+	case news.Cluster != nil:
+		s.report.Cluster = *news.Cluster
+	case news.Began != "":
+		s.console.Begin(news.Worker, news.Began)
+	case news.Step != "":
+		s.console.Step(news.Worker, news.Step)
+	case news.Result != nil:
+		s.record(*news.Result)
+		s.console.Begin(news.Worker, "cleaning up")
+	case news.Problem != "":
+		s.problem(news.Problem)
+		s.stop()
+	case news.Done != nil:
+		s.console.Idle(news.Worker)
+		s.workerDone(news.Worker, *news.Done)
+	}
+}
+
+func (s *supervisor) workerDone(worker int, done wire.Done) {
+	if done.Kubeconfig == "" {
+		return
+	}
+	delete(s.kindClusters, worker)
+	s.finish()
+	s.finished = true
+	s.console.Say("\nThe cluster is still up:\n  export KUBECONFIG=" + shellescape.Quote(done.Kubeconfig))
+	if done.Removal == "" {
+		s.console.Say("Press Ctrl-C to remove it.")
+	} else {
+		s.console.Say("To remove it:\n  " + done.Removal)
+	}
+}
+
+func (s *supervisor) stop() {
+	s.hub.Stop()
+	if s.killer == nil {
+		s.killer = time.AfterFunc(stopLimit, func() { _ = syscall.Kill(-s.ginkgo.Process.Pid, syscall.SIGKILL) })
+	}
+}
+
+// sweep removes whatever a worker did not, and names what it cannot remove either.
+func (s *supervisor) sweep(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
+	defer cancel()
+	leave := func(err error) {
+		if err != nil {
+			s.report.Leftovers = append(s.report.Leftovers, err.Error())
+		}
+	}
+	for _, name := range s.kindClusters {
+		leave(s.engine.RemoveCluster(ctx, name))
+	}
+	leave(scratch.Sweep())
+}

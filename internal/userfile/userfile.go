@@ -1,0 +1,63 @@
+// Package userfile reads the YAML files that users hand in, however their editor saved them.
+package userfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const maxBytes = 1 << 20
+
+// Read returns a file as UTF-8 with no byte order mark and Unix line ends.
+// UTF-16 is recognised by its mark.
+func Read(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	raw, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(raw) > maxBytes {
+		return nil, fmt.Errorf("%s is over the limit of 1 MiB", path)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not text: %w", path, err)
+	}
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
+}
+
+// Document returns the one YAML document in text, or nil if there is none.
+// A second one is an error, because ignoring it would lose what the user wrote.
+func Document(text []byte) (*yaml.Node, error) {
+	var only *yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return only, nil
+		case err != nil:
+			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		root := document.Content[0]
+		if root.Tag == "!!null" {
+			continue
+		}
+		if only != nil {
+			return nil, fmt.Errorf("line %d: a second YAML document begins: keep one", root.Line)
+		}
+		only = root
+	}
+}

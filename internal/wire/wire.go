@@ -1,0 +1,69 @@
+// Package wire connects "shakedown run" with its Ginkgo workers. A worker is sent the plan and
+// sends back news. The end of its connection tells it to stop, however that end came about.
+package wire
+
+import (
+	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// The types of cluster.
+const (
+	Embedded = "embedded"
+	Kind     = "kind"
+)
+
+// The names under which the shakedown binary plays its other parts.
+const (
+	// CoordinatorRole runs Ginkgo's command line, which starts the workers.
+	CoordinatorRole = "shakedown-coordinator"
+	// WorkerRole runs specs. Ginkgo takes only a file named "*.test" for a compiled suite.
+	WorkerRole = "shakedown-worker.test"
+)
+
+// A Plan says which cluster each worker starts.
+type Plan struct {
+	Cluster               string
+	Kubernetes            string
+	Binaries              string
+	NodeImage             string
+	Timing                string
+	SchedulerConfig       []byte
+	ControllerManagerArgs []string
+	Config                config.Config
+	// Out is the absolute path of the output folder, or empty if nothing is to be saved.
+	Out  string
+	Keep bool
+}
+
+// News is one message from a worker. Beside Worker, one field is set.
+type News struct {
+	Worker int
+
+	// Creating names a kind cluster that is about to exist.
+	Creating string `json:",omitempty"`
+	// Stage is how far the cluster's start has got.
+	Stage   string           `json:",omitempty"`
+	Cluster *reports.Cluster `json:",omitempty"`
+	// Began is the id of a spec, and Step what that spec is doing now.
+	Began  string  `json:",omitempty"`
+	Step   string  `json:",omitempty"`
+	Result *Result `json:",omitempty"`
+	// Problem ends the run.
+	Problem string `json:",omitempty"`
+	// Done is the last news.
+	Done *Done `json:",omitempty"`
+}
+
+// A Result is a finished spec.
+type Result struct {
+	Spec    reports.Spec
+	History reports.History
+}
+
+// Done says what became of a worker's cluster. Unless it was kept, the runner checks that it is gone.
+type Done struct {
+	// Kubeconfig is set if the cluster was kept. Removal is the command that deletes it,
+	// or empty if it lives only as long as the worker's connection.
+	Kubeconfig, Removal string
+}

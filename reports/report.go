@@ -1,0 +1,125 @@
+// Package reports defines what a run leaves behind: its report and its history.
+package reports
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"time"
+)
+
+// SchemaVersion is the version of report.json and history.jsonl that this release writes.
+const SchemaVersion = 1
+
+// A Verdict is the outcome of a spec or a run.
+type Verdict string
+
+// Only a spec can be Skipped. Inconclusive means that nothing was proved either way.
+const (
+	Pass         Verdict = "pass"
+	Fail         Verdict = "fail"
+	Inconclusive Verdict = "inconclusive"
+	Skipped      Verdict = "skipped"
+)
+
+// A Report is the content of report.json.
+type Report struct {
+	SchemaVersion int       `json:"schemaVersion"`
+	Verdict       Verdict   `json:"verdict"`
+	StartedAt     time.Time `json:"startedAt"`
+	Seconds       Seconds   `json:"seconds"`
+	Seed          int64     `json:"seed"`
+	Interrupted   bool      `json:"interrupted,omitempty"`
+	Cluster       Cluster   `json:"cluster"`
+	// Problems are what went wrong outside any one spec, such as a component that died.
+	Problems []string `json:"problems,omitempty"`
+	// Leftovers name what clean-up could not remove.
+	Leftovers []string  `json:"leftovers,omitempty"`
+	Specs     []Spec    `json:"specs"`
+	Findings  []Finding `json:"findings"`
+}
+
+// Cluster says where a run took place.
+type Cluster struct {
+	Type    string `json:"type"`
+	Version string `json:"version"`
+	// SimulatedNodes is true where no kubelet ran and no container started.
+	SimulatedNodes bool   `json:"simulatedNodes"`
+	Timing         Timing `json:"timing,omitzero"`
+}
+
+// A Spec is the result of one scenario.
+type Spec struct {
+	ID      string  `json:"id"`
+	Title   string  `json:"title"`
+	Verdict Verdict `json:"verdict"`
+	// Reason is one line, and empty for a pass. Detail holds the evidence for it.
+	Reason string `json:"reason"`
+	Detail string `json:"detail,omitempty"`
+	// Again is the command that repeats a spec that did not pass.
+	Again string `json:"again,omitempty"`
+	// Logs is the folder with the logs of the spec's cluster, relative to the report.
+	Logs string `json:"logs,omitempty"`
+	// StartedAt is the zero of the spec's entries in the history.
+	StartedAt    time.Time     `json:"startedAt,omitzero"`
+	Seconds      Seconds       `json:"seconds"`
+	Measurements []Measurement `json:"measurements"`
+}
+
+// A Measurement is the time between two moments, and the window that it had to fall in.
+type Measurement struct {
+	Name       string  `json:"name"`
+	From       string  `json:"from"`
+	To         string  `json:"to"`
+	Seconds    Seconds `json:"seconds"`
+	MinSeconds Seconds `json:"minSeconds"`
+	MaxSeconds Seconds `json:"maxSeconds"`
+	// Window is the arithmetic behind MinSeconds and MaxSeconds.
+	Window string `json:"window"`
+	// Missed is true if the second moment never came. Seconds is then how long it was awaited.
+	Missed bool `json:"missed,omitempty"`
+}
+
+// A Finding is a risk to a user's own workload. A run has none.
+type Finding struct {
+	Code     string `json:"code"`
+	Severity string `json:"severity"`
+	Object   string `json:"object"`
+	Node     string `json:"node"`
+	Message  string `json:"message"`
+	Fix      string `json:"fix"`
+}
+
+// Count returns how many specs have the verdict.
+func (r Report) Count(verdict Verdict) int {
+	count := 0
+	for _, spec := range r.Specs {
+		if spec.Verdict == verdict {
+			count++
+		}
+	}
+	return count
+}
+
+// WriteJSON writes the report in the format of report.json.
+func (r Report) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(r)
+}
+
+// ReadJSON reads a report.json written by this release or an earlier one.
+func ReadJSON(r io.Reader) (Report, error) {
+	var report Report
+	if err := json.NewDecoder(r).Decode(&report); err != nil {
+		return Report{}, fmt.Errorf("not a report: %w", err)
+	}
+	return report, checkVersion(report.SchemaVersion)
+}
+
+func checkVersion(version int) error {
+	if version != SchemaVersion {
+		return fmt.Errorf("schemaVersion is %d, and this release reads %d", version, SchemaVersion)
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package reports
+
+import (
+	"math"
+	"strconv"
+	"time"
+)
+
+// Seconds is a span of time, stored to the millisecond.
+type Seconds float64
+
+// SecondsOf converts a duration.
+func SecondsOf(duration time.Duration) Seconds { return Seconds(duration.Seconds()).Round() }
+
+// Round drops the noise that floating-point sums leave below the millisecond.
+func (s Seconds) Round() Seconds { return Seconds(math.Round(float64(s)*1e3) / 1e3) }
+
+// Duration converts back.
+func (s Seconds) Duration() time.Duration {
+	return time.Duration(math.Round(float64(s) * float64(time.Second)))
+}
+
+func (s Seconds) String() string { return strconv.FormatFloat(float64(s.Round()), 'f', -1, 64) + "s" }
+
+// Timing holds the settings from which every window follows.
+type Timing struct {
+	// Profile is "fast" or "default".
+	Profile string `json:"profile"`
+	// LeaseRenewal is the time between a node's heartbeats.
+	LeaseRenewal Setting `json:"leaseRenewal"`
+	// MonitorPeriod is the time between the controller manager's checks on the nodes.
+	MonitorPeriod Setting `json:"nodeMonitorPeriod"`
+	// GracePeriod is how long a node may be silent before it is marked not ready.
+	GracePeriod Setting `json:"nodeMonitorGracePeriod"`
+	// Toleration is how long a pod stays on an unreachable node unless it says otherwise.
+	Toleration Setting `json:"defaultToleration"`
+	// SchedulerBackoff is the longest that the scheduler holds a pod back between attempts.
+	SchedulerBackoff Setting `json:"schedulerBackoff"`
+	// Slack is how late a controller may act.
+	Slack Setting `json:"slack"`
+}
+
+// A Setting is a span of time and how it is known.
+type Setting struct {
+	Seconds Seconds `json:"seconds"`
+	Source  Source  `json:"source"`
+}
+
+// A Source says how a setting is known.
+type Source string
+
+// A setting is Read from what the cluster was started with, Declared in the user's
+// configuration, or Assumed from a documented default.
+const (
+	Read     Source = "read"
+	Declared Source = "declared"
+	Assumed  Source = "assumed"
+)

@@ -1,0 +1,52 @@
+package affinity
+
+import (
+	"context"
+	"fmt"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/framework/because"
+	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/workload"
+)
+
+var _ = framework.Spec("affinity/pod-together", "a required pod affinity keeps replicas in one site, as that site grows").
+	Run(func(ctx context.Context, f *framework.Fixture) {
+		f.SetSites(ctx, "east", "west", "centre")
+		web := f.Deploy(ctx, "web", workload.RequireTogether(framework.Site))
+		home, other := web.Pod(ctx).Spec.NodeName, f.A
+		if home == f.A {
+			other = f.B
+		}
+
+		for _, replicas := range []int{5, 10} {
+			f.By(fmt.Sprint("scale to ", replicas))
+			web.Update(ctx, workload.Replicas(replicas))
+			Eventually(ctx, web.Placement).Should(RunAllOn(home))
+		}
+		old := web.Placement(ctx)
+		f.ControlUses(ctx, other)
+
+		f.By("move a second node into the site, fill the first, and scale to 15")
+		f.Inject(ctx, fault.Label(other, framework.Site, f.Node(ctx, home).Labels[framework.Site]))
+		f.Fill(ctx, home)
+		web.Update(ctx, workload.Replicas(15))
+		Eventually(ctx, web.Placement).Should(SatisfyAll(Keep(old), RunOn(home, 10), RunOn(other, 5)))
+	})
+
+var _ = framework.Spec("affinity/pod-apart", "a required anti-affinity admits one replica a site").
+	Run(func(ctx context.Context, f *framework.Fixture) {
+		f.By("B and C share a site")
+		f.SetSites(ctx, "east", "west", "west")
+		web := f.Deploy(ctx, "web", workload.Replicas(5), workload.RequireApart(framework.Site), f.TolerateC(ctx))
+		Eventually(ctx, web.Placement).Should(SatisfyAll(Run(2), RunOn(f.A, 1), LeavePending(3, because.AntiAffinity(3))))
+
+		f.By("give C a site of its own")
+		f.Inject(ctx, fault.Label(f.C, framework.Site, "centre"))
+		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOnePerNode(f.A, f.B, f.C), LeavePending(2, because.AntiAffinity(3))))
+
+		f.ControlFits(ctx, 5)
+	})

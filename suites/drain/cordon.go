@@ -1,0 +1,71 @@
+// Package drain checks cordons, drains and disruption budgets.
+package drain
+
+import (
+	"context"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/framework/because"
+	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/when"
+	"github.com/shakedown/shakedown/framework/within"
+	"github.com/shakedown/shakedown/framework/workload"
+)
+
+var _ = framework.Spec("drain/cordon", "a cordoned node keeps its pods and takes no more").
+	Run(func(ctx context.Context, f *framework.Fixture) {
+		web := cordonThenScale(ctx, f)
+
+		f.By("control: without the cordon, the waiting pods fit")
+		f.Undo(ctx, fault.Cordon(f.B))
+		Eventually(ctx, web.Placement).Should(Fit())
+	})
+
+var _ = framework.Spec("drain/uncordon", "an uncordoned node takes the pods that were waiting").
+	Run(func(ctx context.Context, f *framework.Fixture) {
+		web := cordonThenScale(ctx, f)
+		waiting := web.Placement(ctx).On("")
+
+		f.By("uncordon B")
+		cordon := fault.Cordon(f.B)
+		f.Undo(ctx, cordon)
+		f.Measure(ctx, "taint removal", when.Undone(cordon), when.Untainted(f.B, unschedulable), within.Reaction())
+		for _, pod := range waiting {
+			f.Measure(ctx, "binding", when.Undone(cordon), when.Bound(pod), within.Backoff())
+		}
+		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.B, 4), RunAll()))
+	})
+
+var unschedulable = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+
+func roomForTen(f *framework.Fixture) framework.Room { return framework.Room{f.C: 2, f.A: 4, f.B: 4} }
+
+// cordonThenScale leaves 2 of 10 pods Pending, while B has room for just those.
+func cordonThenScale(ctx context.Context, f *framework.Fixture) *framework.Workload {
+	f.LeaveRoom(ctx, roomForTen(f))
+	half := f.LeaveRoom(ctx, framework.Room{f.C: 1, f.A: 2, f.B: 2})
+	f.By("place 1, 2 and 2")
+	web := f.Deploy(ctx, "web", workload.Replicas(5), f.TolerateC(ctx))
+	Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.C, 1), RunOn(f.A, 2), RunOn(f.B, 2)))
+	old := web.Placement(ctx)
+	half.Remove(ctx)
+
+	f.By("cordon B")
+	f.Inject(ctx, fault.Cordon(f.B))
+	Expect(f.Node(ctx, f.B).Spec.Unschedulable).To(BeTrue(), "want B unschedulable")
+	f.Measure(ctx, "taint", when.Injected(fault.Cordon(f.B)), when.Tainted(f.B, unschedulable), within.Reaction())
+
+	f.By("scale to 10")
+	web.Update(ctx, workload.Replicas(10))
+	Eventually(ctx, web.Placement).Should(SatisfyAll(
+		Keep(old),
+		RunOn(f.B, 2),
+		Run(8),
+		LeavePending(2, because.Cordoned(1), because.NoCPU(2)),
+	))
+	return web
+}
