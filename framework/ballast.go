@@ -54,7 +54,9 @@ func (f *Fixture) LeaveRoom(ctx context.Context, room Room) Ballast {
 // Remove gives the room back.
 func (b Ballast) Remove(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	remove(ctx, b.pods...)
+	for _, pod := range b.pods {
+		pod.f.Must(pod.f.awaitNoPods(ctx, pod.Labels()), "remove "+pod.Name())
+	}
 }
 
 // freeMilliCPU waits for terminating pods to go, since their room is about to come back.

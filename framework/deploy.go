@@ -120,25 +120,6 @@ func (w *Workload) patch(ctx context.Context, change func()) {
 	w.f.Must(w.f.api().Patch(ctx, w.manifests()[0], ctrlclient.MergeFrom(before)), "update "+w.Name())
 }
 
-// Remove deletes the workload, and waits until its pods are gone.
-func (w *Workload) Remove(ctx context.Context) {
-	ginkgo.GinkgoHelper()
-	remove(ctx, w)
-}
-
-// remove lets the pods of all the workloads stop side by side.
-func remove(ctx context.Context, workloads ...*Workload) {
-	ginkgo.GinkgoHelper()
-	for _, w := range workloads {
-		for _, object := range w.manifests() {
-			w.f.Must(w.f.api().Delete(ctx, object, inBackground), "delete "+object.GetName())
-		}
-	}
-	for _, w := range workloads {
-		w.f.Must(w.f.deletePods(ctx, w.Labels()), "delete the pods of "+w.Name())
-	}
-}
-
 func (w *Workload) awaitScheduler(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	if w.definition.Pod.NodeName == "" {

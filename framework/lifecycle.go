@@ -17,6 +17,7 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
@@ -82,26 +83,28 @@ func (f *Fixture) tearDown(ctx context.Context) {
 
 func (f *Fixture) restore(ctx context.Context) error {
 	if f.Namespace != "" {
-		// Workloads go first, or undoing a fault would start their Pending pods.
-		if err := errors.Join(f.emptyNamespace(ctx), f.injector.UndoAll(ctx)); err != nil {
+		// Pods go first, or undoing a fault would start the Pending ones. Those on a
+		// node with no power can only go afterwards.
+		err := f.deleteControllers(ctx)
+		_, podsErr := f.deletePods(ctx, nil)
+		if err := errors.Join(err, podsErr, f.injector.UndoAll(ctx)); err != nil {
 			return err
 		}
-		if err := f.deletePods(ctx, nil); err != nil {
+		if err := f.awaitNoPods(ctx, nil); err != nil {
 			return fmt.Errorf("deleting pods: %w", err)
 		}
 	}
 	return f.worker.cluster.Reclaim(ctx)
 }
 
-// emptyNamespace does at once the part of the namespace controller's work that frees the nodes.
-func (f *Fixture) emptyNamespace(ctx context.Context) error {
+// deleteControllers deletes the namespace, which bars new pods, and does not wait the
+// several seconds until the namespace controller gets round to its workloads.
+func (f *Fixture) deleteControllers(ctx context.Context) error {
 	err := f.api().Delete(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace}})
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
-	for _, kind := range []ctrlclient.Object{
-		&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &appsv1.DaemonSet{}, &corev1.ReplicationController{}, &corev1.Pod{},
-	} {
+	for _, kind := range []ctrlclient.Object{&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &appsv1.DaemonSet{}, &corev1.ReplicationController{}} {
 		err = errors.Join(err, f.api().DeleteAllOf(ctx, kind, ctrlclient.InNamespace(f.Namespace), inBackground))
 	}
 	return err
@@ -109,18 +112,27 @@ func (f *Fixture) emptyNamespace(ctx context.Context) error {
 
 const inBackground = ctrlclient.PropagationPolicy(metav1.DeletePropagationBackground)
 
-// deletePods returns once no pod of the namespace has the labels.
-func (f *Fixture) deletePods(ctx context.Context, labels ctrlclient.MatchingLabels) error {
+// deletePods reports whether there were pods with the labels to delete. The kubelet needs seconds
+// to confirm a deletion, so only pods that hold a host port, which the next pod may want, wait for that.
+func (f *Fixture) deletePods(ctx context.Context, labels ctrlclient.MatchingLabels) (found bool, err error) {
+	var pods corev1.PodList
+	err = f.api().List(ctx, &pods, ctrlclient.InNamespace(f.Namespace), labels)
+	for _, pod := range pods.Items {
+		switch {
+		case objects.HostPort(&pod) == 0:
+			err = errors.Join(err, ctrlclient.IgnoreNotFound(f.api().Delete(ctx, &pod, ctrlclient.GracePeriodSeconds(0))))
+		case pod.DeletionTimestamp == nil:
+			err = errors.Join(err, ctrlclient.IgnoreNotFound(f.api().Delete(ctx, &pod)))
+		}
+	}
+	return len(pods.Items) > 0, err
+}
+
+// awaitNoPods keeps deleting, since a controller can make one more pod before it learns of its own deletion.
+func (f *Fixture) awaitNoPods(ctx context.Context, labels ctrlclient.MatchingLabels) error {
 	return f.until(ctx, func(ctx context.Context) (bool, error) {
-		var pods corev1.PodList
-		if err := f.api().List(ctx, &pods, ctrlclient.InNamespace(f.Namespace), labels); err != nil {
-			return false, err
-		}
-		// A controller can make one more before it learns of its own deletion.
-		if slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return pod.DeletionTimestamp == nil }) {
-			return false, f.api().DeleteAllOf(ctx, &corev1.Pod{}, ctrlclient.InNamespace(f.Namespace), labels)
-		}
-		return len(pods.Items) == 0, nil
+		found, err := f.deletePods(ctx, labels)
+		return !found, err
 	})
 }
 

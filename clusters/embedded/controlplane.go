@@ -70,6 +70,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 		"service-account-key-file":         signingKeyFile,
 		"service-account-signing-key-file": signingKeyFile,
 		"allow-privileged":                 "true",
+		"enable-priority-and-fairness":     "false", // every client is exempt from it anyway
 		"profiling":                        "false",
 	})); err != nil {
 		return err

@@ -67,6 +67,9 @@ func (c *Cluster) node(name string) *corev1.Node {
 			corev1.LabelHostname:   name,
 			corev1.LabelOSStable:   "linux",
 			corev1.LabelArchStable: runtime.GOARCH,
+			// A kubelet sets these too. Without them the node controller would.
+			"beta.kubernetes.io/os":   "linux",
+			"beta.kubernetes.io/arch": runtime.GOARCH,
 		}},
 		Status: corev1.NodeStatus{
 			Capacity:    capacity,

@@ -27,8 +27,9 @@ func (c *Cluster) spawn(name, path string, argv ...string) error {
 	p := &process{
 		command: &exec.Cmd{
 			Path: path, Args: argv, Dir: c.folder.Path(""), Stdout: log, Stderr: log,
-			// Proxy settings and in-cluster credentials of ours are not for the components.
-			Env:         []string{},
+			// Our proxy settings and credentials are not for the components. Collecting garbage
+			// half as often trades memory, which they have little use for, against CPU.
+			Env:         []string{"GOGC=200"},
 			SysProcAttr: dieWithParent(),
 		},
 		exited: make(chan struct{}),

@@ -15,22 +15,25 @@ import (
 
 var components = []string{"etcd", binaries.APIServer, binaries.ControllerManager, binaries.Scheduler}
 
-// awaitRestart prints the first of its arguments whose container has a second log, which is
-// one that died, and then its first log. It ends when its input closes.
-const awaitRestart = `
+// awaitDeath prints the first of its arguments whose process has gone, and then its log.
+// A component counts as started once it has logged. The script ends when its input closes.
+const awaitDeath = `
+declare -A pid
 until read -rt 0.5; (($? == 1)); do
 	for component; do
-		for log in /var/log/pods/kube-system_*/"$component"/[1-9]*.log; do
-			[[ -e $log ]] || continue
+		logs=(/var/log/pods/kube-system_*/"$component"/*.log)
+		[[ -s ${logs[0]} ]] || continue
+		: "${pid[$component]:=$(pidof -s "$component")}"
+		if [[ ! -d /proc/${pid[$component]:-none} ]]; then
 			echo "$component"
-			exec cut -d' ' -f4- "${log%/*}/0.log"
-		done
+			exec cut -d' ' -f4- "${logs[0]}"
+		fi
 	done
 done`
 
 // watchComponents ends the cluster's life when a control-plane component or its node dies.
 func (c *Cluster) watchComponents(ctx context.Context) {
-	command := c.engine.Command(ctx, append([]string{"exec", "--interactive", c.nodes[0], "bash", "-c", awaitRestart, "bash"}, components...)...)
+	command := c.engine.Command(ctx, append([]string{"exec", "--interactive", c.nodes[0], "bash", "-c", awaitDeath, "bash"}, components...)...)
 	if _, err := command.StdinPipe(); err != nil {
 		c.end(err)
 		return

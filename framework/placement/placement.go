@@ -99,12 +99,8 @@ func describe(pods []corev1.Pod) string {
 	if reason := objects.Unschedulable(&pods[0]); reason != "" {
 		return fmt.Sprintf("%s   (%s)", row, reason)
 	}
-	for _, container := range pods[0].Spec.Containers {
-		for _, port := range container.Ports {
-			if port.HostPort != 0 && len(pods) > 1 {
-				return fmt.Sprintf("%s   (all hold host port %d)", row, port.HostPort)
-			}
-		}
+	if port := objects.HostPort(&pods[0]); port != 0 && len(pods) > 1 {
+		return fmt.Sprintf("%s   (all hold host port %d)", row, port)
 	}
 	return row
 }

@@ -118,7 +118,8 @@ func (s *Settings) shorten() {
 	s.ControllerManager[monitorPeriodFlag] = "500ms"
 	s.ControllerManager[gracePeriodFlag] = "6s"
 	// The limiter must refill within a grace period, as it does by default, or it delays the first taint.
-	s.ControllerManager["node-eviction-rate"] = "1"
+	// Not 1: the controller takes that for the rate of its stopped limiter, and then never restarts it.
+	s.ControllerManager["node-eviction-rate"] = "0.5"
 }
 
 func (s *Settings) readNodeMonitor() error {

@@ -31,6 +31,18 @@ func Unschedulable(pod *corev1.Pod) string {
 	return ""
 }
 
+// HostPort returns the first port that the pod holds on its node, or 0.
+func HostPort(pod *corev1.Pod) int32 {
+	for _, container := range pod.Spec.Containers {
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				return port.HostPort
+			}
+		}
+	}
+	return 0
+}
+
 // NodeReadiness returns the node's Ready condition, which is zero if it has none.
 func NodeReadiness(node *corev1.Node) corev1.NodeCondition {
 	for _, condition := range node.Status.Conditions {
