@@ -27,3 +27,25 @@ e2e: build
 
 e2e-offline: build
 	$(OFFLINE) sh -c 'exec "$$@" --node-image "$$SHAKEDOWN_NODE_IMAGE"' sh $(RUN) --cluster kind
+
+# One package at a time: most start a control plane, and some judge its timing.
+test:
+	go test -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
+	go tool ginkgo --procs 2 --no-color --succinct ./suites
+
+test-kind:
+	$(OFFLINE) go test -count 1 -timeout 30m -tags kind -run '^TestKind' ./cmd/shakedown
+
+lint: bin/golangci-lint
+	go vet -tags kind,bench ./...
+	bin/golangci-lint run
+	cd hack/offline/coredns && go vet . && $(CURDIR)/bin/golangci-lint run
+
+bin/golangci-lint:
+	hack/install-linter $(CURDIR)/bin
+
+soak: build
+	hack/soak
+
+bench: build
+	hack/bench/run

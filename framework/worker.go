@@ -11,9 +11,8 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
-	"sigs.k8s.io/e2e-framework/klient"
-
 	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/e2e-framework/klient"
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/embedded"
@@ -40,7 +39,7 @@ type worker struct {
 	// wanted ends when the runner says stop. usable ends with it, or when the cluster can no longer be trusted.
 	wanted, usable context.Context
 	abandon        context.CancelCauseFunc
-	stopWatching   func()
+	stopWatching   context.CancelFunc
 }
 
 var thisWorker worker
@@ -61,8 +60,12 @@ func (w *worker) start(ctx context.Context) {
 		w.giveUp(err)
 		ginkgo.Fail("inconclusive: " + err.Error())
 	}
-	watching, stopWatching := context.WithCancel(w.usable)
-	w.stopWatching = stopWatching
+}
+
+// watch gives up as soon as a component dies.
+func (w *worker) watch() {
+	var watching context.Context
+	watching, w.stopWatching = context.WithCancel(w.usable)
 	go func() {
 		if death := w.cluster.Wait(watching); watching.Err() == nil {
 			w.giveUp(death)
@@ -89,6 +92,7 @@ func (w *worker) connect(ctx context.Context) error {
 		return err
 	}
 	w.cluster = cluster
+	w.watch()
 	info := cluster.Info()
 	info.Timing = w.plan.Config.Declare(info.Timing)
 	w.timing = info.Timing
@@ -157,16 +161,13 @@ func (w *worker) giveUp(problem error) {
 }
 
 func (w *worker) finish(ctx context.Context) {
-	if w.stopWatching != nil {
-		w.stopWatching()
-	}
 	switch {
 	case w.cluster == nil:
 		w.link.Send(wire.News{Done: &wire.Done{}})
 	case w.plan.Keep && w.wanted.Err() == nil:
 		w.keep(ctx)
 	default:
-		err := w.cluster.Close(ctx)
+		err := w.close(ctx)
 		w.link.Send(wire.News{Done: &wire.Done{}})
 		gomega.Expect(err).To(gomega.Succeed(), "want the cluster removed")
 	}
@@ -175,6 +176,7 @@ func (w *worker) finish(ctx context.Context) {
 func (w *worker) keep(ctx context.Context) {
 	done := wire.Done{Kubeconfig: w.cluster.Info().Kubeconfig}
 	if cluster, standsAlone := w.cluster.(*kind.Cluster); standsAlone {
+		w.stopWatching()
 		var err error
 		if done.Removal, err = cluster.Detach(ctx); err != nil {
 			w.giveUp(err)
@@ -182,10 +184,15 @@ func (w *worker) keep(ctx context.Context) {
 		w.link.Send(wire.News{Done: &done})
 		return
 	}
-	defer func() { _ = w.cluster.Close(ctx) }() // the runner sweeps after us
+	defer func() { _ = w.close(ctx) }() // the runner sweeps after us
 	if _, err := w.cluster.Lend(w.usable); err != nil {
 		w.giveUp(err)
 	}
 	w.link.Send(wire.News{Done: &done})
 	<-w.wanted.Done()
+}
+
+func (w *worker) close(ctx context.Context) error {
+	w.stopWatching()
+	return w.cluster.Close(ctx)
 }

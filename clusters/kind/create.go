@@ -45,7 +45,9 @@ func (c *Cluster) create(ctx context.Context, image string, settings controlplan
 	select {
 	case err := <-created:
 		if failed := kindexec.RunErrorForError(err); failed != nil {
-			return startup.WithLog("kind could not create the cluster: "+err.Error(), failed.Output)
+			// The rest of the command can hold a proxy's password.
+			command := strings.Join(failed.Command[:min(2, len(failed.Command))], " ")
+			return startup.WithLog(fmt.Sprintf("kind could not create the cluster (%s: %v)", command, failed.Inner), failed.Output)
 		}
 		return err
 	case <-ctx.Done():

@@ -23,8 +23,12 @@ func main() {
 }
 
 func execute() int {
+	interrupts := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		interrupts = append(interrupts, syscall.SIGHUP)
+	}
 	// Later signals are swallowed too, so that they cannot cut the clean-up short.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts...)
 	defer stop()
 	// Nor may a closed pipe, as in "shakedown run | head".
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)

@@ -103,7 +103,7 @@ func LeavePending(count int, cause because.Cause, more ...because.Cause) types.G
 	}
 }
 
-// Keep matches when every pod that was bound earlier is still there, and has not been restarted.
+// Keep matches when every pod that was bound earlier is still there, and has been neither stopped nor restarted.
 func Keep(earlier Placement) types.GomegaMatcher {
 	kept := earlier.bound()
 	var names []string
@@ -114,7 +114,8 @@ func Keep(earlier Placement) types.GomegaMatcher {
 		present := slices.Concat(p.Pods, p.Old)
 		return slices.ContainsFunc(kept, func(before corev1.Pod) bool {
 			return !slices.ContainsFunc(present, func(now corev1.Pod) bool {
-				return now.UID == before.UID && restarts(now) == restarts(before)
+				stopped := now.Status.Phase == corev1.PodFailed || now.Status.Phase == corev1.PodSucceeded
+				return now.UID == before.UID && !stopped && restarts(now) == restarts(before)
 			})
 		})
 	}

@@ -1,5 +1,8 @@
 // Package placement says where a workload's pods are, and has the Gomega matchers for that.
 // Specs import it with a dot.
+//
+// A matcher stops Eventually as soon as waiting cannot help. It does that through an error,
+// so do not negate one or put it in Or: state the placement that is wanted.
 package placement
 
 import (
@@ -99,7 +102,7 @@ func describe(pods []corev1.Pod) string {
 	if reason := objects.Unschedulable(&pods[0]); reason != "" {
 		return fmt.Sprintf("%s   (%s)", row, reason)
 	}
-	if port := objects.HostPort(&pods[0]); port != 0 && len(pods) > 1 {
+	if port := objects.HostPort(&pods[0]); port != 0 && len(pods) > 1 && pods[0].Spec.NodeName != "" {
 		return fmt.Sprintf("%s   (all hold host port %d)", row, port)
 	}
 	return row

@@ -1,6 +1,10 @@
 package placement
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/onsi/gomega"
+)
 
 // A rule is a Gomega matcher for a Placement.
 type rule struct {
@@ -15,16 +19,17 @@ func (r rule) Match(actual any) (bool, error) {
 	if !ok {
 		return false, fmt.Errorf("want a Placement, got %T", actual)
 	}
-	return r.holds(placement), nil
+	holds := r.holds(placement)
+	if !holds && r.final(placement) {
+		return false, gomega.StopTrying(r.FailureMessage(placement))
+	}
+	return holds, nil
 }
 
-// MatchMayChangeInTheFuture lets Eventually fail on evidence instead of a timeout.
-func (r rule) MatchMayChangeInTheFuture(actual any) bool {
-	placement, ok := actual.(Placement)
-	if !ok || len(placement.Pods) > placement.Replicas {
-		return true // surplus pods are about to go
-	}
-	return !placement.settled() && (r.broken == nil || !r.broken(placement))
+// final lets Eventually fail on evidence instead of a timeout.
+func (r rule) final(placement Placement) bool {
+	surplus := len(placement.Pods) > placement.Replicas // and so about to go
+	return !surplus && (placement.settled() || r.broken != nil && r.broken(placement))
 }
 
 func (r rule) FailureMessage(actual any) string {

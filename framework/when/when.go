@@ -4,6 +4,7 @@ package when
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -143,9 +144,15 @@ func Tainted(node string, taint corev1.Taint) Moment {
 	return nodeTurns(node, "gets the taint "+taint.ToString(), func(state *reports.Node) bool { return has(state, taint) })
 }
 
-// Untainted is when the node first loses a taint with that key and effect.
-func Untainted(node string, taint corev1.Taint) Moment {
-	return nodeTurns(node, "loses the taint "+taint.ToString(), func(state *reports.Node) bool { return !has(state, taint) })
+// Untainted is when the node first goes from having one of the taints to having none of them.
+func Untainted(node string, taints ...corev1.Taint) Moment {
+	var names []string
+	for _, taint := range taints {
+		names = append(names, taint.ToString())
+	}
+	return nodeTurns(node, "is free of "+strings.Join(names, " and "), func(state *reports.Node) bool {
+		return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return has(state, taint) })
+	})
 }
 
 func has(node *reports.Node, taint corev1.Taint) bool {

@@ -140,7 +140,11 @@ func (s *Settings) readNodeMonitor() error {
 	return nil
 }
 
-var flagPattern = regexp.MustCompile(`^--([a-zA-Z][\w-]*)(=.*)?$`)
+var (
+	flagPattern = regexp.MustCompile(`^--([a-zA-Z][\w-]*)(=.*)?$`)
+	// Flags copied from a production manifest must not set a second controller manager loose on production.
+	connectionFlags = []string{"kubeconfig", "authentication-kubeconfig", "authorization-kubeconfig", "master", "bind-address", "secure-port"}
+)
 
 func parseArgs(args []string) (Flags, error) {
 	flags := Flags{}
@@ -153,6 +157,9 @@ func parseArgs(args []string) (Flags, error) {
 		value, hasValue := strings.CutPrefix(match[2], "=")
 		if !hasValue {
 			value = "true"
+		}
+		if slices.Contains(connectionFlags, name) {
+			return nil, fmt.Errorf("--controller-manager-arg: --%s could reach another cluster or open a port: drop it", name)
 		}
 		if _, repeated := flags[name]; repeated {
 			return nil, fmt.Errorf("--controller-manager-arg: --%s is given twice: give it once, with commas if it takes a list", name)

@@ -63,5 +63,10 @@ func (e Engine) removeCluster(ctx context.Context, cluster string) error {
 
 // RemovalCommand tells a user how to delete a kind cluster.
 func (e Engine) RemovalCommand(cluster string) string {
-	return shellescape.QuoteCommand(slices.Concat([]string{string(e), "rm", "--force", "--volumes"}, NodeNames(cluster)))
+	command := shellescape.QuoteCommand(slices.Concat([]string{string(e), "rm", "--force", "--volumes"}, NodeNames(cluster)))
+	if e == Podman {
+		command += fmt.Sprintf(" && for node in %s; do podman volume rm $(podman volume ls --quiet --filter label=$node); done",
+			shellescape.QuoteCommand(NodeNames(cluster)))
+	}
+	return command
 }

@@ -73,7 +73,8 @@ func (r *run) supervise(ctx context.Context) error {
 		s.killer.Stop()
 	}
 	s.sweep(ctx)
-	if !s.finished {
+	// A kept cluster's report is out already, and needs another only for what went wrong since.
+	if !s.finished || len(r.report.Leftovers)+len(r.report.Problems) > 0 {
 		r.finish()
 	}
 	return nil

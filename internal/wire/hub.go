@@ -74,17 +74,17 @@ func (h *Hub) serve(connection *net.TCPConn) {
 	defer context.AfterFunc(h.stopping, func() { _ = connection.CloseWrite() })()
 
 	decoder := json.NewDecoder(connection)
-	var last News
+	worker, done := 0, false
 	for {
 		var news News
 		if decoder.Decode(&news) != nil {
 			break
 		}
 		h.news <- news
-		last = news
+		worker, done = news.Worker, done || news.Done != nil
 	}
-	if last.Done == nil {
-		h.news <- News{Worker: last.Worker, Problem: "a worker died: see logs/ginkgo.log"}
+	if !done {
+		h.news <- News{Worker: worker, Problem: "a worker died: see logs/ginkgo.log"}
 	}
 }
 

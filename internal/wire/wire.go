@@ -51,7 +51,7 @@ type News struct {
 	Result *Result `json:",omitempty"`
 	// Problem ends the run.
 	Problem string `json:",omitempty"`
-	// Done is the last news.
+	// Done follows the last spec.
 	Done *Done `json:",omitempty"`
 }
 

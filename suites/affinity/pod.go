@@ -16,25 +16,22 @@ import (
 var _ = framework.Spec("affinity/pod-together", "a required pod affinity keeps replicas in one site, as that site grows").
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.SetSites(ctx, "east", "west", "centre")
-		web := f.Deploy(ctx, "web", workload.RequireTogether(framework.Site))
-		home, other := web.Pod(ctx).Spec.NodeName, f.A
-		if home == f.A {
-			other = f.B
-		}
+		// C stays open throughout, so that only the affinity keeps pods out of its site.
+		web := f.PileOn(ctx, f.A, "web", workload.RequireTogether(framework.Site), f.TolerateC(ctx))
 
 		for _, replicas := range []int{5, 10} {
 			f.By(fmt.Sprint("scale to ", replicas))
 			web.Update(ctx, workload.Replicas(replicas))
-			Eventually(ctx, web.Placement).Should(RunAllOn(home))
+			Eventually(ctx, web.Placement).Should(RunAllOn(f.A))
 		}
 		old := web.Placement(ctx)
-		f.ControlUses(ctx, other)
+		f.ControlUses(ctx, f.B)
 
-		f.By("move a second node into the site, fill the first, and scale to 15")
-		f.Inject(ctx, fault.Label(other, framework.Site, f.Node(ctx, home).Labels[framework.Site]))
-		f.Fill(ctx, home)
+		f.By("move B into A's site, fill A, and scale to 15")
+		f.Inject(ctx, fault.Label(f.B, framework.Site, "east"))
+		f.Fill(ctx, f.A)
 		web.Update(ctx, workload.Replicas(15))
-		Eventually(ctx, web.Placement).Should(SatisfyAll(Keep(old), RunOn(home, 10), RunOn(other, 5)))
+		Eventually(ctx, web.Placement).Should(SatisfyAll(Keep(old), RunOn(f.A, 10), RunOn(f.B, 5)))
 	})
 
 var _ = framework.Spec("affinity/pod-apart", "a required anti-affinity admits one replica a site").

@@ -12,6 +12,7 @@ import (
 
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
 )
@@ -22,6 +23,7 @@ var _ = framework.Spec("drain/budget", "a drain never takes a workload below its
 		unguarded := f.Deploy(ctx, "unguarded", workload.As(workload.BarePods), workload.OnNode(f.B))
 		unguarded.Running(ctx)
 		old := web.Placement(ctx)
+		refused := MatchError(apierrors.IsTooManyRequests, "429")
 
 		f.By("drain B under a budget that allows none")
 		budget := &policyv1.PodDisruptionBudget{
@@ -33,7 +35,7 @@ var _ = framework.Spec("drain/budget", "a drain never takes a workload below its
 		f.Create(ctx, budget)
 		awaitAllowance(ctx, f, budget, 0)
 		f.Inject(ctx, fault.Cordon(f.B))
-		Expect(f.Drain(ctx, f.B)).To(MatchError(apierrors.IsTooManyRequests, "429"), "want the drain refused with 429")
+		Expect(f.Drain(ctx, f.B)).To(refused, "want the drain refused with 429")
 		Expect(web.Placement(ctx)).To(Keep(old))
 		f.Control("the same drain evicted the pod with no budget", func() {
 			Expect(unguarded.Placement(ctx)).To(Run(0))
@@ -44,6 +46,14 @@ var _ = framework.Spec("drain/budget", "a drain never takes a workload below its
 		budget.Spec.MinAvailable = new(intstr.FromInt32(2))
 		f.Must(f.Client.Resources().GetControllerRuntimeClient().Patch(ctx, budget, patch), "loosen the budget")
 		awaitAllowance(ctx, f, budget, 1)
+		// While no replacement can start, exactly one pod may go.
+		elsewhere := []fault.Fault{fault.Cordon(f.A), fault.Cordon(f.C)}
+		f.Inject(ctx, elsewhere...)
+		Expect(f.Drain(ctx, f.B)).To(refused, "want the second eviction refused with 429")
+		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.B, 2), LeavePending(1, because.Cordoned(3))))
+
+		f.By("let the replacements start")
+		f.Undo(ctx, elsewhere...)
 		Eventually(ctx, f.Drain).WithArguments(f.B).Should(Succeed(), "want the drain to proceed")
 		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.B, 0), RunAll()))
 		Expect(web.FewestReady(ctx)).To(BeNumerically(">=", 2), "want at least 2 replicas Ready throughout")

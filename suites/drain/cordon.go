@@ -36,6 +36,7 @@ var _ = framework.Spec("drain/uncordon", "an uncordoned node takes the pods that
 		f.Measure(ctx, "taint removal", when.Undone(cordon), when.Untainted(f.B, unschedulable), within.Reaction())
 		for _, pod := range waiting {
 			f.Measure(ctx, "binding", when.Undone(cordon), when.Bound(pod), within.Backoff())
+			f.Measure(ctx, "start", when.Bound(pod), when.Ready(pod), within.Startup())
 		}
 		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.B, 4), RunAll()))
 	})

@@ -16,7 +16,11 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-var unreachable = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+var (
+	unreachable = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+	// A node that boots and reports before it is Ready has the one swapped for the other.
+	notReady = corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoExecute}
+)
 
 var _ = framework.Spec("failure/node-down", "a dead node is noticed, and its pods replaced, on time").
 	Needs(clusters.Power).
@@ -53,7 +57,7 @@ var _ = framework.Spec("failure/node-down", "a dead node is noticed, and its pod
 
 		f.By("power on B")
 		f.Undo(ctx, outage)
-		f.Measure(ctx, "taint removal", when.ReadyAgain(f.B), when.Untainted(f.B, unreachable), within.MonitorPeriod())
+		f.Measure(ctx, "taint removal", when.ReadyAgain(f.B), when.Untainted(f.B, unreachable, notReady), within.MonitorPeriod())
 		Eventually(ctx, func() []corev1.Taint { return f.Node(ctx, f.B).Spec.Taints }).Should(BeEmpty(), "want B back with no taint")
 		for _, pod := range lost {
 			f.Await(ctx, when.Gone(pod))

@@ -1,0 +1,167 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/shakedown/shakedown/internal/scratch"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// patience bounds a hang. No test here asserts on speed.
+const patience = 3 * time.Minute
+
+var program string
+
+func TestMain(m *testing.M) {
+	folder, err := scratch.New()
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = folder.Remove() }()
+	program = folder.Path("shakedown")
+	if output, err := exec.CommandContext(context.Background(), "go", "build", "-o", program, ".").CombinedOutput(); err != nil {
+		log.Panicf("%v\n%s", err, output)
+	}
+	m.Run()
+}
+
+// An invocation is the real binary, with a working folder and a temporary folder of its own.
+type invocation struct {
+	*WithT
+	t         *testing.T
+	work, tmp string
+	command   *exec.Cmd
+	session   *gexec.Session
+}
+
+func prepare(t *testing.T, args ...string) *invocation {
+	t.Helper()
+	i := &invocation{WithT: NewWithT(t), t: t, work: t.TempDir(), tmp: t.TempDir()}
+	i.SetDefaultEventuallyTimeout(patience)
+	i.SetDefaultEventuallyPollingInterval(50 * time.Millisecond)
+	i.command = exec.CommandContext(t.Context(), program, args...)
+	i.command.Dir = i.work
+	i.command.Env = append(os.Environ(), "TMPDIR="+i.tmp)
+	i.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	return i
+}
+
+func onEmbedded(t *testing.T, args ...string) *invocation {
+	t.Helper()
+	return prepare(t, append([]string{"run", "--cluster", "embedded"}, args...)...)
+}
+
+func (i *invocation) withFile(name, content string) *invocation {
+	i.Expect(os.WriteFile(filepath.Join(i.work, name), []byte(content), 0o644)).To(Succeed())
+	return i
+}
+
+func (i *invocation) withEnv(entries ...string) *invocation {
+	i.command.Env = append(i.command.Env, entries...)
+	return i
+}
+
+func (i *invocation) start() *invocation {
+	var err error
+	i.session, err = gexec.Start(i.command, i.t.Output(), i.t.Output())
+	i.Expect(err).NotTo(HaveOccurred())
+	i.t.Cleanup(func() { <-i.session.Exited })
+	return i
+}
+
+func (i *invocation) awaitOutput(pattern string) *invocation {
+	i.t.Helper()
+	i.Eventually(i.session.Out).Should(gbytes.Say(pattern))
+	return i
+}
+
+func (i *invocation) stdout() string { return string(i.session.Out.Contents()) }
+
+// pressCtrlC signals the whole process group, as a terminal does.
+func (i *invocation) pressCtrlC() *invocation {
+	i.Expect(syscall.Kill(-i.command.Process.Pid, syscall.SIGINT)).To(Succeed())
+	return i
+}
+
+// exits also checks that no process or temporary folder is left.
+func (i *invocation) exits(code int) *invocation {
+	i.t.Helper()
+	i.Eventually(i.session).Should(gexec.Exit(code))
+	i.Expect(i.processes()).To(BeEmpty())
+	i.Expect(os.ReadDir(i.tmp)).To(BeEmpty())
+	return i
+}
+
+func (i *invocation) artifact(name string) []byte {
+	i.t.Helper()
+	content, err := os.ReadFile(filepath.Join(i.work, "artifacts", name))
+	i.Expect(err).NotTo(HaveOccurred())
+	return content
+}
+
+func (i *invocation) report() reports.Report {
+	i.t.Helper()
+	report, err := reports.ReadJSON(bytes.NewReader(i.artifact("report.json")))
+	i.Expect(err).NotTo(HaveOccurred())
+	return report
+}
+
+// keptKubeconfig waits for --keep to say how to reach the cluster.
+func (i *invocation) keptKubeconfig() (string, kubernetes.Interface) {
+	i.t.Helper()
+	i.awaitOutput(`KUBECONFIG=.*\n`)
+	path := regexp.MustCompile(`KUBECONFIG='?([^'\n]+)`).FindStringSubmatch(i.stdout())[1]
+	config, err := clientcmd.BuildConfigFromFlags("", path)
+	i.Expect(err).NotTo(HaveOccurred())
+	return path, kubernetes.NewForConfigOrDie(config)
+}
+
+// processes returns, by id, the names of the processes that came from this invocation:
+// they have its temporary folder in their environment, or work inside it.
+func (i *invocation) processes() map[int]string {
+	found := map[int]string{}
+	folders, _ := filepath.Glob("/proc/[0-9]*")
+	for _, folder := range folders {
+		environment, _ := os.ReadFile(folder + "/environ")
+		cwd, _ := os.Readlink(folder + "/cwd")
+		line, _ := os.ReadFile(folder + "/cmdline")
+		if name, _, alive := strings.Cut(string(line), "\x00"); alive && (bytes.Contains(environment, []byte(i.tmp)) || strings.HasPrefix(cwd, i.tmp)) {
+			id, _ := strconv.Atoi(filepath.Base(folder))
+			found[id] = filepath.Base(name)
+		}
+	}
+	return found
+}
+
+func (i *invocation) kill(name string) *invocation {
+	i.t.Helper()
+	processes := i.processes()
+	i.Expect(processes).To(ContainElement(name))
+	for id := range processes {
+		if processes[id] == name {
+			_ = syscall.Kill(id, syscall.SIGKILL) // an idle worker's may have just gone
+		}
+	}
+	return i
+}
+
+const schedulerHeader = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n"

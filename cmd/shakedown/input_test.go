@@ -1,0 +1,78 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/framework"
+)
+
+func TestBadInputGetsOneLineBeforeAnythingStarts(t *testing.T) {
+	emptySite := httptest.NewServer(http.NotFoundHandler())
+	defer emptySite.Close()
+	for args, want := range map[string]string{
+		"rnu":                                `unknown command "rnu"`,
+		"list -o yaml":                       "use table or json",
+		"run extra":                          `unexpected argument "extra"`,
+		"run --fcous x":                      `unknown flag: --fcous: see "shakedown run --help"`,
+		"run --procs many":                   "--procs",
+		"run --procs 1000":                   "out of range",
+		"run --keep --procs 2":               "drop --procs",
+		"run --cluster minikube":             "use auto, embedded or kind",
+		"run --cluster kind":                 "no container engine (docker is not installed, podman is not installed)",
+		"run --timing slow":                  "use fast or default",
+		"run --kubernetes 1.34":              "such as 1.34.3",
+		"run --kubernetes 1.17.5":            "too old",
+		"run --kubernetes 1.99.0":            "cannot get Kubernetes v1.99.0",
+		"run --binaries nowhere":             "cannot run kube-apiserver",
+		"run --focus (":                      "not a regular expression",
+		"run --focus ^taints/":               `see "shakedown list"`,
+		"run --label-filter (":               "malformed",
+		"run --config typo.yaml":             `typo.yaml: line 1: unknown key "timng"`,
+		"run --config nowhere.yaml":          "nowhere.yaml",
+		"run --scheduler-config typo.yaml":   "want KubeSchedulerConfiguration",
+		"run --controller-manager-arg=level": "not a flag",
+		"run --out typo.yaml/below":          "name another with --out",
+	} {
+		t.Run(args, func(t *testing.T) {
+			prepare(t, strings.Fields(args)...).
+				withFile("typo.yaml", "timng: {}").
+				withEnv("PATH=", "KIND_EXPERIMENTAL_PROVIDER=", "SHAKEDOWN_CACHE="+t.TempDir(), "SHAKEDOWN_MIRROR="+emptySite.URL).
+				isRefused(want)
+		})
+	}
+}
+
+func TestTheControllerManagerChecksItsOwnFlags(t *testing.T) {
+	onEmbedded(t, "--controller-manager-arg=--no-such-flag=1").isRefused("unknown flag: --no-such-flag")
+}
+
+func (i *invocation) isRefused(want string) {
+	i.t.Helper()
+	i.start().exits(2)
+	i.Expect(slices.Collect(strings.Lines(string(i.session.Err.Contents())))).To(ConsistOf(ContainSubstring(want)))
+	i.Expect(filepath.Join(i.work, "artifacts")).NotTo(BeAnExistingFile())
+}
+
+// Scripts depend on ids, so none may go. A new spec adds its line to the file.
+func TestListHasEveryReleasedSpec(t *testing.T) {
+	i := prepare(t, "list", "-o", "json").start().exits(0)
+	var specs []framework.Description
+	i.Expect(json.Unmarshal([]byte(i.stdout()), &specs)).To(Succeed())
+	var listed strings.Builder
+	for _, spec := range specs {
+		fmt.Fprintln(&listed, spec.ID, spec.Needs)
+	}
+	i.Expect(os.ReadFile("testdata/specs.txt")).To(BeEquivalentTo(listed.String()))
+}

@@ -1,0 +1,125 @@
+//go:build linux
+
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/shakedown/shakedown/internal/binaries"
+	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/reports"
+)
+
+func TestAPassingRunNeedsNoRootAndNoEngine(t *testing.T) {
+	i := prepare(t, "run", "--focus", "^(taint/no-execute|placement/defaults|node/sweep)$", "--procs", "2", "--seed", "7")
+	i.withOwnCache().withEnv("PATH=", "KIND_EXPERIMENTAL_PROVIDER=").start().exits(0)
+
+	i.Expect(i.stdout()).To(SatisfyAll(
+		HavePrefix("cluster: embedded, since there is no container engine"),
+		MatchRegexp(`taint/no-execute +eviction .* 0s to slack 2s`),
+		HaveSuffix("2 passed, 0 failed, 1 skipped\n"),
+		Not(ContainSubstring("\x1b")),
+	))
+	i.Expect(i.report()).To(SatisfyAll(
+		HaveField("Verdict", reports.Pass),
+		HaveField("Seed", int64(7)),
+		HaveField("Cluster.Version", "v"+release.Default),
+		HaveField("Specs", HaveExactElements(
+			HaveField("Reason", "needs kubelet"),
+			HaveField("Verdict", reports.Pass),
+			HaveField("Measurements", HaveLen(5)),
+		)),
+	))
+	i.Expect(i.artifact("junit.xml")).To(ContainSubstring(`tests="3" failures="0" errors="0" skipped="1"`))
+	i.Expect(reports.ReadHistory(bytes.NewReader(i.artifact("history.jsonl")))).To(ContainElement(
+		HaveField("Fault", SatisfyAll(Not(BeNil()), HaveField("Name", HaveSuffix(":NoExecute"))))))
+	i.Expect(i.artifact("logs/cluster-2/kube-scheduler.log")).NotTo(BeEmpty())
+}
+
+// withOwnCache copies the programs to where any user can read them, and drops root if we have it.
+func (i *invocation) withOwnCache() *invocation {
+	programs, err := binaries.ControlPlane(i.t.Context(), "", "", func(string) {})
+	i.Expect(err).NotTo(HaveOccurred())
+	cache := filepath.Join(i.work, "cache")
+	i.Expect(os.CopyFS(filepath.Join(cache, "kubernetes", filepath.Base(programs.Folder)), os.DirFS(programs.Folder))).To(Succeed())
+	if os.Geteuid() == 0 {
+		const nobody = 65534
+		i.command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+		i.Expect(errors.Join(
+			os.Chmod(filepath.Dir(program), 0o755), os.Chmod(filepath.Dir(i.work), 0o755),
+			os.Chown(i.work, nobody, nobody), os.Chown(i.tmp, nobody, nobody),
+		)).To(Succeed())
+	}
+	return i.withEnv("SHAKEDOWN_CACHE=cache")
+}
+
+func TestARunInWhichNothingRanIsNoPass(t *testing.T) {
+	i := onEmbedded(t, "--label-filter", "kubelet", "--procs", "1").start().exits(3)
+	i.Expect(i.report().Problems).To(ConsistOf(HavePrefix("nothing ran")))
+}
+
+func TestAClusterThatIsOffItsDeclaredTimingFails(t *testing.T) {
+	for declared, want := range map[string]string{
+		"nodeMonitorGracePeriod: 20s": "want detection after 19s to 23s, got it early",
+		"nodeMonitorGracePeriod: 2s":  "want detection after 1s to 5s, got",
+	} {
+		t.Run(declared, func(t *testing.T) {
+			i := onEmbedded(t, "--focus", "node-down", "--config", "config.yaml").withFile("config.yaml", "timing:\n  "+declared).start().exits(1)
+			i.Expect(i.report().Specs).To(ConsistOf(HaveField("Reason", HavePrefix(want))))
+		})
+	}
+}
+
+func TestAKeptClusterIsPrivateAndStaysUntilCtrlC(t *testing.T) {
+	i := onEmbedded(t, "--keep", "--focus", "taint/identity").start()
+	kubeconfig, client := i.keptKubeconfig()
+	i.Expect(client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})).To(HaveField("Items", HaveLen(3)))
+	i.Expect(os.Stat(filepath.Dir(kubeconfig))).To(HaveField("Mode().Perm()", fs.FileMode(0o700)))
+	i.Expect(i.listeners()).To(HaveEach(HavePrefix("0100007F:")), "want only 127.0.0.1")
+
+	file, err := clientcmd.LoadFromFile(kubeconfig)
+	i.Expect(err).NotTo(HaveOccurred())
+	token := file.AuthInfos["shakedown"].Token
+	i.pressCtrlC().exits(0)
+	i.Expect(fs.WalkDir(os.DirFS(filepath.Join(i.work, "artifacts")), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			i.Expect(bytes.Contains(i.artifact(path), []byte(token))).To(BeFalse(), "the token is in %s", path)
+		}
+		return err
+	})).To(Succeed())
+}
+
+// listeners returns the addresses that the invocation's processes listen on, as /proc spells them.
+func (i *invocation) listeners() []string {
+	sockets := map[string]bool{}
+	for id := range i.processes() {
+		descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", id))
+		for _, descriptor := range descriptors {
+			target, _ := os.Readlink(descriptor)
+			sockets[target] = true
+		}
+	}
+	const address, state, inode, listening = 1, 3, 9, "0A"
+	var addresses []string
+	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		content, _ := os.ReadFile(table)
+		for line := range strings.Lines(string(content)) {
+			if fields := strings.Fields(line); fields[state] == listening && sockets["socket:["+fields[inode]+"]"] {
+				addresses = append(addresses, fields[address])
+			}
+		}
+	}
+	return addresses
+}

@@ -1,0 +1,44 @@
+package when_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shakedown/shakedown/framework/when"
+	"github.com/shakedown/shakedown/reports"
+)
+
+func TestMomentsOfAnOutage(t *testing.T) {
+	taint := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+	otherEffect := corev1.Taint{Key: taint.Key, Effect: corev1.TaintEffectNoSchedule}
+	pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: "1"}}
+	var history reports.History
+	for at, entry := range []reports.Entry{
+		0:  {Node: &reports.Node{Name: "b", Ready: true}},
+		1:  {Lease: &reports.Lease{Node: "b"}},
+		2:  {Node: &reports.Node{Name: "b", Ready: true, Heartbeat: true}},
+		3:  {Lease: &reports.Lease{Node: "a"}},
+		4:  {Node: &reports.Node{Name: "b", Taints: []corev1.Taint{otherEffect}}},
+		5:  {Node: &reports.Node{Name: "b", Taints: []corev1.Taint{taint}}},
+		6:  {Pod: &reports.Pod{UID: "1", Terminating: true}},
+		7:  {Lease: &reports.Lease{Node: "b"}},
+		8:  {Node: &reports.Node{Name: "b", Ready: true, Taints: []corev1.Taint{taint}}},
+		9:  {Node: &reports.Node{Name: "b", Ready: true}},
+		10: {Pod: &reports.Pod{UID: "1", Deleted: true}},
+	} {
+		entry.At = reports.Seconds(at)
+		history = append(history, entry)
+	}
+	for want, moment := range map[reports.Seconds]when.Moment{
+		2: when.LastHeartbeat("b"), 4: when.NotReady("b"), 5: when.Tainted("b", taint), 6: when.Evicted(pod),
+		8: when.ReadyAgain("b"), 9: when.Untainted("b", taint), 10: when.Gone(pod),
+	} {
+		at, _ := moment.Find(history)
+		NewWithT(t).Expect(at).To(Equal(want), moment.String())
+	}
+	_, found := when.NotReady("a").Find(history)
+	NewWithT(t).Expect(found).To(BeFalse())
+}

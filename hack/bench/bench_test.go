@@ -1,0 +1,146 @@
+//go:build bench
+
+// Package bench measures shakedown beside its yardsticks, in one run. See hack/bench/run.
+package bench
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/shakedown/shakedown/clusters/embedded"
+	"github.com/shakedown/shakedown/clusters/kind"
+	"github.com/shakedown/shakedown/internal/binaries"
+)
+
+const startups = 5
+
+// BenchmarkStartup takes turns between the two, and stops both clocks on the same evidence:
+// the controller manager has made the default service account.
+func BenchmarkStartup(b *testing.B) {
+	g := NewWithT(b)
+	var ours, theirs, theirCommand []float64
+	for range startups {
+		began := time.Now()
+		cluster, err := embedded.Start(b.Context(), embedded.Options{})
+		g.Expect(err).NotTo(HaveOccurred())
+		ours = append(ours, time.Since(began).Seconds())
+		g.Expect(cluster.Close(b.Context())).To(Succeed())
+
+		returned, working := startKwokctl(b)
+		theirCommand, theirs = append(theirCommand, returned), append(theirs, working)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(ours), "embedded-s")
+	b.ReportMetric(median(theirs), "kwokctl-s")
+	b.ReportMetric(median(theirCommand), "kwokctl-returns-s")
+	b.ReportMetric(median(ours)/median(theirs), "embedded/kwokctl")
+}
+
+func startKwokctl(b *testing.B) (returned, working float64) {
+	b.Helper()
+	g := NewWithT(b)
+	programs, err := binaries.ControlPlane(b.Context(), "", "", func(string) {})
+	g.Expect(err).NotTo(HaveOccurred())
+	home := b.TempDir()
+	kubeconfig := filepath.Join(home, "kubeconfig")
+	kwokctl := func(args ...string) {
+		command := exec.CommandContext(b.Context(), tool("kwokctl"), append(args, "--kubeconfig", kubeconfig)...)
+		command.Env = append(os.Environ(), "KWOK_WORKDIR="+home, "KWOK_KUBE_VERSION="+programs.Release.String())
+		output, err := command.CombinedOutput()
+		g.Expect(err).NotTo(HaveOccurred(), "%s", output)
+	}
+	defer kwokctl("delete", "cluster")
+
+	began := time.Now()
+	kwokctl("create", "cluster", "--runtime", "binary",
+		"--etcd-binary", tool("etcd"), "--kwok-controller-binary", tool("kwok"),
+		"--kube-apiserver-binary", programs.Path(binaries.APIServer),
+		"--kube-controller-manager-binary", programs.Path(binaries.ControllerManager),
+		"--kube-scheduler-binary", programs.Path(binaries.Scheduler))
+	returned = time.Since(began).Seconds()
+	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
+	g.Expect(err).NotTo(HaveOccurred())
+	config.QPS = -1
+	accounts := kubernetes.NewForConfigOrDie(config).CoreV1().ServiceAccounts(metav1.NamespaceDefault)
+	g.Eventually(accounts.Get, time.Minute, 25*time.Millisecond).WithArguments(b.Context(), "default", metav1.GetOptions{}).ShouldNot(BeNil())
+	return returned, time.Since(began).Seconds()
+}
+
+// BenchmarkCore times whole runs, start-up and clean-up included, against creating one kind cluster.
+func BenchmarkCore(b *testing.B) {
+	g := NewWithT(b)
+	image := os.Getenv("SHAKEDOWN_NODE_IMAGE")
+	began := time.Now()
+	cluster, err := kind.Start(b.Context(), kind.Options{NodeImage: image})
+	g.Expect(err).NotTo(HaveOccurred())
+	creation := time.Since(began).Seconds()
+	g.Expect(cluster.Close(b.Context())).To(Succeed())
+
+	var peak float64
+	onEmbedded := timeRun(b, func(runner int) { peak = max(peak, gigabytes(runner)) }, "--cluster", "embedded")
+	onKind := timeRun(b, func(int) {}, "--node-image", image)
+
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(creation, "creation-s")
+	b.ReportMetric(onEmbedded, "embedded-s")
+	b.ReportMetric(onEmbedded/creation, "embedded/creation")
+	b.ReportMetric(peak, "embedded-GB")
+	b.ReportMetric(onKind, "kind-s")
+	b.ReportMetric(onKind/creation, "kind/creation")
+}
+
+func timeRun(b *testing.B, everySecond func(runner int), args ...string) float64 {
+	b.Helper()
+	var output bytes.Buffer
+	command := exec.CommandContext(b.Context(), tool("shakedown"), append([]string{"run", "--out", b.TempDir()}, args...)...)
+	command.Stdout, command.Stderr = &output, &output
+	began := time.Now()
+	NewWithT(b).Expect(command.Start()).To(Succeed())
+	exited := make(chan error)
+	go func() { exited <- command.Wait() }()
+	for {
+		select {
+		case err := <-exited:
+			NewWithT(b).Expect(err).NotTo(HaveOccurred(), "%s", &output)
+			return time.Since(began).Seconds()
+		case <-time.After(time.Second):
+			everySecond(command.Process.Pid)
+		}
+	}
+}
+
+var resident = regexp.MustCompile(`VmRSS:\s+(\d+) kB`)
+
+// gigabytes sums the resident memory of a process and its descendants. Shared pages count in each.
+func gigabytes(process int) (total float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process))
+	if match := resident.FindSubmatch(status); match != nil {
+		kibibytes, _ := strconv.ParseFloat(string(match[1]), 64)
+		total = kibibytes * 1024 / 1e9
+	}
+	children, _ := exec.CommandContext(context.Background(), "pgrep", "--parent", strconv.Itoa(process)).Output()
+	for child := range strings.FieldsSeq(string(children)) {
+		id, _ := strconv.Atoi(child)
+		total += gigabytes(id)
+	}
+	return total
+}
+
+func tool(name string) string { return filepath.Join(os.Getenv("BENCH_TOOLS"), name) }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }

@@ -1,0 +1,60 @@
+package recorder_test
+
+import (
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/shakedown/shakedown/clusters/embedded"
+	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/reports"
+)
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+// A real API server is behind each watch on nodes but the first, which ends as the case says.
+func TestOnlyAWatchThatCannotResumeLeavesAGap(t *testing.T) {
+	cluster, err := embedded.Start(t.Context(), embedded.Options{})
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { _ = cluster.Close(t.Context()) })
+
+	const expired = `{"type": "ERROR", "object": {"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": 410}}`
+	for name, ending := range map[string]string{"dropped": "", "expired": expired} {
+		g := NewWithT(t)
+		var broken atomic.Bool
+		config := rest.CopyConfig(cluster.Info().Config)
+		config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+			return roundTripper(func(request *http.Request) (*http.Response, error) {
+				if request.URL.Path != "/api/v1/nodes" || !request.URL.Query().Has("watch") || broken.Swap(true) {
+					return next.RoundTrip(request)
+				}
+				header := http.Header{"Content-Type": {"application/json"}}
+				return &http.Response{StatusCode: http.StatusOK, Header: header, Body: io.NopCloser(strings.NewReader(ending))}, nil
+			})
+		})
+		client := kubernetes.NewForConfigOrDie(config)
+		recording, err := recorder.Start(t.Context(), client, "a/b")
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
+
+		has := func(match func(reports.Entry) bool) bool {
+			history, _ := recording.History()
+			return slices.ContainsFunc(history, match)
+		}
+		g.Eventually(has, time.Minute).WithArguments(func(entry reports.Entry) bool { return entry.Node != nil && entry.Node.Name == name }).Should(BeTrue())
+		recording.Stop()
+		g.Expect(has(func(entry reports.Entry) bool { return entry.Gap != nil && strings.Contains(entry.Gap.Cause, "nodes") })).To(Equal(ending == expired), name)
+	}
+}
