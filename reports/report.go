@@ -114,7 +114,10 @@ func ReadJSON(r io.Reader) (Report, error) {
 	if err := json.NewDecoder(r).Decode(&report); err != nil {
 		return Report{}, fmt.Errorf("not a report: %w", err)
 	}
-	return report, checkVersion(report.SchemaVersion)
+	if err := checkVersion(report.SchemaVersion); err != nil {
+		return Report{}, err
+	}
+	return report, nil
 }
 
 func checkVersion(version int) error {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/scratch"
@@ -97,14 +98,7 @@ func (c *Cluster) start() error {
 func (c *Cluster) Info() clusters.Info { return c.info }
 
 // Wait blocks until a component dies or ctx ends, and says which.
-func (c *Cluster) Wait(ctx context.Context) error {
-	select {
-	case <-c.life.Done():
-		return context.Cause(c.life)
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ctx, c.life) }
 
 // Close kills the components and removes their data and credentials.
 func (c *Cluster) Close(context.Context) error {

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/engine"
 	"github.com/shakedown/shakedown/internal/scratch"
@@ -93,14 +94,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 func (c *Cluster) Info() clusters.Info { return c.info }
 
 // Wait blocks until a control-plane component dies or ctx ends, and says which.
-func (c *Cluster) Wait(ctx context.Context) error {
-	select {
-	case <-c.life.Done():
-		return context.Cause(c.life)
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
+func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ctx, c.life) }
 
 // Close saves the logs and deletes the cluster, even if ctx has ended.
 func (c *Cluster) Close(ctx context.Context) error {

@@ -94,6 +94,6 @@ func (m mutant) check(i *invocation) {
 		i.Expect(spec.Verdict).To(Equal(reports.Fail), spec.ID)
 		i.Expect(spec.Reason).To(MatchRegexp("^"+reason), spec.ID)
 		i.Expect(i.stdout()).To(ContainSubstring("again: shakedown run --focus '^%s$' --seed ", spec.ID))
-		i.Expect(i.artifact("logs/specs/" + spec.ID + "/events.txt")).To(ContainSubstring("event  Pod/"))
+		i.Expect(i.artifact("logs/specs/" + spec.ID + "/events.txt")).To(ContainSubstring("step   deploy "))
 	}
 }

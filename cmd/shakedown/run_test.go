@@ -86,7 +86,7 @@ func TestAKeptClusterIsPrivateAndStaysUntilCtrlC(t *testing.T) {
 	i := onEmbedded(t, "--keep", "--focus", "taint/identity").start()
 	kubeconfig, client := i.keptKubeconfig()
 	i.Expect(client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})).To(HaveField("Items", HaveLen(3)))
-	i.Expect(os.Stat(filepath.Dir(kubeconfig))).To(HaveField("Mode().Perm()", fs.FileMode(0o700)))
+	i.Expect(os.Stat(filepath.Dir(kubeconfig))).To(HaveField("Mode()", fs.ModeDir|0o700))
 	i.Expect(i.listeners()).To(HaveEach(HavePrefix("0100007F:")), "want only 127.0.0.1")
 
 	file, err := clientcmd.LoadFromFile(kubeconfig)

@@ -2,6 +2,7 @@
 package binaries
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,7 +84,7 @@ func inspect(ctx context.Context, folder string) (Set, error) {
 		if err != nil {
 			return Set{}, fmt.Errorf("cannot run %s (%w): --binaries takes a folder with %s", program, err, strings.Join(controlPlane, ", "))
 		}
-		found, err := release.Parse(strings.TrimPrefix(string(output), "Kubernetes "))
+		found, err := release.Parse(strings.TrimPrefix(cmp.Or(strings.TrimSpace(string(output)), "nothing"), "Kubernetes "))
 		if err != nil {
 			return Set{}, fmt.Errorf("%s: %w", set.Path(program), err)
 		}
@@ -111,7 +112,10 @@ func Fetch(ctx context.Context, wanted release.Release, programs []string, progr
 		return Set{}, err
 	}
 	defer func() { _ = lock.Close() }()
-	return set, set.fill(ctx, programs, progress)
+	if err := set.fill(ctx, programs, progress); err != nil {
+		return Set{}, err
+	}
+	return set, nil
 }
 
 func cacheRoot() (string, error) {

@@ -36,6 +36,7 @@ func TestVersion1LoadsHoweverItWasSaved(t *testing.T) {
 	for name, content := range map[string]string{
 		"clean":        clean,
 		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"pasted":       strings.ReplaceAll(clean, " ", "\u00a0"),
 		"UTF-16":       string(wide),
 		"separators":   "---\n" + clean + "---\n",
 	} {

@@ -88,8 +88,10 @@ func Configure(version release.Release, profile string, schedulerConfig []byte, 
 		return Settings{}, err
 	}
 	settings.ControllerManager = settings.ControllerManager.With(user)
-	err = settings.readNodeMonitor()
-	return settings, err
+	if err := settings.readNodeMonitor(); err != nil {
+		return Settings{}, err
+	}
+	return settings, nil
 }
 
 func defaultTiming(version release.Release) reports.Timing {

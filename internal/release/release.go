@@ -18,7 +18,7 @@ type Release struct{ version *version.Version }
 
 // Parse reads a release such as "1.34.3" or "v1.35.0-rc.1". The empty string means Default.
 func Parse(text string) (Release, error) {
-	if text == "" {
+	if text = strings.TrimSpace(text); text == "" {
 		text = Default
 	}
 	parsed, err := version.ParseSemantic(text)
@@ -26,7 +26,7 @@ func Parse(text string) (Release, error) {
 		return Release{}, fmt.Errorf("%q is not a Kubernetes release: name one in full, such as %s", text, Default)
 	}
 	if parsed.Minor() < oldestMinor {
-		return Release{}, fmt.Errorf("release %s is too old: use Kubernetes 1.%d or later", strings.TrimSpace(text), oldestMinor)
+		return Release{}, fmt.Errorf("release %s is too old: use Kubernetes 1.%d or later", text, oldestMinor)
 	}
 	return Release{parsed}, nil
 }

@@ -24,6 +24,6 @@ func TestSweepRemovesOnlyAbandonedFolders(t *testing.T) {
 
 	g.Expect(Sweep()).To(Succeed())
 	g.Expect(filepath.Glob(filepath.Join(os.TempDir(), "*"))).To(ConsistOf(live.Path(""), kept.Path(""), foreign))
-	g.Expect(os.Stat(live.Path(""))).To(HaveField("Mode().Perm()", fs.FileMode(0o700)))
+	g.Expect(os.Stat(live.Path(""))).To(HaveField("Mode()", fs.ModeDir|0o700))
 	g.Expect(live.Remove()).To(Succeed())
 }

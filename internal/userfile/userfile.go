@@ -17,7 +17,7 @@ import (
 const maxBytes = 1 << 20
 
 // Read returns a file as UTF-8 with no byte order mark and Unix line ends.
-// UTF-16 is recognised by its mark.
+// UTF-16 is recognised by its mark. No-break spaces, as pasted from a web page, become spaces.
 func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -35,7 +35,7 @@ func Read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not text: %w", path, err)
 	}
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text))), nil
 }
 
 // Document returns the one YAML document in text, or nil if there is none.

@@ -61,6 +61,16 @@ func Await(ctx context.Context, limit time.Duration, what string, check func(con
 	}
 }
 
+// FirstToEnd waits for either context to end, and returns its cause.
+func FirstToEnd(one, other context.Context) error {
+	select {
+	case <-one.Done():
+		return context.Cause(one)
+	case <-other.Done():
+		return context.Cause(other)
+	}
+}
+
 // NodesUsable complains of a node that is not Ready, is cordoned, or has a taint beside the control plane's.
 func NodesUsable(ctx context.Context, client kubernetes.Interface, want int) error {
 	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
