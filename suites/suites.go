@@ -2,6 +2,7 @@
 package suites
 
 import (
+	// Importing an area registers its specs.
 	_ "github.com/shakedown/shakedown/suites/affinity"
 	_ "github.com/shakedown/shakedown/suites/dns"
 	_ "github.com/shakedown/shakedown/suites/drain"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
+	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,7 +48,9 @@ func startKWOK(ctx context.Context, client kubernetes.Interface, logPath string)
 		powered:    map[string]bool{},
 	}
 	nodeLifecycle, nodeErr := loadStages(nodestages.DefaultNodeInit)
-	podLifecycle, podErr := loadStages(podstages.DefaultPodReady, podstages.DefaultPodDelete)
+	// The stock stage readies only Pending pods. After a power cut, Running ones need it too.
+	podReady := strings.Replace(podstages.DefaultPodReady, "- 'Pending'", "- 'Pending'\n      - 'Running'", 1)
+	podLifecycle, podErr := loadStages(podReady, podstages.DefaultPodDelete)
 	if err := errors.Join(nodeErr, podErr); err != nil {
 		return nil, err
 	}
@@ -83,12 +85,6 @@ func loadStages(manifests ...string) (resources.Getter[lifecycle.Lifecycle], err
 			return nil, err
 		}
 		v1alpha1.SetObjectDefaults_Stage(&published)
-		// The stock stage readies only Pending pods. After a power cut, Running ones need it too.
-		for i, requirement := range published.Spec.Selector.MatchExpressions {
-			if slices.Equal(requirement.Values, []string{string(corev1.PodPending)}) {
-				published.Spec.Selector.MatchExpressions[i].Values = append(requirement.Values, string(corev1.PodRunning))
-			}
-		}
 		stage, err := internalversion.ConvertToInternalStage(&published)
 		if err != nil {
 			return nil, err

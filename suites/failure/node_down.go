@@ -62,4 +62,5 @@ var _ = framework.Spec("failure/node-down", "a dead node is noticed, and its pod
 		for _, pod := range lost {
 			f.Await(ctx, when.Gone(pod))
 		}
+		Eventually(ctx, tolerant.Placement).Should(RunAllOn(f.B))
 	})
