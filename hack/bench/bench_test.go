@@ -68,6 +68,8 @@ func startKwokctl(b *testing.B) (returned, working float64) {
 
 	began := time.Now()
 	kwokctl("create", "cluster", "--runtime", "binary",
+		// With no route out, the API server has no address but loopback.
+		"--extra-args", "kube-apiserver=advertise-address=127.0.0.1", "--extra-args", "kube-apiserver=endpoint-reconciler-type=none",
 		"--etcd-binary", tool("etcd"), "--kwok-controller-binary", tool("kwok"),
 		"--kube-apiserver-binary", programs.Path(binaries.APIServer),
 		"--kube-controller-manager-binary", programs.Path(binaries.ControllerManager),
