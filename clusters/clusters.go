@@ -19,6 +19,12 @@ const (
 	Power Capability = "power"
 	// Own means that the run created the cluster, and may change its control-plane node.
 	Own Capability = "own-cluster"
+	// OpenStack means that virtual nodes and Cinder volumes can be added.
+	OpenStack Capability = "openstack"
+	// OpenStackAdmin means that Zun shows which host a capsule is on.
+	OpenStackAdmin Capability = "openstack-admin"
+	// TwoZones means that Zun and Cinder have two availability zones in common.
+	TwoZones Capability = "two-zones"
 )
 
 // A Cluster serves one spec at a time.
@@ -38,6 +44,11 @@ type Cluster interface {
 type PowerSwitch interface {
 	PowerOff(ctx context.Context, node string) error
 	PowerOn(ctx context.Context, node string) error
+}
+
+// A Disrupter puts the OpenStack faults of package fault in force by name, and ends them.
+type Disrupter interface {
+	Disrupt(name string, inForce bool)
 }
 
 // Info describes a running cluster.

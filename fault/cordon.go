@@ -8,7 +8,7 @@ import (
 
 // Cordon marks a node unschedulable. Undoing it is an uncordon.
 func Cordon(node string) Fault {
-	return Fault{"cordon " + node, node, func(current *corev1.Node) []journal.Change {
+	return edit("cordon "+node, node, func(current *corev1.Node) []journal.Change {
 		return []journal.Change{{Node: node, Cordon: &journal.Cordon{Before: current.Spec.Unschedulable, After: true}}}
-	}}
+	})
 }

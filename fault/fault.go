@@ -1,4 +1,4 @@
-// Package fault breaks nodes on purpose. Each change is written to a journal before it is
+// Package fault breaks nodes and OpenStack on purpose. Each change is written to a journal before it is
 // made, is checked to have taken effect, and can be undone without undoing anyone else's.
 package fault
 
@@ -8,10 +8,10 @@ import (
 	"github.com/shakedown/shakedown/internal/journal"
 )
 
-// A Fault is something to do to a node. Making one changes nothing: see Injector.
+// A Fault is something to do to a node, or to a service of OpenStack. Making one changes nothing: see Injector.
 type Fault struct {
-	name string
-	node string
+	name          string
+	node, service string
 	// plan returns what to change, given the node as it is. It is nil for a power cut.
 	plan func(*corev1.Node) []journal.Change
 }
@@ -19,4 +19,8 @@ type Fault struct {
 // String names the fault in the history. Faults with the same name are the same fault.
 func (f Fault) String() string { return f.name }
 
-func (f Fault) cutsPower() bool { return f.plan == nil }
+func (f Fault) cutsPower() bool { return f.node != "" && f.plan == nil }
+
+func edit(name, node string, plan func(*corev1.Node) []journal.Change) Fault {
+	return Fault{name: name, node: node, plan: plan}
+}

@@ -19,6 +19,7 @@ var ErrNoEffect = errors.New("it had no effect")
 type Injector struct {
 	client  kubernetes.Interface
 	power   clusters.PowerSwitch
+	cloud   clusters.Disrupter
 	observe func(reports.Fault)
 	journal journal.Journal
 }
@@ -33,21 +34,30 @@ func NewInjector(cluster clusters.Cluster, observe func(reports.Fault)) (*Inject
 		observe = func(reports.Fault) {}
 	}
 	power, _ := cluster.(clusters.PowerSwitch)
-	return &Injector{client: client, power: power, observe: observe}, nil
+	cloud, _ := cluster.(clusters.Disrupter)
+	return &Injector{client: client, power: power, cloud: cloud, observe: observe}, nil
 }
 
 // Inject returns once the fault is in force. Even after an error, it may need undoing.
 func (i *Injector) Inject(ctx context.Context, fault Fault) error {
-	inject := i.editNode
-	if fault.cutsPower() {
-		inject = i.cutPower
-	}
-	i.note(fault.name, fault.node, fault.cutsPower(), reports.Injecting)
-	if err := inject(ctx, fault); err != nil {
+	target := journal.Change{Node: fault.node, Service: fault.service, PowerOff: fault.cutsPower()}
+	i.note(fault.name, target, reports.Injecting)
+	if err := i.inject(ctx, fault); err != nil {
 		return fmt.Errorf("%s: %w", fault, err)
 	}
-	i.note(fault.name, fault.node, fault.cutsPower(), reports.Injected)
+	i.note(fault.name, target, reports.Injected)
 	return nil
+}
+
+func (i *Injector) inject(ctx context.Context, fault Fault) error {
+	switch {
+	case fault.service != "":
+		return i.disrupt(fault)
+	case fault.cutsPower():
+		return i.cutPower(ctx, fault)
+	default:
+		return i.editNode(ctx, fault)
+	}
 }
 
 // Undo takes a fault back. What someone has changed since stays, and a second Undo does nothing.
@@ -66,29 +76,33 @@ func (i *Injector) undo(ctx context.Context, chosen func(*journal.Entry) bool) e
 		if !chosen(entry) {
 			continue
 		}
-		change := entry.Change
-		i.note(entry.Fault, change.Node, change.PowerOff, reports.Undoing)
-		reverted, err := i.revert(ctx, change)
+		i.note(entry.Fault, entry.Change, reports.Undoing)
+		reverted, err := i.revert(ctx, entry)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("undoing %q: %w", entry.Fault, err))
 		}
 		// A change hidden under a newer one of ours stays in the journal, for when that one is undone.
 		if reverted {
 			i.journal.Strike(entry)
-			i.note(entry.Fault, change.Node, change.PowerOff, reports.Undone)
+			i.note(entry.Fault, entry.Change, reports.Undone)
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (i *Injector) revert(ctx context.Context, change journal.Change) (bool, error) {
-	if change.PowerOff {
+func (i *Injector) revert(ctx context.Context, entry *journal.Entry) (bool, error) {
+	switch change := entry.Change; {
+	case change.Service != "":
+		i.cloud.Disrupt(entry.Fault, false)
+		return true, nil
+	case change.PowerOff:
 		err := i.power.PowerOn(ctx, change.Node)
 		return err == nil, err
+	default:
+		return i.restoreNode(ctx, change)
 	}
-	return i.restoreNode(ctx, change)
 }
 
-func (i *Injector) note(fault, node string, silences bool, stage reports.Stage) {
-	i.observe(reports.Fault{Name: fault, Stage: stage, Node: node, Silences: silences})
+func (i *Injector) note(fault string, change journal.Change, stage reports.Stage) {
+	i.observe(reports.Fault{Name: fault, Stage: stage, Node: change.Node, Service: change.Service, Silences: change.PowerOff})
 }

@@ -10,11 +10,11 @@ import (
 
 // Label sets a label on a node.
 func Label(node, key, value string) Fault {
-	return Fault{fmt.Sprintf("label %s with %s=%s", node, key, value), node, func(current *corev1.Node) []journal.Change {
+	return edit(fmt.Sprintf("label %s with %s=%s", node, key, value), node, func(current *corev1.Node) []journal.Change {
 		change := &journal.Label{Key: key, After: &value}
 		if before, present := current.Labels[key]; present {
 			change.Before = &before
 		}
 		return []journal.Change{{Node: node, Label: change}}
-	}}
+	})
 }

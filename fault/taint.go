@@ -10,7 +10,7 @@ import (
 
 // Taint adds a taint to a node. As with "kubectl taint --overwrite", one with the same key and effect is replaced.
 func Taint(node string, taint corev1.Taint) Fault {
-	return Fault{fmt.Sprintf("taint %s with %s", node, taint.ToString()), node, func(current *corev1.Node) []journal.Change {
+	return edit(fmt.Sprintf("taint %s with %s", node, taint.ToString()), node, func(current *corev1.Node) []journal.Change {
 		change := &journal.Taint{Key: taint.Key, Effect: taint.Effect, After: &taint.Value}
 		for _, existing := range current.Spec.Taints {
 			if existing.MatchTaint(&taint) {
@@ -18,12 +18,12 @@ func Taint(node string, taint corev1.Taint) Fault {
 			}
 		}
 		return []journal.Change{{Node: node, Taint: change}}
-	}}
+	})
 }
 
 // Untaint removes from a node every taint with the key.
 func Untaint(node, key string) Fault {
-	return Fault{fmt.Sprintf("remove the taint %s from %s", key, node), node, func(current *corev1.Node) []journal.Change {
+	return edit(fmt.Sprintf("remove the taint %s from %s", key, node), node, func(current *corev1.Node) []journal.Change {
 		var changes []journal.Change
 		for _, existing := range current.Spec.Taints {
 			if existing.Key == key {
@@ -31,5 +31,5 @@ func Untaint(node, key string) Fault {
 			}
 		}
 		return changes
-	}}
+	})
 }

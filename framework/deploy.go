@@ -16,9 +16,10 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A Workload is a set of pods in the spec's namespace.
+// A Workload is a set of pods in one of the spec's namespaces.
 type Workload struct {
 	f          *Fixture
+	namespace  string
 	definition workload.Definition
 	revision   int
 }
@@ -26,11 +27,17 @@ type Workload struct {
 // Deploy creates a workload, and does not wait for its pods.
 func (f *Fixture) Deploy(ctx context.Context, name string, options ...workload.Option) *Workload {
 	ginkgo.GinkgoHelper()
-	w := &Workload{f: f, definition: workload.New(name, options...)}
+	return f.DeployIn(ctx, f.Namespace, name, options...)
+}
+
+// DeployIn is Deploy for a namespace from AddNamespace.
+func (f *Fixture) DeployIn(ctx context.Context, namespace, name string, options ...workload.Option) *Workload {
+	ginkgo.GinkgoHelper()
+	w := &Workload{f: f, namespace: namespace, definition: workload.New(name, options...)}
 	w.awaitScheduler(ctx)
 	f.recorder.Add(reports.Entry{Step: w.Deployed().String()})
 	for _, object := range w.manifests() {
-		f.Create(ctx, object)
+		f.Must(f.api().Create(ctx, object), "create "+object.GetName())
 	}
 	return w
 }
@@ -67,7 +74,7 @@ func (w *Workload) Deployed() when.Moment { return when.Step("deploy " + w.Name(
 func (w *Workload) Placement(ctx context.Context) placement.Placement {
 	ginkgo.GinkgoHelper()
 	var pods corev1.PodList
-	w.f.Must(w.f.api().List(ctx, &pods, ctrlclient.InNamespace(w.f.Namespace), ctrlclient.MatchingLabels(w.Labels())), "list pods")
+	w.f.Must(w.f.api().List(ctx, &pods, ctrlclient.InNamespace(w.namespace), ctrlclient.MatchingLabels(w.Labels())), "list pods")
 	result := placement.Placement{Replicas: w.definition.Replicas}
 	for _, pod := range pods.Items {
 		switch {

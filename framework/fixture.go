@@ -3,12 +3,14 @@ package framework
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/e2e-framework/klient"
 	"sigs.k8s.io/e2e-framework/klient/k8s"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/internal/wire"
@@ -22,12 +24,17 @@ type Fixture struct {
 	Namespace string
 	Client    klient.Client
 	Timing    reports.Timing
+	// OpenStack is nil unless the spec needs it.
+	OpenStack *Cloud
 
 	worker   *worker
+	cluster  clusters.Cluster
 	spec     Description
 	recorder *recorder.Recorder
 	injector *fault.Injector
 	lent     bool
+	// namespaces has Namespace first.
+	namespaces []string
 
 	// nodesChanged is true if the scheduler may not have seen the latest change to a node.
 	nodesChanged bool
@@ -35,6 +42,7 @@ type Fixture struct {
 
 	step         string
 	measurements []reports.Measurement
+	notes        []string
 	// premise, while set, makes a failure inconclusive, and is the start of its reason.
 	premise string
 }
@@ -70,6 +78,9 @@ func (f *Fixture) assume(premise, step string, body func()) {
 	f.premise = outer // not deferred: a failure must leave it set
 }
 
+// Note puts in the report something that is worth knowing, and neither right nor wrong.
+func (f *Fixture) Note(text string) { f.notes = append(f.notes, text) }
+
 // Must ends the spec as inconclusive if the spec itself could not do something.
 func (f *Fixture) Must(err error, action string) {
 	ginkgo.GinkgoHelper()
@@ -99,6 +110,18 @@ func (f *Fixture) Get(ctx context.Context, name string, object k8s.Object) {
 
 // api is the client under Client, whose namespace is an argument and not shared state.
 func (f *Fixture) api() ctrlclient.Client { return f.Client.Resources().GetControllerRuntimeClient() }
+
+// patience bounds a wait for something that no window is defined for.
+func (f *Fixture) patience() time.Duration {
+	patience := f.Timing.SchedulerBackoff.Seconds + f.Timing.Slack.Seconds + 10
+	if !f.worker.info.SimulatedNodes {
+		patience += 60
+	}
+	if f.OpenStack != nil {
+		patience += f.Timing.OpenStackTimeout.Seconds + f.Timing.OpenStackOperation.Seconds
+	}
+	return patience.Duration()
+}
 
 // unique returns a name that the spec has not used.
 func (f *Fixture) unique(prefix string) string {

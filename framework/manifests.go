@@ -18,7 +18,7 @@ const revisionAnnotation = "shakedown.test/revision"
 // manifests returns the workload's one controller, or its bare pods.
 func (w *Workload) manifests() []ctrlclient.Object {
 	d := w.definition
-	name := metav1.ObjectMeta{Name: d.Name, Namespace: w.f.Namespace}
+	name := metav1.ObjectMeta{Name: d.Name, Namespace: w.namespace}
 	replicas := new(int32(d.Replicas))
 	selector := &metav1.LabelSelector{MatchLabels: d.Labels()}
 	template := corev1.PodTemplateSpec{
@@ -30,6 +30,10 @@ func (w *Workload) manifests() []ctrlclient.Object {
 		return barePods(name, template, d.Replicas)
 	case workload.DaemonSet:
 		return []ctrlclient.Object{&appsv1.DaemonSet{ObjectMeta: name, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: template}}}
+	case workload.StatefulSet:
+		return []ctrlclient.Object{&appsv1.StatefulSet{ObjectMeta: name, Spec: appsv1.StatefulSetSpec{
+			Replicas: replicas, Selector: selector, Template: template, PodManagementPolicy: appsv1.ParallelPodManagement,
+		}}}
 	case workload.ReplicationController:
 		return []ctrlclient.Object{&corev1.ReplicationController{ObjectMeta: name, Spec: corev1.ReplicationControllerSpec{
 			Replicas: replicas, Selector: d.Labels(), Template: &template,

@@ -35,10 +35,10 @@ func (f *Fixture) States(pod corev1.Pod) []reports.Pod {
 // Await waits for a moment that no window is defined for, and returns its time.
 func (f *Fixture) Await(ctx context.Context, moment when.Moment) reports.Seconds {
 	ginkgo.GinkgoHelper()
-	at, found := f.find(ctx, moment, f.worker.patience())
+	at, found := f.find(ctx, moment, f.patience())
 	if !found {
 		f.requireUnbroken(0, f.recorder.Now())
-		ginkgo.Fail(fmt.Sprintf("want to see that %s, got nothing in %s", moment, f.worker.patience()))
+		ginkgo.Fail(fmt.Sprintf("want to see that %s, got nothing in %s", moment, f.patience()))
 	}
 	return at
 }
@@ -78,7 +78,7 @@ func (w *Workload) FewestReady(ctx context.Context) int {
 		w.f.Await(ctx, when.Ready(pod)) // the recorder may lag behind what was just read
 	}
 	w.f.requireUnbroken(0, w.f.recorder.Now())
-	return judge.FewestReady(w.f.History(), w.f.Namespace, w.Name(), w.definition.Replicas)
+	return judge.FewestReady(w.f.History(), w.namespace, w.Name(), w.definition.Replicas)
 }
 
 func (f *Fixture) requireUnbroken(from, to reports.Seconds) {

@@ -104,14 +104,14 @@ func (f *Fixture) awaitScheduler(ctx context.Context) {
 		workload.Resources(corev1.ResourceRequirements{Limits: corev1.ResourceList{nothing: resource.MustParse("1")}}),
 	).Pod}
 	f.Create(ctx, probe)
-	if !f.watchFor(ctx, f.worker.patience(), func(history reports.History) bool {
+	if !f.watchFor(ctx, f.patience(), func(history reports.History) bool {
 		return slices.ContainsFunc(history, func(entry reports.Entry) bool {
 			pod := entry.Pod
 			// A scheduler that ignores resources binds the probe, which says as much.
 			return pod != nil && pod.UID == probe.UID && (pod.Node != "" || strings.Contains(pod.Unschedulable, nothing))
 		})
 	}) {
-		f.giveUp("set-up failed: ", "the scheduler did not answer a probe pod in "+f.worker.patience().String())
+		f.giveUp("set-up failed: ", "the scheduler did not answer a probe pod in "+f.patience().String())
 	}
 	f.Must(f.api().Delete(ctx, probe, ctrlclient.GracePeriodSeconds(0)), "delete the probe")
 	f.nodesChanged = false

@@ -17,8 +17,9 @@ import (
 )
 
 // RunSuite runs every registered spec, with a cluster for each Ginkgo process. Call it from a Go test.
-// SHAKEDOWN_CLUSTER (embedded or kind), SHAKEDOWN_KUBERNETES, SHAKEDOWN_TIMING, SHAKEDOWN_BINARIES
-// and SHAKEDOWN_NODE_IMAGE then stand in for the flags of "shakedown run".
+// SHAKEDOWN_CLUSTER (embedded or kind), SHAKEDOWN_KUBERNETES, SHAKEDOWN_TIMING, SHAKEDOWN_BINARIES,
+// SHAKEDOWN_NODE_IMAGE and SHAKEDOWN_OPENSTACK then stand in for the flags of "shakedown run".
+// Ginkgo's command line passes its flags only to a test file that imports Ginkgo.
 func RunSuite(t ginkgo.GinkgoTestingT) bool {
 	klog.SetLogger(ginkgo.GinkgoLogr)
 	gomega.RegisterFailHandler(ginkgo.Fail)

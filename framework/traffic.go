@@ -34,7 +34,7 @@ func (w *Workload) Expose(ctx context.Context) *corev1.Service {
 // It needs clusters.Kubelet.
 func (f *Fixture) Exec(ctx context.Context, pod corev1.Pod, command ...string) (string, error) {
 	ginkgo.GinkgoHelper()
-	ctx, cancel := context.WithTimeout(ctx, f.worker.patience())
+	ctx, cancel := context.WithTimeout(ctx, f.patience())
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	err := f.Client.Resources().ExecInPod(ctx, pod.Namespace, pod.Name, pod.Spec.Containers[0].Name, command, &stdout, &stderr)

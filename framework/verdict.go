@@ -3,6 +3,7 @@ package framework
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -19,7 +20,7 @@ import (
 func (f *Fixture) conclude(ctx context.Context) {
 	outcome := ginkgo.CurrentSpecReport()
 	result := wire.Result{Spec: reports.Spec{
-		ID: f.spec.ID, Title: f.spec.Title, Measurements: append([]reports.Measurement{}, f.measurements...),
+		ID: f.spec.ID, Title: f.spec.Title, Notes: f.notes, Measurements: append([]reports.Measurement{}, f.measurements...),
 	}}
 	spec := &result.Spec
 	if f.recorder != nil {
@@ -28,12 +29,17 @@ func (f *Fixture) conclude(ctx context.Context) {
 		spec.StartedAt, spec.Seconds, spec.Logs = f.recorder.StartedAt().UTC(), f.recorder.Now(), clusterLogs()
 	}
 
-	doubt := judge.Doubt(result.History, reports.SecondsOf(recorder.MaxLag))
+	doubt := cmp.Or(judge.CloudDoubt(result.History), judge.Doubt(result.History, reports.SecondsOf(recorder.MaxLag)))
 	if cause := context.Cause(f.worker.usable); cause != nil {
 		doubt, _, _ = strings.Cut(cause.Error(), "; its log ends")
 	}
 	var message string
 	spec.Verdict, message = decide(outcome, f.premise, doubt)
+	// It is proved by the calls themselves, in whichever step they came.
+	breach := judge.Breach(result.History)
+	if breach != "" {
+		spec.Verdict, message = reports.Fail, breach
+	}
 	spec.Reason, spec.Detail, _ = strings.Cut(message, "\n")
 
 	if spec.Verdict == reports.Fail || spec.Verdict == reports.Inconclusive {
@@ -45,8 +51,8 @@ func (f *Fixture) conclude(ctx context.Context) {
 		}
 	}
 	f.worker.link.Send(wire.News{Result: &result})
-	if spec.Verdict == reports.Inconclusive {
-		ginkgo.Fail("inconclusive: " + spec.Reason)
+	if spec.Verdict == reports.Inconclusive || breach != "" {
+		ginkgo.Fail(fmt.Sprintf("%s: %s", spec.Verdict, spec.Reason))
 	}
 }
 

@@ -17,9 +17,9 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/clusters/kind"
+	"github.com/shakedown/shakedown/clusters/openstack"
 	"github.com/shakedown/shakedown/internal/engine"
 	"github.com/shakedown/shakedown/internal/wire"
-	"github.com/shakedown/shakedown/reports"
 )
 
 const (
@@ -32,7 +32,8 @@ type worker struct {
 	link      *wire.Link
 	plan      wire.Plan
 	cluster   clusters.Cluster
-	timing    reports.Timing
+	cloud     *openstack.Cloud
+	info      clusters.Info
 	client    klient.Client
 	clientset kubernetes.Interface
 
@@ -49,7 +50,7 @@ func (w *worker) start(ctx context.Context) {
 	w.wanted, stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	w.usable, w.abandon = context.WithCancelCause(w.wanted)
 	ctx, cancel := w.whileUsable(ctx)
-	defer cancel()
+	defer cancel(nil)
 
 	var err error
 	if w.link, err = wire.Dial(ctx, ginkgo.GinkgoParallelProcess(), stop); err == nil {
@@ -83,25 +84,31 @@ func (w *worker) choosePlan() wire.Plan {
 		Timing:     os.Getenv("SHAKEDOWN_TIMING"),
 		Binaries:   os.Getenv("SHAKEDOWN_BINARIES"),
 		NodeImage:  os.Getenv("SHAKEDOWN_NODE_IMAGE"),
+		OpenStack:  os.Getenv("SHAKEDOWN_OPENSTACK"),
+		Dir:        ".",
 	}
 }
 
-func (w *worker) connect(ctx context.Context) error {
+func (w *worker) connect(ctx context.Context) (err error) {
+	if err := os.Chdir(w.plan.Dir); err != nil {
+		return err
+	}
+	if w.cloud, err = openstack.Connect(ctx, w.plan.OpenStack); err != nil {
+		return err
+	}
 	cluster, err := w.startCluster(ctx)
 	if err != nil {
 		return err
 	}
 	w.cluster = cluster
 	w.watch()
-	info := cluster.Info()
-	info.Timing = w.plan.Config.Declare(info.Timing)
-	w.timing = info.Timing
-	gomega.SetDefaultEventuallyTimeout(w.patience())
-	w.link.Send(wire.News{Cluster: &info.Cluster})
+	w.info = w.cloud.Extend(cluster.Info())
+	w.info.Timing = w.plan.Config.Declare(w.info.Timing)
+	w.link.Send(wire.News{Cluster: &w.info.Cluster})
 
 	var clientErr, clientsetErr error
-	w.client, clientErr = klient.New(info.Config)
-	w.clientset, clientsetErr = kubernetes.NewForConfig(info.Config)
+	w.client, clientErr = klient.New(w.info.Config)
+	w.clientset, clientsetErr = kubernetes.NewForConfig(w.info.Config)
 	return errors.Join(clientErr, clientsetErr)
 }
 
@@ -111,13 +118,11 @@ func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
 		Timing:                w.plan.Timing,
 		SchedulerConfig:       w.plan.SchedulerConfig,
 		ControllerManagerArgs: w.plan.ControllerManagerArgs,
+		Logs:                  w.logs(),
 		Progress: func(stage string) {
 			ginkgo.GinkgoWriter.Println(stage)
 			w.link.Send(wire.News{Stage: stage})
 		},
-	}
-	if w.plan.Out != "" {
-		options.Logs = filepath.Join(w.plan.Out, clusterLogs())
 	}
 	switch w.plan.Cluster {
 	case wire.Embedded:
@@ -133,22 +138,21 @@ func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
 
 func clusterLogs() string { return fmt.Sprintf("logs/cluster-%d", ginkgo.GinkgoParallelProcess()) }
 
-// patience bounds a wait for something that no window is defined for.
-func (w *worker) patience() time.Duration {
-	patience := w.timing.SchedulerBackoff.Seconds.Duration() + w.timing.Slack.Seconds.Duration() + 10*time.Second
-	if !w.cluster.Info().SimulatedNodes {
-		patience += time.Minute
+// logs is empty if nothing is to be saved.
+func (w *worker) logs() string {
+	if w.plan.Out == "" {
+		return ""
 	}
-	return patience
+	return filepath.Join(w.plan.Out, clusterLogs())
 }
 
 // whileUsable returns a context that also ends when the worker's cluster is no longer usable.
-func (w *worker) whileUsable(ctx context.Context) (context.Context, context.CancelFunc) {
+func (w *worker) whileUsable(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	unhook := context.AfterFunc(w.usable, func() { cancel(context.Cause(w.usable)) })
-	return ctx, func() {
+	return ctx, func(cause error) {
 		unhook()
-		cancel(nil)
+		cancel(cause)
 	}
 }
 
@@ -161,6 +165,9 @@ func (w *worker) giveUp(problem error) {
 }
 
 func (w *worker) finish(ctx context.Context) {
+	if w.cloud != nil {
+		_ = w.cloud.Close() // it only stops the stand-in
+	}
 	switch {
 	case w.cluster == nil:
 		w.link.Send(wire.News{Done: &wire.Done{}})

@@ -25,6 +25,7 @@ type Entry struct {
 	Lease *Lease `json:"lease,omitempty"`
 	Event *Event `json:"event,omitempty"`
 	Fault *Fault `json:"fault,omitempty"`
+	Call  *Call  `json:"call,omitempty"`
 	Gap   *Gap   `json:"gap,omitempty"`
 }
 
@@ -74,7 +75,9 @@ type Event struct {
 type Fault struct {
 	Name  string `json:"name"`
 	Stage Stage  `json:"stage"`
-	Node  string `json:"node"`
+	// A fault is aimed at a Node, or at a Service of OpenStack.
+	Node    string `json:"node,omitempty"`
+	Service string `json:"service,omitempty"`
 	// Silences is true if the fault should stop the node's heartbeats.
 	Silences bool `json:"silences,omitempty"`
 }
@@ -89,6 +92,22 @@ const (
 	Undoing   Stage = "undoing"
 	Undone    Stage = "undone"
 )
+
+// Call is a request to OpenStack that changed something, met a fault, or went wrong. It holds no header and no body.
+type Call struct {
+	// Caller is a virtual node, or "provisioner".
+	Caller  string `json:"caller"`
+	Service string `json:"service"`
+	Method  string `json:"method"`
+	// Status is 0 if there was no answer.
+	Status int `json:"status"`
+	// Object is the id of the capsule or volume that was created or deleted, and Pod what a new capsule is for.
+	Object string    `json:"object,omitempty"`
+	Pod    types.UID `json:"pod,omitempty"`
+	// Fault names the fault that the call met. Trouble is what went wrong with no fault to blame.
+	Fault   string `json:"fault,omitempty"`
+	Trouble string `json:"trouble,omitempty"`
+}
 
 // Gap is a span, from Since to the entry's own time, in which changes may have been missed or seen late.
 type Gap struct {

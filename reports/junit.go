@@ -9,15 +9,21 @@ import (
 )
 
 type junitSuite struct {
-	XMLName   xml.Name    `xml:"testsuite"`
-	Name      string      `xml:"name,attr"`
-	Tests     int         `xml:"tests,attr"`
-	Failures  int         `xml:"failures,attr"`
-	Errors    int         `xml:"errors,attr"`
-	Skipped   int         `xml:"skipped,attr"`
-	Time      float64     `xml:"time,attr"`
-	Timestamp string      `xml:"timestamp,attr"`
-	Cases     []junitCase `xml:"testcase"`
+	XMLName    xml.Name        `xml:"testsuite"`
+	Name       string          `xml:"name,attr"`
+	Tests      int             `xml:"tests,attr"`
+	Failures   int             `xml:"failures,attr"`
+	Errors     int             `xml:"errors,attr"`
+	Skipped    int             `xml:"skipped,attr"`
+	Time       float64         `xml:"time,attr"`
+	Timestamp  string          `xml:"timestamp,attr"`
+	Properties []junitProperty `xml:"properties>property"`
+	Cases      []junitCase     `xml:"testcase"`
+}
+
+type junitProperty struct {
+	Name  string `xml:"name,attr"`
+	Value string `xml:"value,attr"`
 }
 
 type junitCase struct {
@@ -45,6 +51,10 @@ func (r Report) WriteJUnit(w io.Writer) error {
 		Skipped:   r.Count(Skipped),
 		Time:      float64(r.Seconds),
 		Timestamp: r.StartedAt.UTC().Format("2006-01-02T15:04:05"),
+	}
+	suite.Properties = []junitProperty{{"cluster", r.Cluster.Type + " " + r.Cluster.Version}}
+	if r.OpenStack != nil {
+		suite.Properties = append(suite.Properties, junitProperty{"openstack", r.OpenStack.String()})
 	}
 	for _, spec := range r.Specs {
 		suite.Cases = append(suite.Cases, spec.junitCase())
@@ -74,6 +84,9 @@ func (s Spec) junitCase() junitCase {
 	result := junitCase{Name: s.ID, Class: "shakedown." + area, Time: float64(s.Seconds)}
 	for _, m := range s.Measurements {
 		result.Output += fmt.Sprintf("%s: %s from %s to %s, window %s\n", m.Name, m.Seconds, m.From, m.To, m.Window)
+	}
+	for _, note := range s.Notes {
+		result.Output += "note: " + note + "\n"
 	}
 	note := &junitNote{s.Reason, s.Detail}
 	if s.Again != "" {

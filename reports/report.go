@@ -31,6 +31,8 @@ type Report struct {
 	Seed          int64     `json:"seed"`
 	Interrupted   bool      `json:"interrupted,omitempty"`
 	Cluster       Cluster   `json:"cluster"`
+	// OpenStack is set if any of the chosen specs needs it.
+	OpenStack *OpenStack `json:"openstack,omitempty"`
 	// Problems are what went wrong outside any one spec, such as a component that died.
 	Problems []string `json:"problems,omitempty"`
 	// Leftovers name what clean-up could not remove.
@@ -48,6 +50,25 @@ type Cluster struct {
 	Timing         Timing `json:"timing,omitzero"`
 }
 
+// OpenStack says which cloud a run used.
+type OpenStack struct {
+	// Cloud is its name in clouds.yaml, or empty for the built-in stand-in.
+	Cloud string `json:"cloud,omitempty"`
+	// StandIn is true of the stand-in, built in or served alone. No container ran there.
+	StandIn bool `json:"standIn"`
+}
+
+func (o OpenStack) String() string {
+	switch {
+	case o.Cloud == "":
+		return "the built-in stand-in, which runs no containers"
+	case o.StandIn:
+		return fmt.Sprintf("the cloud %q, a stand-in that runs no containers", o.Cloud)
+	default:
+		return fmt.Sprintf("the cloud %q", o.Cloud)
+	}
+}
+
 // A Spec is the result of one scenario.
 type Spec struct {
 	ID      string  `json:"id"`
@@ -56,6 +77,8 @@ type Spec struct {
 	// Reason is one line, and empty for a pass. Detail holds the evidence for it.
 	Reason string `json:"reason"`
 	Detail string `json:"detail,omitempty"`
+	// Notes are what the spec saw that is worth knowing, and neither right nor wrong.
+	Notes []string `json:"notes,omitempty"`
 	// Again is the command that repeats a spec that did not pass.
 	Again string `json:"again,omitempty"`
 	// Logs is the folder with the logs of the spec's cluster, relative to the report.

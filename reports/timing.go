@@ -38,6 +38,13 @@ type Timing struct {
 	SchedulerBackoff Setting `json:"schedulerBackoff"`
 	// Slack is how late a controller may act.
 	Slack Setting `json:"slack"`
+
+	// ProviderSync is the longest time between a virtual kubelet's readings of Zun.
+	ProviderSync Setting `json:"providerSyncPeriod,omitzero"`
+	// OpenStackTimeout is how long a request to OpenStack may take.
+	OpenStackTimeout Setting `json:"openstackTimeout,omitzero"`
+	// OpenStackOperation is how long a capsule or volume may take to come or go.
+	OpenStackOperation Setting `json:"openstackOperation,omitzero"`
 }
 
 // A Setting is a span of time and how it is known.

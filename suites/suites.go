@@ -14,4 +14,6 @@ import (
 	_ "github.com/shakedown/shakedown/suites/placement"
 	_ "github.com/shakedown/shakedown/suites/spread"
 	_ "github.com/shakedown/shakedown/suites/taint"
+	_ "github.com/shakedown/shakedown/suites/virtual"
+	_ "github.com/shakedown/shakedown/suites/volume"
 )

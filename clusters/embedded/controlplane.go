@@ -32,7 +32,7 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 }
 
 func (c *Cluster) startEtcd(ctx context.Context) error {
-	if err := c.spawn("etcd", ownProgram, etcdRole); err != nil {
+	if err := c.spawn("etcd", "", etcdRole); err != nil {
 		return err
 	}
 	return startup.Await(ctx, startLimit, "etcd", func(context.Context) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/binaries"
+	"github.com/shakedown/shakedown/internal/child"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/scratch"
 	"github.com/shakedown/shakedown/reports"
@@ -38,7 +39,7 @@ type Cluster struct {
 	// life ends when a component dies, with that as its cause, or when the cluster closes.
 	life      context.Context
 	end       context.CancelCauseFunc
-	processes []*process
+	processes []*child.Process
 	kwok      *kwok
 	machines  []*machine
 	lendings  int
@@ -104,7 +105,7 @@ func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ct
 func (c *Cluster) Close(context.Context) error {
 	c.end(errors.New("the cluster was closed"))
 	for _, process := range c.processes {
-		process.kill()
+		process.Kill()
 	}
 	return c.folder.Remove()
 }

@@ -1,11 +1,11 @@
 package embedded
 
 import (
-	"log"
 	"net/url"
-	"os"
 
 	"go.etcd.io/etcd/server/v3/embed"
+
+	"github.com/shakedown/shakedown/internal/child"
 )
 
 const (
@@ -18,13 +18,9 @@ const (
 var etcdURL = url.URL{Scheme: "unix", Host: etcdSocket}
 
 // Any program that links this package becomes etcd when it is started under etcd's name.
-func init() {
-	if os.Args[0] == etcdRole {
-		log.Fatal(serveEtcd())
-	}
-}
+func init() { child.Role(etcdRole, serveEtcd) }
 
-func serveEtcd() error {
+func serveEtcd([]string) error {
 	config := embed.NewConfig()
 	config.Dir = "etcd"
 	config.ListenClientUrls = []url.URL{etcdURL}

@@ -2,14 +2,6 @@ package embedded
 
 import "syscall"
 
-// ownProgram is this very program, even if its file has since been replaced.
-const ownProgram = "/proc/self/exe"
-
-// dieWithParent also gives the child a process group of its own, out of reach of the terminal's Ctrl-C.
-func dieWithParent() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
-}
-
 // reservePort binds a loopback port without listening on it. Until release, the kernel
 // hands that port to nobody else, yet the API server can listen on it.
 func reservePort() (port int, release func(), err error) {

@@ -2,15 +2,7 @@
 
 package embedded
 
-import (
-	"errors"
-	"syscall"
-)
+import "errors"
 
-// Start refuses other systems before it reaches any of these.
-
-const ownProgram = ""
-
-func dieWithParent() *syscall.SysProcAttr { return nil }
-
+// Start refuses other systems before it gets this far.
 func reservePort() (port int, release func(), err error) { return 0, nil, errors.ErrUnsupported }

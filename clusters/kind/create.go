@@ -11,7 +11,7 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 	"sigs.k8s.io/kind/pkg/log"
 
-	"github.com/shakedown/shakedown/clusters/internal/startup"
+	"github.com/shakedown/shakedown/internal/child"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/engine"
 )
@@ -47,7 +47,7 @@ func (c *Cluster) create(ctx context.Context, image string, settings controlplan
 		if failed := kindexec.RunErrorForError(err); failed != nil {
 			// The rest of the command can hold a proxy's password.
 			command := strings.Join(failed.Command[:min(2, len(failed.Command))], " ")
-			return startup.WithLog(fmt.Sprintf("kind could not create the cluster (%s: %v)", command, failed.Inner), failed.Output)
+			return child.WithLog(fmt.Sprintf("kind could not create the cluster (%s: %v)", command, failed.Inner), failed.Output)
 		}
 		return err
 	case <-ctx.Done():

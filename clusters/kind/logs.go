@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/binaries"
+	"github.com/shakedown/shakedown/internal/child"
 )
 
 var components = []string{"etcd", binaries.APIServer, binaries.ControllerManager, binaries.Scheduler}
@@ -43,11 +43,11 @@ func (c *Cluster) watchComponents(ctx context.Context) {
 		return
 	}
 	if component, log, died := bytes.Cut(output, []byte("\n")); died {
-		c.end(startup.WithLog(fmt.Sprintf("%s died", component), log))
+		c.end(child.WithLog(fmt.Sprintf("%s died", component), log))
 		return
 	}
 	console, _ := c.engine.Run(ctx, "logs", c.nodes[0])
-	c.end(startup.WithLog(c.nodes[0]+" died", console))
+	c.end(child.WithLog(c.nodes[0]+" died", console))
 }
 
 // saveLogs keeps what it can get, since nodes may be gone. kind's own collection is

@@ -42,6 +42,7 @@ Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 inconclusive or nothing r
 	flags.StringVar(&options.SchedulerConfig, "scheduler-config", "", "a KubeSchedulerConfiguration `file`; its connection is filled in")
 	flags.StringArrayVar(&options.ControllerManagerArgs, "controller-manager-arg", nil, "a `--flag=value` for the controller manager; may be repeated")
 	flags.StringVar(&options.Config, "config", "", "a YAML `file` that declares the timing to expect")
+	flags.StringVar(&options.OpenStack, "openstack", "", "a `cloud` in clouds.yaml, to run the OpenStack specs on (default: a built-in stand-in)")
 	flags.StringVar(&options.Binaries, "binaries", "", "a `folder` with the control plane programs, for embedded")
 	flags.StringVar(&options.NodeImage, "node-image", "", "a node `image` in place of the published one, for kind")
 	flags.StringVar(&options.Out, "out", "artifacts", "the `folder` for the report and logs")

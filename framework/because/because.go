@@ -44,10 +44,25 @@ func PortsTaken(nodes int) Cause {
 // NoCPU means that the nodes have too little CPU left.
 func NoCPU(nodes int) Cause { return cause(nodes, "too little CPU", `Insufficient cpu`) }
 
+// VolumeElsewhere means that the nodes do not match the node affinity of the pod's volume.
+func VolumeElsewhere(nodes int) Cause {
+	return cause(nodes, "a volume node affinity conflict", `node\(s\) (had volume node affinity conflict|didn't match PersistentVolume's node affinity)`)
+}
+
+// NoClaim means that the pod's claim does not exist. The scheduler then looks at no node.
+func NoClaim(name string) Cause {
+	return Cause{"the missing claim " + name, regexp.MustCompile(`persistentvolumeclaim "` + regexp.QuoteMeta(name) + `" not found`), uncounted}
+}
+
+const uncounted = -1
+
 // Explains reports whether the scheduler's message gives this cause for exactly that many nodes.
 func (c Cause) Explains(message string) bool {
 	// Preemption appends a tally of its own.
 	message, _, _ = strings.Cut(message, "preemption:")
+	if c.nodes == uncounted {
+		return c.wording.MatchString(message)
+	}
 	total := 0
 	for _, match := range c.wording.FindAllStringSubmatch(message, -1) {
 		count, _ := strconv.Atoi(match[1])
@@ -57,8 +72,12 @@ func (c Cause) Explains(message string) bool {
 }
 
 func (c Cause) String() string {
-	if c.nodes == 1 {
+	switch c.nodes {
+	case uncounted:
+		return c.what
+	case 1:
 		return c.what + " on 1 node"
+	default:
+		return fmt.Sprintf("%s on %d nodes", c.what, c.nodes)
 	}
-	return fmt.Sprintf("%s on %d nodes", c.what, c.nodes)
 }

@@ -94,6 +94,20 @@ func Ready(pod corev1.Pod) Moment {
 	return podState(pod, "is Ready", func(state *reports.Pod) bool { return state.Ready })
 }
 
+// Unready is when the pod first stops being Ready.
+func Unready(pod corev1.Pod) Moment {
+	return Moment{what: pod.Name + " stops being Ready", find: func(history reports.History) int {
+		ready := Ready(pod).find(history)
+		if ready < 0 {
+			return -1
+		}
+		if i := podState(pod, "", func(state *reports.Pod) bool { return !state.Ready }).find(history[ready:]); i >= 0 {
+			return ready + i
+		}
+		return -1
+	}}
+}
+
 // Evicted is when the pod is told to go, however long it then takes to stop.
 func Evicted(pod corev1.Pod) Moment {
 	return podState(pod, "is evicted", func(state *reports.Pod) bool { return state.Terminating || state.Deleted })

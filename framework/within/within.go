@@ -4,6 +4,7 @@ package within
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,9 +15,9 @@ import (
 // startupSLO is Kubernetes' own objective for starting a pod whose image is present.
 const startupSLO reports.Seconds = 5
 
-// A Window is a timer that must run out in full, and then a delay that may or may not be spent.
+// A Window is a timer that must run out in full, and then delays that may or may not be spent.
 type Window struct {
-	terms func(reports.Timing) (timer, delay term)
+	terms func(reports.Timing) (timer term, delays []term)
 }
 
 type term struct {
@@ -26,50 +27,52 @@ type term struct {
 
 func (t term) String() string { return fmt.Sprintf("%s %s", t.name, t.seconds) }
 
+func upTo(delays func(reports.Timing) []term) Window {
+	return Window{func(t reports.Timing) (term, []term) { return term{}, delays(t) }}
+}
+
 // Reaction is for what a controller does at once.
 func Reaction() Window {
-	return Window{func(reports.Timing) (_, _ term) { return }}
+	return upTo(func(reports.Timing) []term { return nil })
 }
 
 // Backoff is for binding a pod that the scheduler has turned down before.
 func Backoff() Window {
-	return Window{func(t reports.Timing) (_, _ term) {
-		return term{}, term{"scheduler back-off", t.SchedulerBackoff.Seconds}
-	}}
+	return upTo(func(t reports.Timing) []term { return []term{{"scheduler back-off", t.SchedulerBackoff.Seconds}} })
 }
 
 // Startup is for starting a pod.
 func Startup() Window {
-	return Window{func(reports.Timing) (_, _ term) { return term{}, term{"start-up SLO", startupSLO} }}
+	return upTo(func(reports.Timing) []term { return []term{{"start-up SLO", startupSLO}} })
 }
 
 // Toleration is for evicting a pod that tolerates a NoExecute taint for that long.
 func Toleration(tolerated time.Duration) Window {
-	return Window{func(reports.Timing) (_, _ term) { return term{"toleration", reports.SecondsOf(tolerated)}, term{} }}
+	return Window{func(reports.Timing) (term, []term) { return term{"toleration", reports.SecondsOf(tolerated)}, nil }}
 }
 
 // DefaultToleration is for evicting, from a failed node, a pod that sets no toleration of its own.
 func DefaultToleration() Window {
-	return Window{func(t reports.Timing) (_, _ term) { return term{"default toleration", t.Toleration.Seconds}, term{} }}
+	return Window{func(t reports.Timing) (term, []term) { return term{"default toleration", t.Toleration.Seconds}, nil }}
 }
 
 // GracePeriod is for marking a node not ready after its last heartbeat. The controller sees
 // that heartbeat only at its next check, and the end of the grace period at another.
 func GracePeriod() Window {
-	return Window{func(t reports.Timing) (_, _ term) {
-		return term{"grace period", t.GracePeriod.Seconds}, term{"two monitor periods", 2 * t.MonitorPeriod.Seconds}
+	return Window{func(t reports.Timing) (term, []term) {
+		return term{"grace period", t.GracePeriod.Seconds}, []term{{"two monitor periods", 2 * t.MonitorPeriod.Seconds}}
 	}}
 }
 
 // MonitorPeriod is for what the node controller does at its next check.
 func MonitorPeriod() Window {
-	return Window{func(t reports.Timing) (_, _ term) { return term{}, term{"monitor period", t.MonitorPeriod.Seconds} }}
+	return upTo(func(t reports.Timing) []term { return []term{{"monitor period", t.MonitorPeriod.Seconds}} })
 }
 
 // Bounds returns the window's two ends, and the arithmetic for them. Unless the start of the
 // measurement is exact it was seen late, which makes the interval look shorter than it was.
 func (w Window) Bounds(timing reports.Timing, exactStart bool) (earliest, latest reports.Seconds, arithmetic string) {
-	timer, delay := w.terms(timing)
+	timer, delays := w.terms(timing)
 	early := "0s"
 	if timer.seconds > 0 {
 		earliest, early = timer.seconds, timer.String()
@@ -78,7 +81,7 @@ func (w Window) Bounds(timing reports.Timing, exactStart bool) (earliest, latest
 		}
 	}
 	var late []string
-	for _, part := range []term{timer, delay, {"slack", timing.Slack.Seconds}} {
+	for _, part := range slices.Concat([]term{timer}, delays, []term{{"slack", timing.Slack.Seconds}}) {
 		if part.name != "" {
 			latest += part.seconds
 			late = append(late, part.String())

@@ -27,10 +27,12 @@ func TolerateEverything() Option {
 func NoAffinity() Option { return Pod(func(pod *corev1.PodSpec) { pod.Affinity = nil }) }
 
 // RequireNodes sets a required node affinity, for a label with one of the values.
-func RequireNodes(key string, values ...string) Option {
+func RequireNodes(key string, values ...string) Option { return requireNodes(in(key, values...)...) }
+
+func requireNodes(requirements ...corev1.NodeSelectorRequirement) Option {
 	return nodeAffinity(func(affinity *corev1.NodeAffinity) {
 		affinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{
-			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: in(key, values...)}},
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: requirements}},
 		}
 	})
 }

@@ -27,6 +27,7 @@ const (
 	ReplicationController
 	DaemonSet
 	BarePods
+	StatefulSet
 )
 
 // A Definition is a workload before it is created.

@@ -36,6 +36,7 @@ func declarable(timing *reports.Timing) map[string]*reports.Setting {
 		"nodeMonitorPeriod":      &timing.MonitorPeriod,
 		"nodeMonitorGracePeriod": &timing.GracePeriod,
 		"defaultToleration":      &timing.Toleration,
+		"openstackOperation":     &timing.OpenStackOperation,
 		"slack":                  &timing.Slack,
 	}
 }

@@ -32,6 +32,9 @@ func (c *Console) summary(report reports.Report, folder string) string {
 		fmt.Fprintf(&text, "%s %s\n", c.paint(red, "LEFT BEHIND"), Indent(Plain(leftover)))
 	}
 
+	if report.OpenStack != nil {
+		fmt.Fprintf(&text, "OpenStack was %s\n", Plain(report.OpenStack.String()))
+	}
 	nodes := "real kubelets"
 	if report.Cluster.SimulatedNodes {
 		nodes = "simulated nodes"

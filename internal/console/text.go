@@ -47,7 +47,8 @@ func (c *Console) badge(verdict reports.Verdict) string {
 
 func (c *Console) result(spec reports.Spec) string {
 	if spec.Verdict == reports.Pass {
-		return fmt.Sprintf("%s %s (%.1fs)\n", c.badge(spec.Verdict), spec.ID, spec.Seconds)
+		text := strings.Join(append([]string{fmt.Sprintf("%s (%.1fs)", spec.ID, spec.Seconds)}, spec.Notes...), "\nnote: ")
+		return c.badge(spec.Verdict) + " " + Indent(Plain(text)) + "\n"
 	}
 	text := spec.ID + ": " + spec.Reason
 	if spec.Detail != "" {

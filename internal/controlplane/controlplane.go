@@ -119,6 +119,8 @@ func (s *Settings) shorten() {
 	s.APIServer["default-unreachable-toleration-seconds"] = fmt.Sprint(tolerationSeconds)
 	s.ControllerManager[monitorPeriodFlag] = "500ms"
 	s.ControllerManager[gracePeriodFlag] = "6s"
+	// A claim whose binding loses a race waits this long for the next try.
+	s.ControllerManager["pvclaimbinder-sync-period"] = "2s"
 	// The limiter must refill within a grace period, as it does by default, or it delays the first taint.
 	// Not 1: the controller takes that for the rate of its stopped limiter, and then never restarts it.
 	s.ControllerManager["node-eviction-rate"] = "0.5"

@@ -6,8 +6,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// A Change is one difference made to one node. Beside Node, exactly one field is set.
+// A Change is a disruption of a Service of OpenStack, or else one difference made to a Node:
+// then exactly one of the fields after that is set.
 type Change struct {
+	Service  string
 	Node     string
 	Label    *Label
 	Taint    *Taint

@@ -1,10 +1,13 @@
-// Package objects answers questions about the state of Kubernetes pods and nodes.
+// Package objects answers questions about Kubernetes pods, nodes and clusters.
 package objects
 
 import (
+	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 )
 
 const (
@@ -13,6 +16,21 @@ const (
 	// Image is what a spec's pods run.
 	Image = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
 )
+
+// VirtualLabel has VirtualValue on a virtual node, by virtual-kubelet's convention.
+const VirtualLabel, VirtualValue = "type", "virtual-kubelet"
+
+// VirtualTaint is on a virtual node unless its instance is told otherwise.
+var VirtualTaint = corev1.Taint{Key: "virtual-kubelet.io/provider", Value: "openstack", Effect: corev1.TaintEffectNoSchedule}
+
+// ClusterID returns what tells a cluster from every other: the UID of its kube-system namespace.
+func ClusterID(ctx context.Context, client kubernetes.Interface) (string, error) {
+	namespace, err := client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	if err != nil {
+		return "", err
+	}
+	return string(namespace.UID), nil
+}
 
 // PodReady reports whether the pod's Ready condition is true.
 func PodReady(pod *corev1.Pod) bool {

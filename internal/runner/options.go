@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"runtime"
 	"slices"
 	"strconv"
@@ -42,6 +43,7 @@ type Options struct {
 	SchedulerConfig       string
 	ControllerManagerArgs []string
 	Config                string
+	OpenStack             string
 	Out                   string
 }
 
@@ -52,13 +54,16 @@ func NewSeed() int64 { return 1 + rand.Int64N(99_999) }
 func (o Options) plan() (wire.Plan, error) {
 	plan := wire.Plan{
 		Cluster: o.Cluster, Kubernetes: o.Kubernetes, Binaries: o.Binaries, NodeImage: o.NodeImage,
-		Timing: o.Timing, ControllerManagerArgs: o.ControllerManagerArgs, Keep: o.Keep,
+		Timing: o.Timing, ControllerManagerArgs: o.ControllerManagerArgs, Keep: o.Keep, OpenStack: o.OpenStack,
 	}
 	if err := o.checkFlags(); err != nil {
 		return plan, err
 	}
 	version, err := release.Parse(o.Kubernetes)
 	if err != nil {
+		return plan, err
+	}
+	if plan.Dir, err = os.Getwd(); err != nil {
 		return plan, err
 	}
 	if o.Config != "" {
@@ -130,6 +135,7 @@ func (o Options) again(plan wire.Plan, id string) string {
 		{"--timing", o.Timing, controlplane.Fast},
 		{"--scheduler-config", o.SchedulerConfig, ""},
 		{"--config", o.Config, ""},
+		{"--openstack", o.OpenStack, ""},
 	} {
 		if flag.value != flag.usual {
 			args = append(args, flag.name, flag.value)

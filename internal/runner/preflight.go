@@ -11,6 +11,8 @@ import (
 
 	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/estate"
+	"github.com/shakedown/shakedown/internal/keystone"
 	"github.com/shakedown/shakedown/internal/release"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
@@ -57,9 +59,6 @@ func (r *run) fetch(ctx context.Context) (release.Release, error) {
 	if err != nil {
 		return release.Release{}, err
 	}
-	if r.plan.Binaries != "" {
-		r.plan.Binaries = programs.Folder // workers start in another folder
-	}
 	return programs.Release, checkManagerArgs(ctx, programs, r.plan.ControllerManagerArgs)
 }
 
@@ -80,8 +79,29 @@ func checkManagerArgs(ctx context.Context, programs binaries.Set, args []string)
 	return fmt.Errorf("--controller-manager-arg: %w: see %s --help", err, programs.Path(binaries.ControllerManager))
 }
 
+// reachCloud checks a cloud that the user named, so that its trouble is not mistaken for the cluster's.
+func (r *run) reachCloud(ctx context.Context) error {
+	if r.plan.OpenStack == "" {
+		return nil
+	}
+	credentials, err := keystone.Load(r.plan.OpenStack)
+	if err == nil {
+		r.estate, err = estate.Open(ctx, credentials)
+	}
+	if err != nil {
+		return fmt.Errorf("--openstack: %w", err)
+	}
+	if r.report.OpenStack != nil {
+		*r.report.OpenStack = r.estate.Describe()
+	}
+	return nil
+}
+
 // preflight does all that may still refuse the run.
 func (r *run) preflight(ctx context.Context) error {
+	if err := r.reachCloud(ctx); err != nil {
+		return err
+	}
 	cluster, containers, why, err := chooseCluster(ctx, r.plan)
 	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return err
@@ -89,6 +109,9 @@ func (r *run) preflight(ctx context.Context) error {
 	r.plan.Cluster, r.engine = cluster, containers
 	r.report.Cluster = reports.Cluster{Type: cluster, SimulatedNodes: cluster == wire.Embedded}
 	r.console.Say(fmt.Sprintf("cluster: %s, %s", cluster, why))
+	if r.report.OpenStack != nil {
+		r.console.Say("openstack: " + r.report.OpenStack.String())
+	}
 
 	version, err := r.fetch(ctx)
 	if err != nil {

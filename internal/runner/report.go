@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/wire"
@@ -24,6 +25,9 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 	}
 	for _, spec := range specs {
 		r.unrun[spec.ID] = true
+		if slices.Contains(spec.Needs, clusters.OpenStack) {
+			r.report.OpenStack = &reports.OpenStack{Cloud: options.OpenStack, StandIn: options.OpenStack == ""}
+		}
 		r.report.Specs = append(r.report.Specs, reports.Spec{
 			ID: spec.ID, Title: spec.Title, Verdict: reports.Inconclusive,
 			Reason: "the run ended before this spec did", Measurements: []reports.Measurement{},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/estate"
 	"github.com/shakedown/shakedown/internal/output"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
@@ -27,6 +28,8 @@ type run struct {
 	options Options
 	plan    wire.Plan
 	engine  engine.Engine
+	// estate is nil for the built-in stand-in, which goes with its worker.
+	estate  *estate.Estate
 	console *console.Console
 	folder  *output.Folder
 	report  reports.Report

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -14,7 +13,6 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/scratch"
 	"github.com/shakedown/shakedown/internal/wire"
 )
@@ -29,8 +27,10 @@ type supervisor struct {
 	ginkgo *exec.Cmd
 	// kindClusters are those that may exist, by worker.
 	kindClusters map[int]string
-	finished     bool
-	killer       *time.Timer
+	// owners is true for each cluster that may have something in OpenStack.
+	owners   map[string]bool
+	finished bool
+	killer   *time.Timer
 }
 
 // supervise runs Ginkgo to its end and finishes the report, unless it cannot start it.
@@ -40,7 +40,7 @@ func (r *run) supervise(ctx context.Context) error {
 		return err
 	}
 	defer hub.Close()
-	s := &supervisor{run: r, hub: hub, kindClusters: map[int]string{}}
+	s := &supervisor{run: r, hub: hub, kindClusters: map[int]string{}, owners: map[string]bool{}}
 	if err := s.startGinkgo(); err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (s *supervisor) startGinkgo() error {
 			"--focus=^shakedown (" + strings.Join(slices.Sorted(maps.Keys(s.unrun)), "|") + "): ",
 			"--randomize-all", "--no-color", "--timeout=24h", "--output-interceptor-mode=none",
 		},
-		Env:    append(absolutePaths(os.Environ()), s.hub.Env()),
+		Env:    append(os.Environ(), s.hub.Env()),
 		Stdout: logFile,
 		Stderr: logFile,
 		// Out of the terminal's reach: the workers stop on our word, and no signal cuts their clean-up short.
@@ -110,22 +110,12 @@ func (s *supervisor) startGinkgo() error {
 	return s.ginkgo.Start()
 }
 
-// absolutePaths keeps relative folders in the environment meaning the same to workers, who start elsewhere.
-func absolutePaths(environment []string) []string {
-	for _, name := range []string{"TMPDIR", binaries.CacheVariable} {
-		if value := os.Getenv(name); value != "" {
-			if absolute, err := filepath.Abs(value); err == nil {
-				environment = append(environment, name+"="+absolute)
-			}
-		}
-	}
-	return environment
-}
-
 func (s *supervisor) handle(news wire.News) {
 	switch {
 	case news.Creating != "":
 		s.kindClusters[news.Worker] = news.Creating
+	case news.Owner != nil:
+		s.owners[news.Owner.Cluster] = news.Owner.MayOwn
 	case news.Stage != "":
 		s.console.Stage(news.Worker, news.Stage)
 	case news.Cluster != nil:
@@ -179,6 +169,11 @@ func (s *supervisor) sweep(ctx context.Context) {
 	}
 	for _, name := range s.kindClusters {
 		leave(s.engine.RemoveCluster(ctx, name))
+	}
+	for cluster, mayOwn := range s.owners {
+		if mayOwn && s.estate != nil {
+			leave(s.estate.Sweep(ctx, cluster))
+		}
 	}
 	leave(scratch.Sweep())
 }

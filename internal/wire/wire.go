@@ -31,6 +31,10 @@ type Plan struct {
 	SchedulerConfig       []byte
 	ControllerManagerArgs []string
 	Config                config.Config
+	// OpenStack names a cloud in clouds.yaml, or is empty for the built-in stand-in.
+	OpenStack string
+	// Dir is the user's working folder, which relative paths in flags, files and the environment start from.
+	Dir string
 	// Out is the absolute path of the output folder, or empty if nothing is to be saved.
 	Out  string
 	Keep bool
@@ -42,6 +46,7 @@ type News struct {
 
 	// Creating names a kind cluster that is about to exist.
 	Creating string `json:",omitempty"`
+	Owner    *Owner `json:",omitempty"`
 	// Stage is how far the cluster's start has got.
 	Stage   string           `json:",omitempty"`
 	Cluster *reports.Cluster `json:",omitempty"`
@@ -53,6 +58,12 @@ type News struct {
 	Problem string `json:",omitempty"`
 	// Done follows the last spec.
 	Done *Done `json:",omitempty"`
+}
+
+// An Owner is a cluster that is about to make capsules and volumes, or whose last have been seen to go.
+type Owner struct {
+	Cluster string
+	MayOwn  bool
 }
 
 // A Result is a finished spec.

@@ -38,11 +38,7 @@ var _ = framework.Spec("failure/node-down", "a dead node is noticed, and its pod
 		f.By("power off B")
 		outage := fault.PowerOff(f.B)
 		f.Inject(ctx, outage)
-		f.Measure(ctx, "detection", when.LastHeartbeat(f.B), when.NotReady(f.B), within.GracePeriod())
-		f.Measure(ctx, "taint", when.NotReady(f.B), when.Tainted(f.B, unreachable), within.MonitorPeriod())
-		for _, pod := range lost {
-			f.Measure(ctx, "eviction", when.Tainted(f.B, unreachable), when.Evicted(pod), within.DefaultToleration())
-		}
+		f.MeasureLoss(ctx, f.B, lost)
 
 		f.By("its replicas are replaced on A")
 		Eventually(ctx, web.Placement).Should(RunAllOn(f.A))

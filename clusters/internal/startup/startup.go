@@ -1,4 +1,4 @@
-// Package startup holds the steps that embedded and kind clusters share.
+// Package startup holds the steps that the kinds of cluster share.
 package startup
 
 import (
@@ -18,10 +18,7 @@ import (
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
-const (
-	poll      = 25 * time.Millisecond
-	tailLines = 15
-)
+const poll = 25 * time.Millisecond
 
 // Connect returns a client for the cluster in a kubeconfig file, never for an ambient one.
 func Connect(kubeconfig string) (*rest.Config, kubernetes.Interface, error) {
@@ -91,10 +88,4 @@ func NodesUsable(ctx context.Context, client kubernetes.Interface, want int) err
 		}
 	}
 	return nil
-}
-
-// WithLog returns an error of one line, followed by the end of a log.
-func WithLog(headline string, log []byte) error {
-	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	return fmt.Errorf("%s; its log ends:\n%s", headline, strings.Join(lines[max(0, len(lines)-tailLines):], "\n"))
 }

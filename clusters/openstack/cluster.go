@@ -1,0 +1,121 @@
+package openstack
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/clusters/internal/startup"
+	"github.com/shakedown/shakedown/internal/child"
+	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/proxy"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// Options configure the joining of a cloud to a cluster.
+type Options struct {
+	// Logs is a folder to keep the processes' logs in.
+	Logs string
+	// Observe is told of each call to OpenStack that changed something, met a fault, or went wrong.
+	Observe func(reports.Call)
+	// Died is told of a process that ended by itself.
+	Died func(error)
+}
+
+// A Cluster is another cluster with a cloud joined to it, until Reclaim. It is a clusters.PowerSwitch
+// for both kinds of node, and a clusters.Disrupter. It is for one goroutine at a time.
+type Cluster struct {
+	clusters.Cluster
+	cloud   *Cloud
+	options Options
+	id      string
+	client  kubernetes.Interface
+	proxy   *proxy.Proxy
+
+	instances   []*instance
+	provisioner *child.Process
+	released    bool
+}
+
+// Join puts a proxy in front of the cloud. Nothing uses it until StartInstance or StartProvisioner.
+func (c *Cloud) Join(ctx context.Context, cluster clusters.Cluster, options Options) (*Cluster, error) {
+	if options.Observe == nil {
+		options.Observe = func(reports.Call) {}
+	}
+	if options.Died == nil {
+		options.Died = func(error) {}
+	}
+	joined := &Cluster{Cluster: cluster, cloud: c, options: options}
+	var err error
+	if _, joined.client, err = startup.Connect(cluster.Info().Kubeconfig); err != nil {
+		return nil, err
+	}
+	if joined.id, err = objects.ClusterID(ctx, joined.client); err != nil {
+		return nil, err
+	}
+	if joined.proxy, err = proxy.Start(ctx, c.estate.Session, c.estate.Zun.Endpoint(), c.estate.Cinder.Endpoint(), options.Observe); err != nil {
+		return nil, err
+	}
+	return joined, nil
+}
+
+// Info describes the cluster, with what the cloud brings.
+func (c *Cluster) Info() clusters.Info { return c.cloud.Extend(c.Cluster.Info()) }
+
+// ID is what marks the cluster's capsules and volumes in OpenStack.
+func (c *Cluster) ID() string { return c.id }
+
+// Disrupt puts a fault of OpenStack's in force, or ends it.
+func (c *Cluster) Disrupt(name string, inForce bool) { c.proxy.Set(proxy.Disruption(name), inForce) }
+
+// Release kills the processes, and then removes from OpenStack all that they made, even if ctx has ended.
+func (c *Cluster) Release(ctx context.Context) error {
+	if c.released {
+		return nil
+	}
+	c.released = true
+	for _, instance := range c.instances {
+		instance.kill()
+	}
+	if c.provisioner != nil {
+		c.provisioner.Kill()
+	}
+	c.proxy.Close()
+	return c.cloud.estate.Sweep(context.WithoutCancel(ctx), c.id)
+}
+
+// Reclaim releases the cloud, deletes the virtual nodes and the volumes' objects, and takes the other nodes back.
+func (c *Cluster) Reclaim(ctx context.Context) error {
+	err := c.Release(ctx)
+	for _, instance := range c.instances {
+		err = errors.Join(err, c.deleteNode(ctx, instance.node))
+	}
+	if c.provisioner != nil {
+		err = errors.Join(err, c.deleteStorage(ctx))
+	}
+	return errors.Join(err, c.Cluster.Reclaim(ctx))
+}
+
+// Close releases the cloud, and removes the cluster.
+func (c *Cluster) Close(ctx context.Context) error {
+	return errors.Join(c.Release(ctx), c.Cluster.Close(ctx))
+}
+
+func (c *Cluster) spawn(name, role string, args ...string) (*child.Process, error) {
+	log := filepath.Join(filepath.Dir(c.Info().Kubeconfig), name+".log")
+	if c.options.Logs != "" {
+		log = filepath.Join(c.options.Logs, name+".log")
+	}
+	if err := os.MkdirAll(filepath.Dir(log), 0o755); err != nil {
+		return nil, err
+	}
+	timing := c.Info().Timing
+	return child.Start(name, child.Command{Log: log, Env: c.proxy.Env(), Args: append([]string{
+		role, "--kubeconfig", c.Info().Kubeconfig,
+		"--sync-period", timing.ProviderSync.Seconds.String(), "--request-timeout", timing.OpenStackTimeout.Seconds.String(),
+	}, args...)}, c.options.Died)
+}

@@ -1,0 +1,43 @@
+package fault
+
+import (
+	"errors"
+
+	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/keystone"
+	"github.com/shakedown/shakedown/internal/proxy"
+)
+
+// These are made in a proxy in front of OpenStack, and need clusters.OpenStack.
+// One that no call meets has had no effect.
+
+// ZunFails has every call to Zun answered with 503.
+func ZunFails() Fault { return disrupt(keystone.Zun, proxy.ZunFails) }
+
+// ZunHangs has every call to Zun go unanswered, until its caller gives up. It overrides ZunFails.
+func ZunHangs() Fault { return disrupt(keystone.Zun, proxy.ZunHangs) }
+
+// ZunLosesReplies lets Zun create each capsule, and breaks the connection before the caller hears of it.
+func ZunLosesReplies() Fault { return disrupt(keystone.Zun, proxy.ZunLosesReplies) }
+
+// ZunFindsNoHost sends each new capsule to a zone that does not exist.
+func ZunFindsNoHost() Fault { return disrupt(keystone.Zun, proxy.ZunFindsNoHost) }
+
+// CinderFails has every call to Cinder answered with 503.
+func CinderFails() Fault { return disrupt(keystone.Cinder, proxy.CinderFails) }
+
+// TokensExpire has every token issued so far refused with 401.
+func TokensExpire() Fault { return disrupt(keystone.Keystone, proxy.TokensExpire) }
+
+func disrupt(service string, disruption proxy.Disruption) Fault {
+	return Fault{name: string(disruption), service: service}
+}
+
+func (i *Injector) disrupt(fault Fault) error {
+	if i.cloud == nil {
+		return errors.New("the cluster has no OpenStack")
+	}
+	i.journal.Write(fault.name, journal.Change{Service: fault.service})
+	i.cloud.Disrupt(fault.name, true)
+	return nil
+}

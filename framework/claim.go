@@ -1,0 +1,80 @@
+package framework
+
+import (
+	"context"
+	"slices"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/shakedown/shakedown/clusters/openstack"
+	"github.com/shakedown/shakedown/internal/cinder"
+)
+
+// ClaimGibibytes is the size of every claim.
+const ClaimGibibytes = 2
+
+// A Claim is a ReadWriteOnce claim in the spec's namespace, of a storage class of its own.
+type Claim struct {
+	cloud  *Cloud
+	object corev1.PersistentVolumeClaim
+}
+
+// Claim creates a claim for a Cinder volume, and does not wait for it to be bound.
+func (c *Cloud) Claim(ctx context.Context, name string, class openstack.StorageClass) *Claim {
+	ginkgo.GinkgoHelper()
+	className, err := c.cluster.AddStorageClass(ctx, class)
+	c.f.Must(err, "create a storage class")
+	claim := &Claim{c, corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
+		StorageClassName: &className,
+		AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources: corev1.VolumeResourceRequirements{
+			Requests: corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(ClaimGibibytes<<30, resource.BinarySI)},
+		},
+	}}}
+	c.f.Create(ctx, &claim.object)
+	return claim
+}
+
+// Bound waits for the claim's binding, and returns its volume as Kubernetes and as Cinder have it.
+func (c *Claim) Bound(ctx context.Context) (corev1.PersistentVolume, openstack.Volume) {
+	ginkgo.GinkgoHelper()
+	f := c.cloud.f
+	gomega.Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
+		f.Get(ctx, c.object.Name, &c.object)
+		return c.object.Status.Phase
+	}).Should(gomega.Equal(corev1.ClaimBound), "want the claim %s Bound", c.object.Name)
+
+	var persistent corev1.PersistentVolume
+	f.Must(f.api().Get(ctx, types.NamespacedName{Name: c.object.Spec.VolumeName}, &persistent), "read the volume")
+	volumes := c.Volumes(ctx)
+	gomega.Expect(volumes).To(gomega.ConsistOf(gomega.HaveField("ID", cinder.VolumeID(&persistent))), "want one volume in Cinder for %s", c.object.Name)
+	return persistent, volumes[0]
+}
+
+// Volumes asks Cinder what it has for the claim, even a deleted one.
+func (c *Claim) Volumes(ctx context.Context) []openstack.Volume {
+	ginkgo.GinkgoHelper()
+	volumes, err := c.cloud.cluster.Volumes(ctx)
+	c.cloud.f.Must(err, "list the volumes")
+	return slices.DeleteFunc(volumes, func(volume openstack.Volume) bool { return volume.Name != "pvc-"+string(c.object.UID) })
+}
+
+// ExpectAttached fails the spec unless Cinder has the claim's volume attached to the pod's capsule, and to nothing else.
+func (c *Claim) ExpectAttached(ctx context.Context, pod corev1.Pod) openstack.Volume {
+	ginkgo.GinkgoHelper()
+	_, volume := c.Bound(ctx)
+	gomega.Expect(volume.AttachedTo).To(gomega.ConsistOf(gomega.BeElementOf(c.cloud.CapsuleOf(ctx, pod).Containers)),
+		"want the volume of %s attached to the capsule of %s", c.object.Name, pod.Name)
+	return volume
+}
+
+// Delete deletes the claim, and does not wait for what follows.
+func (c *Claim) Delete(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	c.cloud.f.Must(c.cloud.f.api().Delete(ctx, &c.object), "delete the claim")
+}

@@ -1,0 +1,60 @@
+// Package estate reaches an OpenStack project for a run, and removes from it what a cluster made.
+package estate
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/shakedown/shakedown/internal/cinder"
+	"github.com/shakedown/shakedown/internal/keystone"
+	"github.com/shakedown/shakedown/internal/zun"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// An Estate is a project whose Zun and Cinder both answer.
+type Estate struct {
+	Session *keystone.Session
+	Zun     *zun.Client
+	Cinder  *cinder.Client
+	// ZunZones and CinderZones are sorted, and not empty.
+	ZunZones, CinderZones []string
+	// Timeout is how long a request may take, and Operation how long a capsule or volume may take to come or go.
+	Timeout, Operation time.Duration
+}
+
+// Open logs in, and checks each service within seconds.
+func Open(ctx context.Context, credentials keystone.Credentials) (*Estate, error) {
+	session, err := keystone.Login(ctx, credentials, "run", keystone.DefaultTimeout)
+	if err != nil {
+		return nil, err
+	}
+	e := &Estate{Session: session, Timeout: keystone.DefaultTimeout, Operation: 2 * time.Minute}
+	if session.StandIn {
+		e.Timeout, e.Operation = 3*time.Second, 3*time.Second
+		session.HTTP().Timeout = e.Timeout
+	}
+	ctx, cancel := context.WithTimeout(ctx, keystone.ContactLimit)
+	defer cancel()
+	if e.Zun, err = zun.NewClient(ctx, session); err != nil {
+		return nil, err
+	}
+	if e.Cinder, err = cinder.NewClient(ctx, session); err != nil {
+		return nil, err
+	}
+	if e.ZunZones, err = e.Zun.Zones(ctx); err != nil {
+		return nil, err
+	}
+	if e.CinderZones, err = e.Cinder.Zones(ctx); err != nil {
+		return nil, err
+	}
+	if len(e.ZunZones) == 0 || len(e.CinderZones) == 0 {
+		return nil, fmt.Errorf("%s has nowhere to put things: Zun's zones are %q, and Cinder's %q", credentials, e.ZunZones, e.CinderZones)
+	}
+	return e, nil
+}
+
+// Describe says which OpenStack this is.
+func (e *Estate) Describe() reports.OpenStack {
+	return reports.OpenStack{Cloud: e.Session.Credentials.Cloud, StandIn: e.Session.StandIn}
+}

@@ -1,0 +1,75 @@
+package virtual
+
+import (
+	"context"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/clusters/openstack"
+	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/framework"
+	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/when"
+	"github.com/shakedown/shakedown/framework/within"
+	"github.com/shakedown/shakedown/framework/workload"
+)
+
+var _ = framework.Spec("virtual/zun-outage", "running pods outlast a Zun that fails, hangs and loses replies, and new ones get one capsule").
+	Needs(clusters.OpenStack).
+	Slow().
+	Run(func(ctx context.Context, f *framework.Fixture) {
+		node := f.OpenStack.StartInstance(ctx)
+		web := f.Deploy(ctx, "web", workload.Replicas(2), workload.Virtual())
+		old := web.Running(ctx)
+
+		f.By("Zun fails")
+		fails, hangs := fault.ZunFails(), fault.ZunHangs()
+		f.Inject(ctx, fails)
+		f.Await(ctx, when.Felt(fails))
+		late := f.Deploy(ctx, "late", workload.As(workload.BarePods), workload.OnNode(node))
+		waiting := late.Placement(ctx).Pods[0]
+		f.Await(ctx, when.Event(waiting, "ZunUnavailable"))
+
+		f.By("then it hangs, until a node that depended on it would be lost")
+		f.Inject(ctx, hangs)
+		f.Undo(ctx, fails)
+		f.Await(ctx, when.Felt(hangs))
+		f.Outlast(ctx, node, when.Felt(fails))
+		Expect(f.States(waiting)).To(HaveEach(HaveField("Ready", false)), "want no pod Ready without a capsule")
+
+		f.By("it is back")
+		f.Undo(ctx, hangs)
+		f.Measure(ctx, "recovery", when.Undone(hangs), when.Ready(waiting), within.CapsuleAfterHang())
+
+		f.By("it loses the reply to a create")
+		f.Inject(ctx, fault.ZunLosesReplies())
+		unheard := f.Deploy(ctx, "unheard", workload.As(workload.BarePods), workload.OnNode(node))
+		f.Measure(ctx, "adoption", when.Felt(fault.ZunLosesReplies()), when.Ready(unheard.Placement(ctx).Pods[0]), within.Capsule())
+
+		Expect(web.Placement(ctx)).To(Keep(old))
+		Expect(web.FewestReady(ctx)).To(Equal(2), "want both replicas Ready throughout")
+		f.OpenStack.ExpectCapsules(ctx, web, late, unheard)
+	})
+
+var _ = framework.Spec("virtual/token-expiry", "nothing fails when the tokens stop working").
+	Needs(clusters.OpenStack).
+	Run(func(ctx context.Context, f *framework.Fixture) {
+		node := f.OpenStack.StartInstance(ctx)
+		web := f.Deploy(ctx, "web", workload.Virtual())
+		f.Given("the provisioner has a token too", func() { f.OpenStack.Claim(ctx, "before", openstack.StorageClass{}).Bound(ctx) })
+		old := web.Running(ctx)
+
+		f.By("the tokens expire")
+		f.Inject(ctx, fault.TokensExpire())
+		web.Update(ctx, workload.Replicas(2))
+		f.OpenStack.Claim(ctx, "after", openstack.StorageClass{}).Bound(ctx)
+		Eventually(ctx, web.Placement).Should(SatisfyAll(Keep(old), RunAllOn(node)))
+		f.OpenStack.ExpectCapsules(ctx, web)
+
+		for _, entry := range f.History() {
+			if entry.Event != nil {
+				Expect(entry.Event.Message).NotTo(ContainSubstring("answered 401"), "want no failure for lack of a token")
+			}
+		}
+	})
