@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kind, bench]
+  build-tags: [kind, openstack, bench]
 linters:
   default: standard
   enable:

@@ -17,7 +17,7 @@ unexport CLUSTER KUBERNETES FOCUS OUT
 RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" --out "$$E2E_OUT" $(ARGS)
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
 
-.PHONY: build e2e e2e-offline test test-kind lint soak bench
+.PHONY: build e2e e2e-offline test test-kind test-openstack devstack lint soak bench
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -36,8 +36,14 @@ test:
 test-kind:
 	$(OFFLINE) go test -count 1 -timeout 30m -tags kind -run '^TestKind' ./cmd/shakedown
 
+test-openstack:
+	hack/openstack/run go test -p 1 -count 1 -tags openstack -run '^Test(Contract|ZunClient)' ./internal/standin ./cmd/shakedown
+
+devstack:
+	hack/devstack/install
+
 lint: bin/golangci-lint
-	go vet -tags kind,bench ./...
+	go vet -tags kind,openstack,bench ./...
 	bin/golangci-lint run
 	cd hack/offline/coredns && go vet . && $(CURDIR)/bin/golangci-lint run
 

@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/onsi/ginkgo/v2"
@@ -68,8 +69,11 @@ func (c *Claim) Volumes(ctx context.Context) []openstack.Volume {
 func (c *Claim) ExpectAttached(ctx context.Context, pod corev1.Pod) openstack.Volume {
 	ginkgo.GinkgoHelper()
 	_, volume := c.Bound(ctx)
-	gomega.Expect(volume.AttachedTo).To(gomega.ConsistOf(gomega.BeElementOf(c.cloud.CapsuleOf(ctx, pod).Containers)),
-		"want the volume of %s attached to the capsule of %s", c.object.Name, pod.Name)
+	containers := c.cloud.CapsuleOf(ctx, pod).Containers
+	if len(volume.AttachedTo) != 1 || !slices.Contains(containers, volume.AttachedTo[0]) {
+		ginkgo.Fail(fmt.Sprintf("want the volume of %s attached to the capsule of %s, got it attached to %v\nthe capsule's containers are %v",
+			c.object.Name, pod.Name, volume.AttachedTo, containers))
+	}
 	return volume
 }
 

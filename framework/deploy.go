@@ -91,9 +91,7 @@ func (w *Workload) Placement(ctx context.Context) placement.Placement {
 // Running waits, as set-up, until every replica is Ready.
 func (w *Workload) Running(ctx context.Context) placement.Placement {
 	ginkgo.GinkgoHelper()
-	step := w.f.step
 	w.f.Given(w.Name()+" is running", func() { gomega.Eventually(ctx, w.Placement).Should(placement.RunAll()) })
-	w.f.step = step
 	return w.Placement(ctx)
 }
 

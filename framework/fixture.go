@@ -71,11 +71,11 @@ func (f *Fixture) Control(step string, control func()) {
 
 func (f *Fixture) assume(premise, step string, body func()) {
 	ginkgo.GinkgoHelper()
+	outerStep, outerPremise := f.step, f.premise
 	f.By(step)
-	outer := f.premise
 	f.premise = premise
 	body()
-	f.premise = outer // not deferred: a failure must leave it set
+	f.step, f.premise = outerStep, outerPremise // not deferred: a failure must leave them set
 }
 
 // Note puts in the report something that is worth knowing, and neither right nor wrong.

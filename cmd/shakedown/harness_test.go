@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
@@ -123,6 +124,18 @@ func (i *invocation) report() reports.Report {
 	report, err := reports.ReadJSON(bytes.NewReader(i.artifact("report.json")))
 	i.Expect(err).NotTo(HaveOccurred())
 	return report
+}
+
+// keepsSecret checks the output and every artifact.
+func (i *invocation) keepsSecret(secret string) {
+	i.t.Helper()
+	i.Expect(i.stdout() + string(i.session.Err.Contents())).NotTo(ContainSubstring(secret))
+	i.Expect(fs.WalkDir(os.DirFS(filepath.Join(i.work, "artifacts")), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			i.Expect(bytes.Contains(i.artifact(path), []byte(secret))).To(BeFalse(), "the secret is in %s", path)
+		}
+		return err
+	})).To(Succeed())
 }
 
 // keptKubeconfig waits for --keep to say how to reach the cluster.

@@ -30,6 +30,7 @@ func TestEverySpecAboutARuleFailsWithoutItsSchedulerPlugin(t *testing.T) {
 			"taint/prefer-no-schedule":      `want every replica running on worker-b.* got .*\d on worker-a`,
 			"taint/no-execute":              `want 5 Pending for a taint`,
 			"taint/tolerate-every-taint":    `want 2 Pending for a taint on 3 nodes`,
+			"virtual/taint":                 `want 1 Pending for a taint .* got 1 on virtual`,
 			"spread/piled-by-taint":         `want every replica running on worker-b.* got .*\d on (worker-a|control-plane)`,
 		}, []string{"placement/node-selector", "affinity/pod-apart", "drain/cordon"}},
 
@@ -48,11 +49,20 @@ func TestEverySpecAboutARuleFailsWithoutItsSchedulerPlugin(t *testing.T) {
 		"InterPodAffinity": {map[string]string{
 			"affinity/pod-together":          `want every replica running on worker-a.* got .*\d on (worker-b|control-plane)`,
 			"affinity/pod-apart":             `want 2 running, got`,
+			"virtual/one-instance":           `want one replica a node, got 2 on virtual`,
+			"virtual/more-instances":         `want one replica a node, got 2 on virtual`,
 			"spread/required-apart":          `want one replica a node, got .*2 on worker`,
 			"spread/preferred-apart":         `want a replica on worker-a.* got 3 on worker-b`,
 			"spread/piled-by-resources":      `want a replica on worker-a.* got 3 on worker-b`,
 			"spread/repair-by-anti-affinity": `want a replica on worker-a.* got 3 on worker-b`,
 		}, []string{"affinity/node-one-value", "network/host-port", "taint/prefer-no-schedule"}},
+
+		"VolumeBinding": {map[string]string{
+			"volume/zone-conflict":     `want 1 Pending for a volume node affinity conflict .* got 1 on virtual`,
+			"volume/zone-label":        `want 1 Pending for a volume node affinity conflict .* got 1 on virtual`,
+			"volume/zone-down":         `want 1 Pending for a volume node affinity conflict .* got 1 on virtual`,
+			"volume/wait-for-consumer": `want every replica running on virtual.* got 1 `,
+		}, []string{"volume/reclaim", "virtual/taint"}},
 
 		"NodeResourcesFit": {map[string]string{
 			"drain/cordon":              `want \d running`,

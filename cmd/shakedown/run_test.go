@@ -91,14 +91,7 @@ func TestAKeptClusterIsPrivateAndStaysUntilCtrlC(t *testing.T) {
 
 	file, err := clientcmd.LoadFromFile(kubeconfig)
 	i.Expect(err).NotTo(HaveOccurred())
-	token := file.AuthInfos["shakedown"].Token
-	i.pressCtrlC().exits(0)
-	i.Expect(fs.WalkDir(os.DirFS(filepath.Join(i.work, "artifacts")), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			i.Expect(bytes.Contains(i.artifact(path), []byte(token))).To(BeFalse(), "the token is in %s", path)
-		}
-		return err
-	})).To(Succeed())
+	i.pressCtrlC().exits(0).keepsSecret(file.AuthInfos["shakedown"].Token)
 }
 
 // listeners returns the addresses that the invocation's processes listen on, as /proc spells them.

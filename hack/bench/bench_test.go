@@ -109,7 +109,7 @@ func BenchmarkCore(b *testing.B) {
 func timeRun(b *testing.B, everySecond func(runner int), args ...string) float64 {
 	b.Helper()
 	var output bytes.Buffer
-	command := exec.CommandContext(b.Context(), tool("shakedown"), append([]string{"run", "--out", b.TempDir()}, args...)...)
+	command := exec.CommandContext(b.Context(), tool("shakedown"), append([]string{"run", "--label-filter", "!openstack", "--out", b.TempDir()}, args...)...)
 	command.Stdout, command.Stderr = &output, &output
 	began := time.Now()
 	NewWithT(b).Expect(command.Start()).To(Succeed())
@@ -126,15 +126,20 @@ func timeRun(b *testing.B, everySecond func(runner int), args ...string) float64
 	}
 }
 
-var resident = regexp.MustCompile(`VmRSS:\s+(\d+) kB`)
+// memory returns a field of a process's status, in bytes.
+func memory(process int, field string) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process))
+	match := regexp.MustCompile(field + `:\s+(\d+) kB`).FindSubmatch(status)
+	if match == nil {
+		return 0 // it has ended
+	}
+	kibibytes, _ := strconv.ParseFloat(string(match[1]), 64)
+	return kibibytes * 1024
+}
 
 // gigabytes sums the resident memory of a process and its descendants. Shared pages count in each.
 func gigabytes(process int) (total float64) {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process))
-	if match := resident.FindSubmatch(status); match != nil {
-		kibibytes, _ := strconv.ParseFloat(string(match[1]), 64)
-		total = kibibytes * 1024 / 1e9
-	}
+	total = memory(process, "VmRSS") / 1e9
 	children, _ := exec.CommandContext(context.Background(), "pgrep", "--parent", strconv.Itoa(process)).Output()
 	for child := range strings.FieldsSeq(string(children)) {
 		id, _ := strconv.Atoi(child)

@@ -27,6 +27,7 @@ var ZoneKeys = []string{corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyZ
 
 // The statuses of a volume that we act on.
 const (
+	Creating  = "creating"
 	Available = "available"
 	Deleting  = "deleting"
 	Error     = "error"

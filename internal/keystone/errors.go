@@ -35,6 +35,11 @@ func Status(err error) int {
 	return 0
 }
 
+// Refused reports whether a service turned the request down, and so certainly did nothing.
+func Refused(err error) bool {
+	return Status(err) >= http.StatusBadRequest && Status(err) < http.StatusInternalServerError
+}
+
 // Explain words an error from gophercloud or net/http in one line. It returns nil for nil.
 func Explain(service string, err error) error {
 	if err == nil {

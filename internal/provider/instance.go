@@ -45,7 +45,10 @@ func Connect(ctx context.Context, options Options) (*Instance, error) {
 	if err := i.connectZun(ctx); err != nil {
 		return nil, err
 	}
-	return i, i.connectKubernetes(ctx)
+	if err := i.connectKubernetes(ctx); err != nil {
+		return nil, err
+	}
+	return i, nil
 }
 
 func (i *Instance) connectZun(ctx context.Context) error {

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"net/http"
 	"strings"
 	"time"
 
@@ -99,7 +98,7 @@ func (p *provider) create(ctx context.Context, pod *corev1.Pod, state *memory) {
 	}
 	owner := zun.Owner{Cluster: p.cluster, Node: p.options.Node, Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID}
 	capsule, err := p.zun.Create(ctx, translate(resolved, owner, p.options.Zone, volumes))
-	switch status := keystone.Status(err); {
+	switch {
 	case err == nil:
 		p.log.Info("created a capsule", "capsule", capsule.UUID, "pod", key(pod))
 		p.events.Event(pod, corev1.EventTypeNormal, "CapsuleCreated", "created the capsule "+capsule.UUID)
@@ -108,7 +107,7 @@ func (p *provider) create(ctx context.Context, pod *corev1.Pod, state *memory) {
 	case zun.VolumeInUse(err):
 		state.failures = 0 // its holder may let go at any moment
 		p.postpone(ctx, pod, state, obstacle{reasonVolumeInUse, err.Error()})
-	case status >= http.StatusBadRequest && status < http.StatusInternalServerError:
+	case keystone.Refused(err):
 		p.postpone(ctx, pod, state, obstacle{reasonRefused, err.Error()})
 	default:
 		p.postpone(ctx, pod, state, obstacle{reasonUnavailable, err.Error()})

@@ -6,7 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"math"
 	"slices"
 	"time"
 
@@ -14,6 +14,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/sig-storage-lib-external-provisioner/v13/controller"
@@ -35,12 +36,16 @@ const (
 	typeParameter = "type"
 )
 
-const retryAtFirst = 100 * time.Millisecond
+const (
+	retryAtFirst = 50 * time.Millisecond
+	attemptLimit = time.Minute
+)
 
 type provisioner struct {
 	client  kubernetes.Interface
 	cinder  *cinder.Client
 	cluster string
+	period  time.Duration
 }
 
 // Run provisions until ctx ends, in the cloud that the environment names. It never gives up
@@ -62,11 +67,13 @@ func Run(ctx context.Context, client kubernetes.Interface, period, requestTimeou
 	if err != nil {
 		return err
 	}
-	controller.NewProvisionController(ctx, client, Name, &provisioner{client, volumes, cluster},
+	controller.NewProvisionController(ctx, client, Name, &provisioner{client, volumes, cluster, period},
 		controller.LeaderElection(false),
 		controller.RateLimiter(workqueue.NewTypedItemExponentialFailureRateLimiter[string](retryAtFirst, period)),
 		controller.FailedProvisionThreshold(0),
 		controller.FailedDeleteThreshold(0),
+		controller.ProvisionTimeout(attemptLimit),
+		controller.DeletionTimeout(attemptLimit),
 	).Run(ctx)
 	return context.Cause(ctx)
 }
@@ -83,22 +90,35 @@ func (p *provisioner) Provision(ctx context.Context, options controller.Provisio
 		return nil, controller.ProvisioningNoChange, err
 	}
 	if len(existing) == 0 {
-		created, err := p.cinder.Create(ctx, request)
-		if status := keystone.Status(err); status >= http.StatusBadRequest && status < http.StatusInternalServerError {
+		_, err := p.cinder.Create(ctx, request)
+		if keystone.Refused(err) {
 			return nil, controller.ProvisioningFinished, err
 		} else if err != nil {
 			return nil, controller.ProvisioningInBackground, err
 		}
-		existing = append(existing, created)
 	}
-	switch volume := existing[0]; volume.Status {
-	case cinder.Available:
-		return persistentVolume(options, volume), controller.ProvisioningFinished, nil
-	case cinder.Error:
-		return nil, controller.ProvisioningInBackground, errors.Join(fmt.Errorf("%s could not make the volume %s", keystone.Cinder, volume.ID), p.cinder.Delete(ctx, volume.ID))
+	existing, err = p.settle(ctx, request.Name)
+	switch {
+	case err != nil || len(existing) == 0:
+		return nil, controller.ProvisioningInBackground, cmp.Or(err, errors.New("the volume was deleted before it was ready"))
+	case existing[0].Status == cinder.Available:
+		return persistentVolume(options, existing[0]), controller.ProvisioningFinished, nil
 	default:
-		return nil, controller.ProvisioningInBackground, fmt.Errorf("the volume %s is still %s", volume.ID, volume.Status)
+		failure := fmt.Errorf("%s left the volume %s in the state %s", keystone.Cinder, existing[0].ID, existing[0].Status)
+		return nil, controller.ProvisioningInBackground, errors.Join(failure, p.cinder.Delete(ctx, existing[0].ID))
 	}
+}
+
+// settle returns the volumes of that name, once none is on its way in or out.
+func (p *provisioner) settle(ctx context.Context, name string) (volumes []cinder.Volume, err error) {
+	pauses := wait.Backoff{Duration: retryAtFirst, Factor: 1.5, Cap: p.period, Steps: math.MaxInt32}.DelayFunc()
+	err = pauses.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
+		volumes, err = p.cinder.List(ctx, p.cluster, name)
+		return !slices.ContainsFunc(volumes, func(volume cinder.Volume) bool {
+			return volume.Status == cinder.Creating || volume.Status == cinder.Deleting
+		}), err
+	})
+	return volumes, err
 }
 
 func (p *provisioner) request(ctx context.Context, options controller.ProvisionOptions) (cinder.Request, error) {
@@ -169,14 +189,15 @@ func persistentVolume(options controller.ProvisionOptions, volume cinder.Volume)
 
 // Delete touches only a volume that it made, and succeeds only once Cinder no longer has it.
 func (p *provisioner) Delete(ctx context.Context, persistent *corev1.PersistentVolume) error {
-	remaining, err := p.cinder.List(ctx, p.cluster, persistent.Name)
-	for _, volume := range remaining {
-		if volume.Status != cinder.Deleting {
-			err = errors.Join(err, p.cinder.Delete(ctx, volume.ID))
-		}
+	volumes, err := p.settle(ctx, persistent.Name)
+	for _, volume := range volumes {
+		err = errors.Join(err, p.cinder.Delete(ctx, volume.ID))
 	}
-	if err == nil && len(remaining) > 0 {
-		err = fmt.Errorf("the volume %s is still being deleted", remaining[0].ID)
+	if err != nil {
+		return err
+	}
+	if volumes, err = p.settle(ctx, persistent.Name); err == nil && len(volumes) > 0 {
+		return fmt.Errorf("%s left the volume %s in the state %s", keystone.Cinder, volumes[0].ID, volumes[0].Status)
 	}
 	return err
 }

@@ -152,7 +152,7 @@ func (s *Server) startCapsule(c *capsule) {
 		return
 	}
 	for _, mount := range c.mounts {
-		if mount.volume.Status == volumeCreating {
+		if mount.volume.Status == cinder.Creating {
 			s.later(func() { s.startCapsule(c) })
 			return
 		}

@@ -109,8 +109,13 @@ var cinderFaults = map[int]string{
 }
 
 func cinderError(status int, format string, args ...any) reply {
-	return wrap(status, cmp.Or(cinderFaults[status], "computeFault"), struct {
-		Code    int    `json:"code"`
-		Message string `json:"message"`
-	}{status, fmt.Sprintf(format, args...)})
+	fault := struct {
+		Code       int    `json:"code"`
+		Message    string `json:"message"`
+		RetryAfter string `json:"retryAfter,omitempty"`
+	}{Code: status, Message: fmt.Sprintf(format, args...)}
+	if status == http.StatusRequestEntityTooLarge {
+		fault.RetryAfter = "0"
+	}
+	return wrap(status, cmp.Or(cinderFaults[status], "computeFault"), fault)
 }

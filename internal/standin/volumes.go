@@ -12,9 +12,8 @@ import (
 )
 
 const (
-	volumeCreating = "creating"
-	volumeInUse    = "in-use"
-	cinderTime     = "2006-01-02T15:04:05.000000"
+	volumeInUse = "in-use"
+	cinderTime  = "2006-01-02T15:04:05.000000"
 )
 
 type volumeRequest struct {
@@ -65,7 +64,7 @@ func (s *Server) createVolume(request volumeRequest, user string) (*volume, repl
 		request.Metadata = map[string]string{}
 	}
 	made := &volume{
-		volumeRequest: request, ID: uuid.NewString(), Status: volumeCreating, Attachments: []attachment{},
+		volumeRequest: request, ID: uuid.NewString(), Status: cinder.Creating, Attachments: []attachment{},
 		UserID: userID(user), CreatedAt: time.Now().UTC().Format(cinderTime), Bootable: "false",
 	}
 	s.volumes = append(s.volumes, made)
