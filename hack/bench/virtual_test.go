@@ -58,9 +58,9 @@ func BenchmarkVirtual(b *testing.B) {
 	empty := requestsAMinute()
 	virtual := timeToReady(b, client, workload.New("virtual", workload.Replicas(pods), workload.Virtual()))
 	full := requestsAMinute()
-	var peak float64
+	var peak, private float64
 	for _, process := range processes {
-		peak = max(peak, memory(process.Process.Pid, "VmHWM"))
+		peak, private = max(peak, memory(process.Process.Pid, "VmHWM")), max(private, memory(process.Process.Pid, "RssAnon"))
 		g.Expect(process.Process.Kill()).To(Succeed())
 		_ = process.Wait()
 	}
@@ -75,6 +75,7 @@ func BenchmarkVirtual(b *testing.B) {
 	b.ReportMetric(empty, "zun-requests/min-empty")
 	b.ReportMetric(full, "zun-requests/min")
 	b.ReportMetric(peak/1e6, "instance-MB")
+	b.ReportMetric(private/1e6, "instance-private-MB")
 }
 
 func timeOnSimulatedNodes(b *testing.B, pods int) float64 {

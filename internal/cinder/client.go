@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	// Driver and ZoneKey are the names that cinder-csi-plugin gives its volumes and their zone.
-	Driver  = "cinder.csi.openstack.org"
+	// Driver is cinder-csi-plugin's name.
+	Driver = "cinder.csi.openstack.org"
+	// ZoneKey is the node label that its volumes require to name their zone.
 	ZoneKey = "topology.cinder.csi.openstack.org/zone"
 
 	clusterKey = "shakedown.test/cluster"

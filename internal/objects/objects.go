@@ -17,8 +17,11 @@ const (
 	Image = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
 )
 
-// VirtualLabel has VirtualValue on a virtual node, by virtual-kubelet's convention.
-const VirtualLabel, VirtualValue = "type", "virtual-kubelet"
+// The label of a virtual node, by virtual-kubelet's convention.
+const (
+	VirtualLabel = "type"
+	VirtualValue = "virtual-kubelet"
+)
 
 // VirtualTaint is on a virtual node unless its instance is told otherwise.
 var VirtualTaint = corev1.Taint{Key: "virtual-kubelet.io/provider", Value: "openstack", Effect: corev1.TaintEffectNoSchedule}

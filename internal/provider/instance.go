@@ -11,6 +11,7 @@ import (
 	vkslog "github.com/virtual-kubelet/virtual-kubelet/log/slog"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -81,7 +82,7 @@ func (i *Instance) connectKubernetes(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("the kubeconfig: %w", err)
 	}
-	config.QPS, config.Burst = 100, 200
+	config.QPS, config.Burst, config.ContentType = 100, 200, runtime.ContentTypeProtobuf
 	if i.client, err = kubernetes.NewForConfig(config); err != nil {
 		return err
 	}

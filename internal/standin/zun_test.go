@@ -15,10 +15,10 @@ import (
 	"github.com/shakedown/shakedown/internal/zun"
 )
 
-// zunAs returns a way to call the stand-in's Zun as a user, at a microversion header.
-func zunAs(t *testing.T, server *standin.Server, user, header string) func(method, path, body string) (int, string) {
+// zunAt returns a way to call the stand-in's Zun with a microversion header.
+func zunAt(t *testing.T, server *standin.Server, header string) func(method, path, body string) (int, string) {
 	t.Helper()
-	session, err := keystone.Login(t.Context(), server.Credentials(user), "test", time.Minute)
+	session, err := keystone.Login(t.Context(), server.Credentials(standin.Member), "test", time.Minute)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	service, err := session.Service(t.Context(), keystone.Zun)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
@@ -34,7 +34,7 @@ func withSpec(spec string) string {
 var smallest = withSpec(`{"containers": [{"image": "nginx"}]}`)
 
 func TestZunRefusesWhatTheRealOneDoes(t *testing.T) {
-	call := zunAs(t, start(t, standin.Options{}), standin.Member, "container 1.32")
+	call := zunAt(t, start(t, standin.Options{}), "container 1.32")
 	const schema, mounted = "container.schema-validation-error", `"containers": [{"image": "nginx", "volumeMounts": [{"name": "data", "mountPath": "/"}]}]`
 	for body, want := range map[string]struct {
 		status int
@@ -74,10 +74,10 @@ func TestZunHasMicroversions(t *testing.T) {
 		"container 1.41":             `"status":406`,
 		"application-container 1.32": `"status":406`, // what gophercloud sends unless told otherwise
 	} {
-		_, answer := zunAs(t, server, standin.Member, header)(http.MethodPost, "capsules", smallest)
+		_, answer := zunAt(t, server, header)(http.MethodPost, "capsules", smallest)
 		g.Expect(answer).To(ContainSubstring(want), header)
 	}
-	status, _ := zunAs(t, server, standin.Member, "")(http.MethodDelete, "capsules/web", "")
+	status, _ := zunAt(t, server, "")(http.MethodDelete, "capsules/web", "")
 	g.Expect(status).To(Equal(http.StatusConflict), "names are not unique")
 }
 
@@ -109,7 +109,7 @@ func TestCapsulesComeUpLaterOnAHostInTheirZone(t *testing.T) {
 }
 
 func TestATokenRunsOut(t *testing.T) {
-	call := zunAs(t, start(t, standin.Options{TokenLifetime: 100 * time.Millisecond}), standin.Member, "")
+	call := zunAt(t, start(t, standin.Options{TokenLifetime: 100 * time.Millisecond}), "")
 	NewWithT(t).Eventually(func() int {
 		status, _ := call(http.MethodGet, "capsules", "")
 		return status
