@@ -53,7 +53,7 @@ func (c *Claim) Bound(ctx context.Context) (corev1.PersistentVolume, openstack.V
 	var persistent corev1.PersistentVolume
 	f.Must(f.api().Get(ctx, types.NamespacedName{Name: c.object.Spec.VolumeName}, &persistent), "read the volume")
 	volumes := c.Volumes(ctx)
-	gomega.Expect(volumes).To(gomega.ConsistOf(gomega.HaveField("ID", cinder.VolumeID(&persistent))), "want one volume in Cinder for %s", c.object.Name)
+	gomega.Expect(volumes).To(gomega.ConsistOf(gomega.HaveField("ID", cinder.SourceOf(&persistent).ID)), "want one volume in Cinder for %s", c.object.Name)
 	return persistent, volumes[0]
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -31,12 +32,23 @@ type Cloud struct {
 // joinCloud ends the spec at the first call that settles its verdict.
 func (f *Fixture) joinCloud(ctx context.Context, end context.CancelCauseFunc) {
 	w := f.worker
-	joined, err := w.cloud.Join(ctx, w.cluster, openstack.Options{Logs: w.logs(), Died: w.giveUp, Observe: func(call reports.Call) {
-		f.recorder.Add(reports.Entry{Call: &call})
-		if finding := cmp.Or(call.Trouble, judge.Breach(f.History())); finding != "" {
-			end(errors.New(finding))
-		}
-	}})
+	var troubled atomic.Bool
+	joined, err := w.cloud.Join(ctx, w.cluster, openstack.Options{
+		Logs: w.logs(),
+		Observe: func(call reports.Call) {
+			f.recorder.Add(reports.Entry{Call: &call})
+			if finding := cmp.Or(call.Trouble, judge.Breach(f.History())); finding != "" {
+				troubled.Store(true)
+				end(errors.New(finding))
+			}
+		},
+		// A process that could not start for OpenStack's trouble is no reason to doubt the cluster.
+		Died: func(death error) {
+			if !troubled.Load() {
+				w.giveUp(death)
+			}
+		},
+	})
 	f.Must(err, "reach OpenStack")
 	w.link.Send(wire.News{Owner: &wire.Owner{Cluster: joined.ID(), MayOwn: true}})
 	f.cluster, f.OpenStack = joined, &Cloud{Zones: w.cloud.Zones(), VolumeZone: w.cloud.VolumeZone(), f: f, cluster: joined}
@@ -100,7 +112,8 @@ func (c *Cloud) DeleteCapsule(ctx context.Context, capsule openstack.Capsule) {
 func (c *Cloud) ExpectCapsules(ctx context.Context, workloads ...*Workload) {
 	ginkgo.GinkgoHelper()
 	var got string
-	err := c.f.until(ctx, func(ctx context.Context) (bool, error) {
+	// A look that the wait's own deadline cut short would hide the failure.
+	err := c.f.until(ctx, func(context.Context) (bool, error) {
 		var pods []corev1.Pod
 		for _, each := range workloads {
 			for _, node := range c.nodes {

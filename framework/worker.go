@@ -93,7 +93,7 @@ func (w *worker) connect(ctx context.Context) (err error) {
 	if err := os.Chdir(w.plan.Dir); err != nil {
 		return err
 	}
-	if w.cloud, err = openstack.Connect(ctx, w.plan.OpenStack); err != nil {
+	if w.cloud, err = openstack.Connect(ctx, w.plan.OpenStack, w.plan.Config.Timing.OpenStackOperation.Seconds.Duration()); err != nil {
 		return err
 	}
 	cluster, err := w.startCluster(ctx)

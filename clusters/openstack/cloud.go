@@ -3,9 +3,11 @@
 package openstack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/internal/estate"
@@ -22,7 +24,8 @@ type Cloud struct {
 }
 
 // Connect reaches the cloud of that name in clouds.yaml. With no name it starts the stand-in, and reads no credentials.
-func Connect(ctx context.Context, name string) (*Cloud, error) {
+// operation is how long a capsule or volume may take to come or go there, or 0 for the usual time.
+func Connect(ctx context.Context, name string, operation time.Duration) (*Cloud, error) {
 	var (
 		c           Cloud
 		credentials keystone.Credentials
@@ -39,6 +42,7 @@ func Connect(ctx context.Context, name string) (*Cloud, error) {
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	c.estate.Operation = cmp.Or(operation, c.estate.Operation)
 	return &c, nil
 }
 

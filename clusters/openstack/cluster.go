@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/time/rate"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
@@ -35,6 +36,8 @@ type Cluster struct {
 	id      string
 	client  kubernetes.Interface
 	proxy   *proxy.Proxy
+	// looks keeps a spec that waits from flooding the cloud.
+	looks *rate.Limiter
 
 	instances   []*instance
 	provisioner *child.Process
@@ -49,7 +52,7 @@ func (c *Cloud) Join(ctx context.Context, cluster clusters.Cluster, options Opti
 	if options.Died == nil {
 		options.Died = func(error) {}
 	}
-	joined := &Cluster{Cluster: cluster, cloud: c, options: options}
+	joined := &Cluster{Cluster: cluster, cloud: c, options: options, looks: rate.NewLimiter(rate.Every(c.estate.Poll), 5)}
 	var err error
 	if _, joined.client, err = startup.Connect(cluster.Info().Kubeconfig); err != nil {
 		return nil, err
@@ -57,7 +60,9 @@ func (c *Cloud) Join(ctx context.Context, cluster clusters.Cluster, options Opti
 	if joined.id, err = objects.ClusterID(ctx, joined.client); err != nil {
 		return nil, err
 	}
-	if joined.proxy, err = proxy.Start(ctx, c.estate.Session, c.estate.Zun.Endpoint(), c.estate.Cinder.Endpoint(), options.Observe); err != nil {
+	if joined.proxy, err = proxy.Start(ctx, c.estate.Session, proxy.Options{
+		Zun: c.estate.Zun.Endpoint(), Cinder: c.estate.Cinder.Endpoint(), Operation: c.estate.Operation, Observe: options.Observe,
+	}); err != nil {
 		return nil, err
 	}
 	return joined, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -33,6 +34,9 @@ type Volume struct {
 
 // Capsules asks Zun directly, past the proxy and its faults.
 func (c *Cluster) Capsules(ctx context.Context) ([]Capsule, error) {
+	if err := c.pace(ctx); err != nil {
+		return nil, err
+	}
 	found, err := c.cloud.estate.Zun.List(ctx, c.id)
 	capsules := make([]Capsule, len(found))
 	for i, each := range found {
@@ -58,6 +62,9 @@ func (c *Cluster) DeleteCapsule(ctx context.Context, id string) error {
 
 // Volumes asks Cinder directly, past the proxy and its faults.
 func (c *Cluster) Volumes(ctx context.Context) ([]Volume, error) {
+	if err := c.pace(ctx); err != nil {
+		return nil, err
+	}
 	found, err := c.cloud.estate.Cinder.List(ctx, c.id, "")
 	volumes := make([]Volume, len(found))
 	for i, each := range found {
@@ -67,4 +74,14 @@ func (c *Cluster) Volumes(ctx context.Context) ([]Volume, error) {
 		}
 	}
 	return volumes, err
+}
+
+// pace is not the limiter's own Wait, which fails ahead of a deadline.
+func (c *Cluster) pace(ctx context.Context) error {
+	select {
+	case <-time.After(c.looks.Reserve().Delay()):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
 }

@@ -66,18 +66,20 @@ func TestABadCloudGetsOneLineBeforeAnythingStarts(t *testing.T) {
 func TestTheVirtualKubeletRefusesBadInput(t *testing.T) {
 	c := startCloud(t, standin.Options{})
 	for args, want := range map[string]string{
-		"":                                   "--nodename is missing",
-		"--nodename Zun_1":                   "RFC 1123",
-		"--nodename v1 --provider aws":       "use openstack",
-		"--nodename v1 --taint gpu":          "write key=value:Effect",
-		"--nodename v1 --label a/b/c=d":      "the node label a/b/c=d",
-		"--nodename v1 --capacity cpu=lots":  "not an amount",
-		"--nodename v1 --capacity cores=2":   `unknown resource "cores"`,
-		"--nodename v1 --lease-duration 1s":  "from 4s",
-		"--nodename v1 --openstack other":    `has no cloud "other"`,
-		"--nodename v1 --zone moon":          `Zun has no zone "moon": it has ["nova" "nova-2"]`,
-		"--nodename v1":                      "no kubeconfig",
-		"--nodename v1 --kubeconfig nowhere": "nowhere: no such file",
+		"":                             "--nodename is missing",
+		"--nodename Zun_1":             "RFC 1123",
+		"--nodename v1 --provider aws": "use openstack",
+		"--nodename v1 --taint gpu":    "write key=value:Effect",
+		"--nodename v1 --taint a:NoExecute --taint a=b:NoExecute": "repeats a key and effect",
+		"--nodename v1 --capacity pods=1.5":                       "not an amount",
+		"--nodename v1 --label a/b/c=d":                           "the node label a/b/c=d",
+		"--nodename v1 --capacity cpu=lots":                       "not an amount",
+		"--nodename v1 --capacity cores=2":                        `unknown resource "cores"`,
+		"--nodename v1 --lease-duration 1s":                       "from 4s",
+		"--nodename v1 --openstack other":                         `has no cloud "other"`,
+		"--nodename v1 --zone moon":                               `Zun has no zone "moon": it has ["nova" "nova-2"]`,
+		"--nodename v1":                                           "no kubeconfig",
+		"--nodename v1 --kubeconfig nowhere":                      "nowhere: no such file",
 	} {
 		t.Run(args, func(t *testing.T) {
 			prepare(t, append([]string{"virtual-kubelet"}, strings.Fields(args)...)...).

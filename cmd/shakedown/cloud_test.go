@@ -5,6 +5,10 @@ package main
 import (
 	"context"
 	"errors"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -131,6 +135,23 @@ func TestACloudThatDiesIsBlamedAndItsLeftoversNamed(t *testing.T) {
 	report := i.exits(4).report()
 	i.Expect(report.Specs).To(ConsistOf(SatisfyAll(HaveField("Verdict", reports.Inconclusive), HaveField("Reason", MatchRegexp("(Zun|Cinder) did not answer")))))
 	i.Expect(report.Leftovers).To(ConsistOf(MatchRegexp(`the cloud "standin", .* shakedown.test/cluster=[0-9a-f-]{36}`)))
+}
+
+func TestAnErrorAsAnInstanceStartsEndsOnlyItsSpec(t *testing.T) {
+	c := startCloud(t, standin.Options{})
+	target, _ := url.Parse(c.URL)
+	zunFront := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if keystone.Caller(r) == "virtual-1" {
+			http.Error(w, "", http.StatusServiceUnavailable)
+			return
+		}
+		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+	}))
+	defer zunFront.Close()
+	i := c.run(t, "--focus", "virtual/(taint|one-instance)", "--procs", "1")
+	i.withFile("clouds.yaml", strings.Replace(c.cloudsYAML(t), c.URL+"/identity", editedKeystone(t, c, c.URL+"/container", zunFront.URL+"/container"), 1))
+	i.Expect(i.start().exits(3).report()).To(SatisfyAll(HaveField("Problems", BeEmpty()), HaveField("Specs", ConsistOf(
+		HaveField("Reason", "OpenStack is in trouble: Zun answered 503: Service Unavailable"), HaveField("Verdict", reports.Pass)))))
 }
 
 func TestAQuotaErrorIsNoFailureOfKubernetes(t *testing.T) {

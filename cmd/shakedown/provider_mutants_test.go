@@ -65,7 +65,7 @@ func TestEverySpecAboutADutyFailsOnAProviderThatNeglectsIt(t *testing.T) {
 				{"provider/translate.go", "if !inCinder {", "if !inCinder || true {"},
 				{"provider/pod.go", `p.setStatus(ctx, pod, failed(pod, obstacle{reasonLost, "the capsule is no longer in Zun"}))`, ""},
 				{"provider/pod.go", "pod.DeletionTimestamp != nil && capsule == nil", "pod.DeletionTimestamp != nil"},
-				{"provider/sync.go", "if time.Now().After(p.deletions[capsule.UUID]) {", "if false {"},
+				{"provider/sync.go", "p.deletions.Due(unwanted)", "unwanted[:0]"},
 			},
 			mutant{map[string]string{
 				"virtual/token-expiry":    "want the claim after Bound",

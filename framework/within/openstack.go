@@ -2,11 +2,6 @@ package within
 
 import "github.com/shakedown/shakedown/reports"
 
-// Sync is for what a virtual kubelet does at its next reading of Zun.
-func Sync() Window {
-	return upTo(func(t reports.Timing) []term { return []term{syncPeriod(t)} })
-}
-
 // Capsule is for a capsule to come or go, and its pod to show that.
 func Capsule() Window {
 	return upTo(func(t reports.Timing) []term { return []term{operation(t), syncPeriod(t)} })

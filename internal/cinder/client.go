@@ -105,14 +105,20 @@ func (c *Client) Zones(ctx context.Context) ([]string, error) {
 	return zones, keystone.Explain(keystone.Cinder, err)
 }
 
-// VolumeID returns the Cinder id behind a volume, or "".
-func VolumeID(volume *corev1.PersistentVolume) string {
+// A Source is the Cinder volume behind one in Kubernetes. Its ID is empty if there is none.
+type Source struct {
+	ID, FSType string
+	ReadOnly   bool
+}
+
+// SourceOf reads both cinder-csi-plugin's volumes and the older, in-tree ones.
+func SourceOf(volume *corev1.PersistentVolume) Source {
 	switch source := volume.Spec.PersistentVolumeSource; {
 	case source.CSI != nil && source.CSI.Driver == Driver:
-		return source.CSI.VolumeHandle
+		return Source{source.CSI.VolumeHandle, source.CSI.FSType, source.CSI.ReadOnly}
 	case source.Cinder != nil:
-		return source.Cinder.VolumeID
+		return Source{source.Cinder.VolumeID, source.Cinder.FSType, source.Cinder.ReadOnly}
 	default:
-		return ""
+		return Source{}
 	}
 }

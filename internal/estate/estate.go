@@ -21,6 +21,8 @@ type Estate struct {
 	ZunZones, CinderZones []string
 	// Timeout is how long a request may take, and Operation how long a capsule or volume may take to come or go.
 	Timeout, Operation time.Duration
+	// Poll is the least time between two looks at what the project holds.
+	Poll time.Duration
 }
 
 // Open logs in, and checks each service within seconds.
@@ -29,9 +31,9 @@ func Open(ctx context.Context, credentials keystone.Credentials) (*Estate, error
 	if err != nil {
 		return nil, err
 	}
-	e := &Estate{Session: session, Timeout: keystone.DefaultTimeout, Operation: 2 * time.Minute}
+	e := &Estate{Session: session, Timeout: keystone.DefaultTimeout, Operation: 2 * time.Minute, Poll: time.Second}
 	if session.StandIn {
-		e.Timeout, e.Operation = 3*time.Second, 3*time.Second
+		e.Timeout, e.Operation, e.Poll = 3*time.Second, 3*time.Second, 25*time.Millisecond
 		session.HTTP().Timeout = e.Timeout
 	}
 	ctx, cancel := context.WithTimeout(ctx, keystone.ContactLimit)

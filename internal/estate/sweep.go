@@ -10,21 +10,19 @@ import (
 
 	"github.com/shakedown/shakedown/internal/cinder"
 	"github.com/shakedown/shakedown/internal/keystone"
+	"github.com/shakedown/shakedown/internal/zun"
 )
 
-const (
-	poll          = 100 * time.Millisecond
-	askAgainAfter = 5 * time.Second
-)
+const askAgainAfter = 5 * time.Second
 
 // Sweep deletes the capsules and volumes that carry the cluster's id, and nothing else. It returns once
-// they are gone. It gives up, and names what is left, when OpenStack stops answering or making progress.
+// they are gone. It gives up, and names what is left, when OpenStack stops answering or takes too long.
 func (e *Estate) Sweep(ctx context.Context, cluster string) error {
-	s := sweep{Estate: e, cluster: cluster, asked: map[string]time.Time{}}
 	var (
+		s        = sweep{e, cluster, zun.Deletions{AgainAfter: askAgainAfter, AttachLimit: e.Operation}}
 		left     []string
 		answered = time.Now()
-		deadline = answered.Add(e.Operation + keystone.ContactLimit)
+		deadline = answered.Add(2*e.Operation + keystone.ContactLimit) // a capsule may have to come before it can go
 	)
 	for {
 		found, err := s.pass(ctx)
@@ -36,7 +34,7 @@ func (e *Estate) Sweep(ctx context.Context, cluster string) error {
 		}
 		if time.Now().Before(deadline) && time.Since(answered) < keystone.ContactLimit {
 			select {
-			case <-time.After(poll):
+			case <-time.After(e.Poll):
 				continue
 			case <-ctx.Done():
 			}
@@ -48,26 +46,25 @@ func (e *Estate) Sweep(ctx context.Context, cluster string) error {
 
 type sweep struct {
 	*Estate
-	cluster string
-	asked   map[string]time.Time
+	cluster   string
+	deletions zun.Deletions
 }
 
-// pass returns what it found. A volume is deleted in the first pass that finds it detached.
-func (s sweep) pass(ctx context.Context) (found []string, err error) {
-	remove := func(kind, id string, ready bool, request func(context.Context, string) error) {
-		found = append(found, kind+" "+id)
-		if ready && time.Since(s.asked[id]) > askAgainAfter {
-			s.asked[id] = time.Now()
-			err = errors.Join(err, request(ctx, id))
-		}
-	}
+// pass returns what it found. Volumes wait for the capsules to go, since one may be about to attach them.
+func (s *sweep) pass(ctx context.Context) (found []string, err error) {
 	capsules, capsulesErr := s.Zun.List(ctx, s.cluster)
 	for _, capsule := range capsules {
-		remove("capsule", capsule.UUID, true, s.Zun.Delete)
+		found = append(found, "capsule "+capsule.UUID)
+	}
+	for _, capsule := range s.deletions.Due(capsules) {
+		err = errors.Join(err, s.Zun.Delete(ctx, capsule.UUID))
 	}
 	volumes, volumesErr := s.Cinder.List(ctx, s.cluster, "")
 	for _, volume := range volumes {
-		remove("volume", volume.ID, volume.Status == cinder.Available || volume.Status == cinder.Error, s.Cinder.Delete)
+		found = append(found, "volume "+volume.ID)
+		if len(capsules) == 0 && (volume.Status == cinder.Available || volume.Status == cinder.Error) {
+			err = errors.Join(err, s.Cinder.Delete(ctx, volume.ID))
+		}
 	}
 	return found, errors.Join(capsulesErr, volumesErr, err)
 }

@@ -89,6 +89,9 @@ func complete(auth *gophercloud.AuthOptions) error {
 		auth.Username, auth.UserID = "", ""
 	default:
 		auth.TokenID = ""
+		if auth.Username+auth.UserID == "" {
+			return errors.New("it names no user: add a username")
+		}
 		// The file that Horizon hands out has no password.
 		if auth.Password = cmp.Or(auth.Password, os.Getenv("OS_PASSWORD")); auth.Password == "" {
 			return errors.New("it has no password: add one, or set OS_PASSWORD")

@@ -68,8 +68,10 @@ func TestEveryWayOfGivingCredentialsLogsInAlike(t *testing.T) {
 		files       map[string]string
 		environment string
 	}{
-		"plain":          {map[string]string{"clouds.yaml": sample}, "CLOUD=mine"},
-		"from Windows":   {map[string]string{"clouds.yaml": "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n")}, "CLOUD=mine"},
+		"plain":        {map[string]string{"clouds.yaml": sample}, "CLOUD=mine"},
+		"from Windows": {map[string]string{"clouds.yaml": "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n")}, "CLOUD=mine"},
+		"with anchors and regions": {map[string]string{"clouds.yaml": strings.NewReplacer("mine:", "base: &base", "region_name: RegionOne", "regions: [One, {name: Two}]").Replace(sample) +
+			"  mine: {<<: *base, identity_api_version: 3}"}, "CLOUD=mine"},
 		"UTF-16":         {map[string]string{"clouds.yaml": string(wide)}, "CLOUD=mine"},
 		"in the home":    {map[string]string{"openstack/clouds.yml": sample}, "CLOUD=mine"},
 		"named":          {map[string]string{"clouds.yaml": "[", "other": sample}, "CLOUD=mine CLIENT_CONFIG_FILE=other"},
@@ -99,6 +101,7 @@ func TestABadFileIsNamedAndNeverQuoted(t *testing.T) {
 		"clouds: {mine: {auth: " + secret + "}}": "line 1 is not valid",
 		strings.Replace(sample, secret, "*"+secret, 1):         "is not valid",
 		strings.Replace(sample, "password", "pasword", 1):      "no password",
+		strings.Replace(sample, "username", "user", 1):         "names no user",
 		strings.Replace(sample, "project_name", "project", 1):  "names no project",
 		strings.Replace(sample, "https://", "", 1):             "auth_url is not of the form",
 		strings.Replace(sample, "://", "://me:"+secret+"@", 1): "auth_url is not of the form",

@@ -35,7 +35,7 @@ func Status(err error) int {
 	return 0
 }
 
-// Refused reports whether a service turned the request down, and so certainly did nothing.
+// Refused reports whether a service turned the request down as a bad one.
 func Refused(err error) bool {
 	return Status(err) >= http.StatusBadRequest && Status(err) < http.StatusInternalServerError
 }

@@ -72,7 +72,7 @@ func readFile(variable, name string, folders []string) (cloudsFile, error) {
 	if err != nil {
 		// The parser's own words can quote a password.
 		return cloudsFile{}, fmt.Errorf("%s: %s is not valid in a %s.yaml: check its indentation, and quote any value with punctuation",
-			path, cmp.Or(lineNumber.FindString(err.Error()), "something"), name)
+			path, cmp.Or(lineNumber.FindString(err.Error()), "some of it"), name)
 	}
 	return cloudsFile{path, content.Clouds}, nil
 }

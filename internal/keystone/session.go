@@ -37,6 +37,8 @@ const (
 // A Session is a login that renews its own token.
 type Session struct {
 	Credentials Credentials
+	// Project is the id of the project that the token is for.
+	Project string
 	// Admin is true if the user has the admin role, and StandIn if the cloud is our own stand-in.
 	Admin, StandIn bool
 
@@ -74,6 +76,9 @@ func Login(ctx context.Context, credentials Credentials, caller string, timeout 
 	session := &Session{Credentials: credentials, StandIn: result.Header.Get("Server") == StandInServer, client: client}
 	roles, rolesErr := result.ExtractRoles()
 	session.Admin = slices.ContainsFunc(roles, func(role tokens.Role) bool { return strings.EqualFold(role.Name, "admin") })
+	if project, _ := result.ExtractProject(); project != nil {
+		session.Project = project.ID
+	}
 	session.catalog, err = result.ExtractServiceCatalog()
 	return session, Explain(Keystone, errors.Join(err, rolesErr))
 }

@@ -58,10 +58,7 @@ func ignoredIn(pod *corev1.Pod, container *corev1.Container, actual zun.Containe
 		}
 	}
 	for _, mount := range container.VolumeMounts {
-		if slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool {
-			claim := volume.PersistentVolumeClaim
-			return volume.Name == mount.Name && !livesOnNode(volume) && (mount.ReadOnly || claim != nil && claim.ReadOnly)
-		}) {
+		if mount.ReadOnly && slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name && !livesOnNode(volume) }) {
 			found = append(found, "readOnly on "+mount.Name)
 		}
 	}

@@ -1,11 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 
 	vklog "github.com/virtual-kubelet/virtual-kubelet/log"
 	vkslog "github.com/virtual-kubelet/virtual-kubelet/log/slog"
@@ -61,6 +63,7 @@ func (i *Instance) connectZun(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	i.node.Annotations = map[string]string{homeAnnotation: fmt.Sprintf("project=%s region=%s zone=%s", session.Project, credentials.Endpoint.Region, i.options.Zone)}
 	if i.zun, err = zun.NewClient(ctx, session); err != nil {
 		return err
 	}
@@ -92,12 +95,22 @@ func (i *Instance) connectKubernetes(ctx context.Context) error {
 		return fmt.Errorf("cannot reach Kubernetes: %w", err)
 	}
 	// People read this column to check version skew, and there is no kubelet here to be behind.
-	version, err := i.client.Discovery().ServerVersion()
+	version, err := i.client.Discovery().ServerVersionWithContext(ctx)
 	if err != nil {
 		return err
 	}
 	i.node.Status.NodeInfo.KubeletVersion = version.GitVersion
-	return requireOwnName(ctx, i.client.CoreV1().Nodes(), i.options.Node)
+	return cmp.Or(requireSameNode(ctx, i.client.CoreV1().Nodes(), i.node), mayList(ctx, i.client))
+}
+
+// mayList finds a missing permission now. An informer would wait for it for ever.
+func mayList(ctx context.Context, client kubernetes.Interface) error {
+	for _, resource := range []string{"pods", "secrets", "configmaps", "services"} {
+		if err := client.CoreV1().RESTClient().Get().Resource(resource).Param("limit", "1").Do(ctx).Error(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Run serves the node until ctx ends. It leaves the node and its capsules, for the next start to adopt.
@@ -134,6 +147,13 @@ func (i *Instance) Run(ctx context.Context, logger *slog.Logger) error {
 type warningsOnly struct{ slog.Handler }
 
 func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (h warningsOnly) Handle(ctx context.Context, record slog.Record) error {
+	if strings.HasPrefix(record.Message, "Force deleting pod") { // which noDeletes prevents
+		return nil
+	}
+	return h.Handler.Handle(ctx, record)
+}
 
 func (h warningsOnly) WithAttrs(attributes []slog.Attr) slog.Handler {
 	return warningsOnly{h.Handler.WithAttrs(attributes)}

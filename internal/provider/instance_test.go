@@ -4,106 +4,23 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"log/slog"
-	"path/filepath"
-	"sync"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
-	"github.com/spf13/pflag"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/internal/cinder"
-	"github.com/shakedown/shakedown/internal/estate"
 	"github.com/shakedown/shakedown/internal/keystone"
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/standin"
 	"github.com/shakedown/shakedown/internal/zun"
 )
-
-// A rig is a real control plane, the stand-in, and one instance between them.
-type rig struct {
-	*WithT
-	*estate.Estate
-	t       *testing.T
-	server  *standin.Server
-	options Options
-	client  kubernetes.Interface
-	pods    corev1client.PodInterface
-	cluster string
-}
-
-const period = 100 * time.Millisecond
-
-func newRig(t *testing.T, cluster clusters.Cluster, node string, cloud standin.Options) *rig {
-	t.Helper()
-	r := &rig{WithT: NewWithT(t), t: t, client: kubernetes.NewForConfigOrDie(cluster.Info().Config)}
-	r.SetDefaultEventuallyTimeout(time.Minute)
-	r.pods = r.client.CoreV1().Pods(metav1.NamespaceDefault)
-	var err error
-	r.server, err = standin.Start(t.Context(), cloud)
-	r.Expect(err).NotTo(HaveOccurred())
-	t.Cleanup(func() { _ = r.server.Close() })
-	r.Estate, err = estate.Open(t.Context(), r.server.Credentials(standin.Admin))
-	r.Expect(err).NotTo(HaveOccurred())
-	r.cluster, err = objects.ClusterID(t.Context(), r.client)
-	r.Expect(err).NotTo(HaveOccurred())
-
-	file := filepath.Join(t.TempDir(), "clouds.yaml")
-	r.Expect(r.server.WriteClouds(file)).To(Succeed())
-	t.Setenv("OS_CLIENT_CONFIG_FILE", file)
-	flags := pflag.NewFlagSet("test", pflag.ContinueOnError)
-	r.options.AddFlags(flags)
-	r.Expect(flags.Parse([]string{
-		"--nodename", node, "--openstack", standin.Cloud, "--kubeconfig", cluster.Info().Kubeconfig, "--sync-period", period.String(), "--lease-duration", "4s",
-		"--zone", "nova-2", "--label", "tier=batch", "--taint", "batch:NoSchedule", "--capacity", "pods=500",
-	})).To(Succeed())
-	return r
-}
-
-func (r *rig) serve() *rig {
-	instance, err := Connect(r.t.Context(), r.options)
-	r.Expect(err).NotTo(HaveOccurred())
-	var running sync.WaitGroup
-	running.Go(func() { _ = instance.Run(r.t.Context(), slog.New(slog.NewTextHandler(r.t.Output(), nil))) })
-	r.t.Cleanup(running.Wait)
-	return r
-}
-
-// create takes the pod's spec in YAML.
-func (r *rig) create(name, spec string) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	r.Expect(yaml.UnmarshalStrict([]byte(spec), &pod.Spec)).To(Succeed())
-	pod.Spec.NodeName = r.options.Node
-	pod, err := r.pods.Create(r.t.Context(), pod, metav1.CreateOptions{})
-	r.Expect(err).NotTo(HaveOccurred())
-	return pod
-}
-
-func (r *rig) pod(name string) func() (*corev1.Pod, error) {
-	return func() (*corev1.Pod, error) { return r.pods.Get(r.t.Context(), name, metav1.GetOptions{}) }
-}
-
-func (r *rig) capsules() ([]zun.Capsule, error) { return r.Zun.List(r.t.Context(), r.cluster) }
-
-func (r *rig) event(pod, reason string) func() (string, error) {
-	return func() (string, error) {
-		events, err := r.client.CoreV1().Events(metav1.NamespaceDefault).List(r.t.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + pod + ",reason=" + reason})
-		if err != nil || len(events.Items) == 0 {
-			return "", err
-		}
-		return events.Items[len(events.Items)-1].Message, nil
-	}
-}
 
 const plain = `containers: [{name: app, image: nginx}]`
 
@@ -111,6 +28,7 @@ func TestInstance(t *testing.T) {
 	cluster, err := embedded.Start(t.Context(), embedded.Options{})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { _ = cluster.Close(context.Background()) })
+	kubeconfig := withDocumentedRole(t, cluster)
 	for node, c := range map[string]struct {
 		cloud standin.Options
 		test  func(*rig)
@@ -120,9 +38,10 @@ func TestInstance(t *testing.T) {
 		"waits":                  {standin.Options{}, holdsBackWhatCannotRunSafely},
 		"sweeps":                 {standin.Options{PageSize: 2}, keepsOneCapsuleAPodAndSweepsItsOrphans},
 		"fences":                 {standin.Options{Delay: 10 * period}, neverRunsTwoOfOneName},
+		"detaches":               {standin.Options{Delay: 10 * period}, freesTheVolumeOfAPodDeletedEarly},
 		"renews-and-stays-cheap": {standin.Options{TokenLifetime: 5 * period}, listsOnceForAllPods},
 	} {
-		t.Run(node, func(t *testing.T) { c.test(newRig(t, cluster, node, c.cloud)) })
+		t.Run(node, func(t *testing.T) { c.test(newRig(t, cluster, kubeconfig, node, c.cloud)) })
 	}
 }
 
@@ -139,6 +58,10 @@ func registersItsNodeAndNoOneElses(r *rig) {
 	r.Eventually(node).Should(registered)
 	r.Expect(nodes.Delete(ctx, r.options.Node, metav1.DeleteOptions{})).To(Succeed())
 	r.Eventually(node).Should(registered)
+
+	moved := r.options
+	moved.Zone = "nova"
+	r.Expect(Connect(ctx, moved)).Error().To(MatchError(ContainSubstring("has its capsules in project=%s region=RegionOne zone=nova-2", r.Session.Project)))
 
 	r.Expect(nodes.Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "real"}}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 	r.options.Node = "real"
@@ -191,9 +114,12 @@ volumes: [{name: d, cinder: {volumeID: `+volume.ID+`}}, {name: tmp, emptyDir: {}
 func holdsBackWhatCannotRunSafely(r *rig) {
 	r.serve()
 	for name, c := range map[string]struct{ spec, reason, message string }{
-		"nfs":     {plain + "\nvolumes: [{name: data, nfs: {server: localhost, path: /}}]", reasonUnsupported, "the volume data: it is not in Cinder"},
-		"subpath": {"containers: [{name: app, image: nginx, volumeMounts: [{name: data, mountPath: /data, subPath: a}]}]\nvolumes: [{name: data, cinder: {volumeID: x}}]", reasonUnsupported, "subPath"},
-		"huge":    {"restartPolicy: Never\ncontainers: [{name: app, image: nginx, resources: {limits: {memory: 9Gi}}}]", reasonRefused, "Zun answered 400: Invalid input for field 'memory'."},
+		"nfs":       {plain + "\nvolumes: [{name: data, nfs: {server: localhost, path: /}}]", reasonUnsupported, "it is not in Cinder"},
+		"xfs":       {plain + "\nvolumes: [{name: data, cinder: {volumeID: x, fsType: xfs}}]", reasonUnsupported, "Zun formats what it cannot mount"},
+		"frozen":    {plain + "\nvolumes: [{name: data, cinder: {volumeID: x, readOnly: true}}]", reasonUnsupported, "it is read-only"},
+		"unclaimed": {plain + "\nvolumes: [{name: data, persistentVolumeClaim: {claimName: none}}]", reasonNoVolume, "not found"},
+		"subpath":   {"containers: [{name: app, image: nginx, volumeMounts: [{name: data, mountPath: /data, subPath: a}]}]\nvolumes: [{name: data, cinder: {volumeID: x}}]", reasonUnsupported, "subPath"},
+		"huge":      {"restartPolicy: Never\ncontainers: [{name: app, image: nginx, resources: {limits: {memory: 9Gi}}}]", reasonRefused, "Zun answered 400: Invalid input for field 'memory'."},
 	} {
 		r.create(name, c.spec)
 		r.Eventually(r.event(name, c.reason)).Should(ContainSubstring(c.message))
@@ -243,6 +169,23 @@ func neverRunsTwoOfOneName(r *rig) {
 	r.Expect(r.pods.Delete(ctx, "db", *metav1.NewDeleteOptions(1))).To(Succeed())
 	r.Eventually(func() error { _, err := r.pod("db")(); return err }).Should(Satisfy(apierrors.IsNotFound))
 	r.Expect(r.capsules()).To(BeEmpty())
+}
+
+func freesTheVolumeOfAPodDeletedEarly(r *rig) {
+	ctx := r.t.Context()
+	volume, err := r.Cinder.Create(ctx, cinder.Request{Cluster: r.cluster, Gibibytes: 1})
+	r.Expect(err).NotTo(HaveOccurred())
+	r.serve().create("early", "containers: [{name: app, image: nginx, volumeMounts: [{name: data, mountPath: /data}]}]\nvolumes: [{name: data, cinder: {volumeID: "+volume.ID+"}}]")
+	r.Expect(r.pods.Patch(ctx, "early", types.MergePatchType, []byte(`{"metadata": {"finalizers": ["shakedown.test/hold"]}}`), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+	r.Eventually(r.capsules).Should(HaveLen(1))
+	r.Expect(r.pods.Delete(ctx, "early", metav1.DeleteOptions{})).To(Succeed())
+
+	// The capsule gets to finish attaching, since only then does its deletion detach.
+	volumes := func() ([]cinder.Volume, error) { return r.Cinder.List(ctx, r.cluster, "") }
+	r.Eventually(volumes).Should(ConsistOf(HaveField("Attachments", HaveLen(1))))
+	r.Eventually(r.pod("early")).Should(HaveField("Status.Phase", corev1.PodFailed))
+	r.Expect(r.capsules()).To(BeEmpty())
+	r.Expect(volumes()).To(ConsistOf(HaveField("Attachments", BeEmpty())))
 }
 
 func listsOnceForAllPods(r *rig) {

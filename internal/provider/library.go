@@ -43,9 +43,9 @@ type provider struct {
 	// admitted holds pods with their environment resolved.
 	admitted map[types.NamespacedName]*corev1.Pod
 
-	// Only sync touches these: what it remembers of each pod, and when it may next ask to delete each capsule.
+	// Only sync touches these.
 	memory    map[types.UID]*memory
-	deletions map[string]time.Time
+	deletions zun.Deletions
 }
 
 func (p *provider) newPodController(ctx context.Context) (*vknode.PodController, error) {

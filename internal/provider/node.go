@@ -15,8 +15,12 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// providerLabel marks a node as ours to take over at a restart.
-const providerLabel = "shakedown.test/provider"
+const (
+	// providerLabel marks a node as ours to take over at a restart.
+	providerLabel = "shakedown.test/provider"
+	// homeAnnotation says where the node's capsules are.
+	homeAnnotation = "shakedown.test/capsules-in"
+)
 
 // node returns the node that the options describe. It has no address, since it serves neither logs nor exec.
 func (o Options) node() (*corev1.Node, error) {
@@ -45,13 +49,21 @@ func nodeCondition(kind corev1.NodeConditionType, status corev1.ConditionStatus)
 	}
 }
 
-// requireOwnName keeps a slip in --nodename from turning a real node's pods into capsules.
-func requireOwnName(ctx context.Context, nodes corev1client.NodeInterface, node string) error {
-	existing, err := nodes.Get(ctx, node, metav1.GetOptions{})
-	if err == nil && existing.Labels[providerLabel] != name {
-		return fmt.Errorf("the cluster has a node %s that is not one of ours: choose another --nodename", node)
+// requireSameNode keeps a slip in --nodename from turning a real node's pods into capsules,
+// and a slip in the cloud from failing every pod for lack of its capsule.
+func requireSameNode(ctx context.Context, nodes corev1client.NodeInterface, wanted *corev1.Node) error {
+	existing, err := nodes.Get(ctx, wanted.Name, metav1.GetOptions{})
+	switch {
+	case err != nil:
+		return ctrlclient.IgnoreNotFound(err)
+	case existing.Labels[providerLabel] != name:
+		return fmt.Errorf("the cluster has a node %s that is not one of ours: choose another --nodename", wanted.Name)
+	case existing.Annotations[homeAnnotation] != wanted.Annotations[homeAnnotation]:
+		return fmt.Errorf("the node %s has its capsules in %s, not %s: check the cloud and --zone, or drain and delete the node",
+			wanted.Name, existing.Annotations[homeAnnotation], wanted.Annotations[homeAnnotation])
+	default:
+		return nil
 	}
-	return ctrlclient.IgnoreNotFound(err)
 }
 
 // newNodeController keeps the node Ready even while Zun is away: its capsules run on, and evicting their pods would mend nothing.

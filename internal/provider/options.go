@@ -35,7 +35,7 @@ type Options struct {
 	Cloud                string
 	Labels, Capacity     map[string]string
 	Taints               []string
-	// SyncPeriod is the longest time between two readings of the capsules.
+	// SyncPeriod is the time between two readings of the capsules, at rest.
 	SyncPeriod, RequestTimeout, LeaseDuration time.Duration
 }
 
@@ -50,7 +50,7 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringToStringVar(&o.Labels, "label", nil, "a `key=value` label for the node; may be repeated")
 	flags.StringArrayVar(&o.Taints, "taint", []string{objects.VirtualTaint.ToString()}, "a `key=value:Effect` taint for a new node, or '' for none; may be repeated")
 	flags.StringToStringVar(&o.Capacity, "capacity", nil, "a `resource=amount` that the node offers (default cpu=20,memory=100Gi,pods=110)")
-	flags.DurationVar(&o.SyncPeriod, "sync-period", DefaultSyncPeriod, "the longest `time` between two readings of the capsules")
+	flags.DurationVar(&o.SyncPeriod, "sync-period", DefaultSyncPeriod, "the `time` between two readings of the capsules")
 	flags.DurationVar(&o.RequestTimeout, "request-timeout", keystone.DefaultTimeout, "the `time` that OpenStack has to answer")
 	flags.DurationVar(&o.LeaseDuration, "lease-duration", 40*time.Second, "the node's lease, in which `time` it sends four heartbeats")
 }
@@ -109,6 +109,9 @@ func (o Options) taints() ([]corev1.Taint, error) {
 		if len(validation.IsQualifiedName(key))+len(validation.IsValidLabelValue(value)) > 0 || !slices.Contains(effects, taint.Effect) {
 			return nil, fmt.Errorf("--taint %q: write key=value:Effect, with one of the effects %s", text, effects)
 		}
+		if slices.ContainsFunc(taints, func(earlier corev1.Taint) bool { return earlier.MatchTaint(&taint) }) {
+			return nil, fmt.Errorf("--taint %q repeats a key and effect: keep one", text)
+		}
 		taints = append(taints, taint)
 	}
 	return taints, nil
@@ -125,7 +128,7 @@ func (o Options) capacity() (corev1.ResourceList, error) {
 	capacity := corev1.ResourceList{}
 	for key, amount := range amounts {
 		quantity, err := resource.ParseQuantity(amount)
-		if err != nil || quantity.Sign() < 0 {
+		if err != nil || quantity.Sign() < 0 || key == "pods" && quantity.MilliValue()%1000 != 0 {
 			return nil, fmt.Errorf("--capacity: %s=%s is not an amount such as 8 or 64Gi", key, amount)
 		}
 		capacity[corev1.ResourceName(key)] = quantity

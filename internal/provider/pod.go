@@ -2,6 +2,8 @@ package provider
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"strings"
 	"time"
 
@@ -23,47 +25,10 @@ const (
 	reasonLost        = "CapsuleLost"
 	reasonStopped     = "CapsuleStopped"
 	reasonVolumeInUse = "VolumeInUse"
+	reasonNoVolume    = "VolumeUnavailable"
 	reasonUnsupported = "UnsupportedByZun"
 	reasonIgnored     = "IgnoredByZun"
 )
-
-// An obstacle is why a pod does not run.
-type obstacle struct{ reason, message string }
-
-// memory is what neither Kubernetes nor Zun keeps of a pod. Losing it at a restart costs at most an early retry.
-type memory struct {
-	// ran is set before the API can show it.
-	ran bool
-	// obstacle is what the last attempt met, and notBefore the time of the next.
-	obstacle  obstacle
-	notBefore time.Time
-	failures  int
-	// broken is the capsule whose failure to start has been counted.
-	broken string
-	// warned is the last warning about what Zun ignores.
-	warned string
-}
-
-// backOff doubles the wait with each failure, from one period to sixteen.
-func (m *memory) backOff(cause obstacle, period time.Duration) {
-	m.obstacle, m.notBefore = cause, time.Now().Add(period<<min(m.failures, 4))
-	m.failures++
-}
-
-func (m *memory) hasRun(pod *corev1.Pod) bool { return m.ran || pod.Status.Phase == corev1.PodRunning }
-
-// retryDue reports whether a capsule that never started should make way for another. Failing
-// its pod instead would have a controller make pods as fast as Zun can refuse them.
-func (m *memory) retryDue(pod *corev1.Pod, capsule *zun.Capsule, period time.Duration) bool {
-	if !capsule.Broken() || m.hasRun(pod) {
-		return false
-	}
-	if m.broken != capsule.UUID {
-		m.broken = capsule.UUID
-		m.backOff(obstacle{reasonError, capsule.Reason}, 4*period)
-	}
-	return time.Now().After(m.notBefore)
-}
 
 func (p *provider) syncPod(ctx context.Context, pod *corev1.Pod, held holding, state *memory) {
 	switch capsule := held.capsule; {
@@ -93,7 +58,11 @@ func (p *provider) create(ctx context.Context, pod *corev1.Pod, state *memory) {
 	}
 	volumes, err := p.cinderVolumes(ctx, pod)
 	if err != nil {
-		p.postpone(ctx, pod, state, obstacle{reasonUnsupported, err.Error()})
+		cause := obstacle{reasonNoVolume, err.Error()}
+		if errors.Is(err, errUnsafe) {
+			cause.reason = reasonUnsupported
+		}
+		p.postpone(ctx, pod, state, cause)
 		return
 	}
 	owner := zun.Owner{Cluster: p.cluster, Node: p.options.Node, Namespace: pod.Namespace, Pod: pod.Name, UID: pod.UID}
@@ -109,6 +78,9 @@ func (p *provider) create(ctx context.Context, pod *corev1.Pod, state *memory) {
 		p.postpone(ctx, pod, state, obstacle{reasonVolumeInUse, err.Error()})
 	case keystone.Refused(err):
 		p.postpone(ctx, pod, state, obstacle{reasonRefused, err.Error()})
+		if keystone.Status(err) == http.StatusConflict {
+			state.notBefore = time.Now().Add(afterConflict)
+		}
 	default:
 		p.postpone(ctx, pod, state, obstacle{reasonUnavailable, err.Error()})
 	}
@@ -122,6 +94,10 @@ func (p *provider) postpone(ctx context.Context, pod *corev1.Pod, state *memory,
 
 // release ends a deletion, as a kubelet does once the containers have gone.
 func (p *provider) release(ctx context.Context, pod *corev1.Pod) {
+	// A finalizer will keep the pod, and whoever owns it may be waiting for the pod to end.
+	if len(pod.Finalizers) > 0 && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+		p.setStatus(ctx, pod, failed(pod, obstacle{}))
+	}
 	if grace := pod.DeletionGracePeriodSeconds; grace != nil && *grace == 0 {
 		return // only a finalizer holds it
 	}

@@ -18,7 +18,7 @@ import (
 // keepInStep syncs after each change, briskly at first and then once a period.
 // One listing serves all pods, so the load on Zun does not grow with them.
 func (p *provider) keepInStep(ctx context.Context) {
-	p.memory, p.deletions = map[types.UID]*memory{}, map[string]time.Time{}
+	p.deletions = zun.Deletions{AgainAfter: 3 * p.options.SyncPeriod, AttachLimit: 5 * time.Minute}
 	shortest := p.options.SyncPeriod / 10
 	for pause := shortest; ; pause = min(2*pause, p.options.SyncPeriod) {
 		p.sync(ctx)
@@ -48,7 +48,7 @@ func (p *provider) sync(ctx context.Context) {
 		return
 	}
 	capsules = slices.DeleteFunc(capsules, func(capsule zun.Capsule) bool { return capsule.Owner.Node != p.options.Node })
-	p.forgetAllBut(pods, capsules)
+	p.forgetAllBut(pods)
 
 	var work errgroup.Group
 	work.SetLimit(podWorkers)
@@ -64,21 +64,14 @@ func (p *provider) sync(ctx context.Context) {
 			return nil
 		})
 	}
-	for _, capsule := range unwanted {
-		// Zun shows no sign of a delete under way, so we remember having asked.
-		if time.Now().After(p.deletions[capsule.UUID]) {
-			p.deletions[capsule.UUID] = time.Now().Add(deleteAgainAfter * p.options.SyncPeriod)
-			work.Go(func() error {
-				p.deleteCapsule(ctx, capsule)
-				return nil
-			})
-		}
+	for _, capsule := range p.deletions.Due(unwanted) {
+		work.Go(func() error {
+			p.deleteCapsule(ctx, capsule)
+			return nil
+		})
 	}
 	_ = work.Wait()
 }
-
-// deleteAgainAfter is in sync periods.
-const deleteAgainAfter = 3
 
 func (p *provider) deleteCapsule(ctx context.Context, capsule zun.Capsule) {
 	if err := p.zun.Delete(ctx, capsule.UUID); err != nil {
@@ -101,15 +94,12 @@ func (p *provider) reportOutage(ctx context.Context, pods []*corev1.Pod, cause e
 	}
 }
 
-func (p *provider) forgetAllBut(pods []*corev1.Pod, capsules []zun.Capsule) {
+func (p *provider) forgetAllBut(pods []*corev1.Pod) {
 	kept := make(map[types.UID]*memory, len(pods))
 	for _, pod := range pods {
 		kept[pod.UID] = cmp.Or(p.memory[pod.UID], &memory{})
 	}
 	p.memory = kept
-	maps.DeleteFunc(p.deletions, func(uuid string, _ time.Time) bool {
-		return !slices.ContainsFunc(capsules, func(capsule zun.Capsule) bool { return capsule.UUID == uuid })
-	})
 	// The library drops a deletion that it learns of after a gap in its watch.
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

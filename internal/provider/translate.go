@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -47,6 +48,11 @@ func translate(pod *corev1.Pod, owner zun.Owner, zone string, volumes map[string
 			spec.Containers = append(spec.Containers, translated)
 		}
 	}
+	var ids []string
+	for _, volume := range spec.Volumes {
+		ids = append(ids, volume.Cinder.ID)
+	}
+	template.Metadata.Owner.Volumes = strings.Join(ids, ",")
 	return template
 }
 

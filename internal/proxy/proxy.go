@@ -29,6 +29,7 @@ type Proxy struct {
 	session   *keystone.Session
 	endpoints map[string]string
 	observe   func(reports.Call)
+	operation time.Duration
 	password  string
 	url       string
 	server    *http.Server
@@ -40,21 +41,32 @@ type Proxy struct {
 	inForce map[Disruption]bool
 	// expired is true for each token that was issued before TokensExpire.
 	expired map[string]bool
-	// watched holds the ids of what was created through the proxy, and should come up well.
-	watched map[string]bool
+	// accepted is true for each token that a service has honoured.
+	accepted map[string]bool
+	watched  map[string]*watch
 }
 
-// Start serves Zun and Cinder from the endpoints. observe is told of each call that changed something,
-// met a disruption, or showed the cloud to be in trouble.
-func Start(ctx context.Context, session *keystone.Session, zunURL, cinderURL string, observe func(reports.Call)) (*Proxy, error) {
+// Options configure a proxy.
+type Options struct {
+	// Zun and Cinder are the real endpoints.
+	Zun, Cinder string
+	// Operation is how long a capsule or volume may take to come or go.
+	Operation time.Duration
+	// Observe is told of each call that changed something, met a disruption, or showed the cloud to be in trouble.
+	Observe func(reports.Call)
+}
+
+// Start serves until Close.
+func Start(ctx context.Context, session *keystone.Session, options Options) (*Proxy, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	p := &Proxy{
-		session: session, endpoints: map[string]string{keystone.Zun: zunURL, keystone.Cinder: cinderURL}, observe: observe,
+		session: session, endpoints: map[string]string{keystone.Zun: options.Zun, keystone.Cinder: options.Cinder},
+		observe: options.Observe, operation: options.Operation,
 		password: rand.Text(), url: "http://" + listener.Addr().String(), closing: make(chan struct{}),
-		inForce: map[Disruption]bool{}, expired: map[string]bool{}, watched: map[string]bool{},
+		inForce: map[Disruption]bool{}, expired: map[string]bool{}, accepted: map[string]bool{}, watched: map[string]*watch{},
 	}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST "+prefixes[keystone.Keystone]+"auth/tokens", p.login)
@@ -83,6 +95,7 @@ func (p *Proxy) Close() {
 // An exchange is a call, and the answer that it will get.
 type exchange struct {
 	reports.Call
+	sent   time.Time
 	header http.Header
 	body   []byte
 }
@@ -125,6 +138,7 @@ func (p *Proxy) forward(request *http.Request, e *exchange) {
 	}
 	defer p.forwarding.Done()
 	request.Header.Del("Accept-Encoding")
+	e.sent = time.Now()
 	response, err := p.session.HTTP().Do(request.WithContext(context.WithoutCancel(request.Context())))
 	if err == nil {
 		defer func() { _ = response.Body.Close() }()
@@ -134,7 +148,7 @@ func (p *Proxy) forward(request *http.Request, e *exchange) {
 		e.Trouble = keystone.Explain(e.Service, err).Error()
 	} else {
 		e.Status, e.header = response.StatusCode, response.Header
-		p.inspect(e)
+		p.inspect(request, e)
 	}
 	if e.Method != http.MethodGet || e.Trouble != "" {
 		p.observe(e.Call)

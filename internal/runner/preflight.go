@@ -91,6 +91,7 @@ func (r *run) reachCloud(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("--openstack: %w", err)
 	}
+	r.estate.Operation = cmp.Or(r.plan.Config.Timing.OpenStackOperation.Seconds.Duration(), r.estate.Operation)
 	if r.report.OpenStack != nil {
 		*r.report.OpenStack = r.estate.Describe()
 	}

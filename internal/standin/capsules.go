@@ -147,10 +147,8 @@ func (s *Server) findHost(wanted *capsule) string {
 	return ""
 }
 
+// startCapsule attaches the volumes even of a capsule that has been deleted meanwhile, as Zun does.
 func (s *Server) startCapsule(c *capsule) {
-	if !slices.Contains(s.capsules, c) {
-		return
-	}
 	for _, mount := range c.mounts {
 		if mount.volume.Status == cinder.Creating {
 			s.later(func() { s.startCapsule(c) })
@@ -178,7 +176,8 @@ func (s *Server) deleteCapsule(c *capsule) reply {
 			}
 		}
 	}
-	if c.host == "" {
+	// Zun records the host only once the volumes are attached.
+	if c.host == "" || c.status == zun.Creating && len(c.mounts) > 0 {
 		remove()
 	} else {
 		s.later(remove)

@@ -40,6 +40,8 @@ type Owner struct {
 	Namespace string    `json:"shakedown.test/namespace"`
 	Pod       string    `json:"shakedown.test/pod"`
 	UID       types.UID `json:"shakedown.test/pod-uid"`
+	// Volumes has the Cinder ids, with commas between. Zun itself does not show them.
+	Volumes string `json:"shakedown.test/volumes,omitempty"`
 }
 
 // An Address is one of a capsule's, on one network.

@@ -22,9 +22,8 @@ var _ = framework.Spec("virtual/instance-restart", "a restarted instance adopts 
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		node, neighbour := f.OpenStack.StartInstance(ctx), f.OpenStack.StartInstance(ctx)
 		web := f.Deploy(ctx, "web", workload.Replicas(2), workload.Virtual(), workload.RequireApart(corev1.LabelHostname))
-		old := web.Running(ctx)
-		f.Given("each instance has a capsule", func() { Expect(old).To(RunOnePerNode(node, neighbour)) })
-		capsules := f.OpenStack.Capsules(ctx)
+		expectUndisturbed := steady(ctx, f, web)
+		f.Given("each instance has a capsule", func() { Expect(web.Placement(ctx)).To(RunOnePerNode(node, neighbour)) })
 
 		f.By("kill an instance, and start it again")
 		crash := fault.PowerOff(node)
@@ -39,10 +38,8 @@ var _ = framework.Spec("virtual/instance-restart", "a restarted instance adopts 
 			Expect(lost).To(BeFalse(), "want the node Ready throughout")
 		})
 
-		Expect(web.Placement(ctx)).To(Keep(old))
-		Expect(web.FewestReady(ctx)).To(Equal(2), "want both replicas Ready throughout")
+		expectUndisturbed()
 		f.OpenStack.ExpectCapsules(ctx, web, witness)
-		Expect(f.OpenStack.Capsules(ctx)).To(ContainElements(capsules), "want the same capsules as before")
 	})
 
 var _ = framework.Spec("virtual/instance-down", "a dead instance's pods are replaced on time, and it removes their capsules when it returns").
@@ -73,7 +70,7 @@ var _ = framework.Spec("virtual/instance-down", "a dead instance's pods are repl
 		f.By("start the instance")
 		f.Undo(ctx, crash)
 		for _, orphan := range orphans {
-			f.Measure(ctx, "sweep", when.ReadyAgain(node), when.CapsuleDeleted(orphan.ID), within.Sync())
+			f.Measure(ctx, "sweep", when.Undone(crash), when.CapsuleDeleted(orphan.ID), within.Capsule())
 		}
 		f.Await(ctx, when.Gone(old.Pods[1]))
 		f.OpenStack.ExpectCapsules(ctx, web)

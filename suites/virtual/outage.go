@@ -21,7 +21,7 @@ var _ = framework.Spec("virtual/zun-outage", "running pods outlast a Zun that fa
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		node := f.OpenStack.StartInstance(ctx)
 		web := f.Deploy(ctx, "web", workload.Replicas(2), workload.Virtual())
-		old := web.Running(ctx)
+		expectUndisturbed := steady(ctx, f, web)
 
 		f.By("Zun fails")
 		fails, hangs := fault.ZunFails(), fault.ZunHangs()
@@ -47,8 +47,7 @@ var _ = framework.Spec("virtual/zun-outage", "running pods outlast a Zun that fa
 		unheard := f.Deploy(ctx, "unheard", workload.As(workload.BarePods), workload.OnNode(node))
 		f.Measure(ctx, "adoption", when.Felt(fault.ZunLosesReplies()), when.Ready(unheard.Placement(ctx).Pods[0]), within.Capsule())
 
-		Expect(web.Placement(ctx)).To(Keep(old))
-		Expect(web.FewestReady(ctx)).To(Equal(2), "want both replicas Ready throughout")
+		expectUndisturbed()
 		f.OpenStack.ExpectCapsules(ctx, web, late, unheard)
 	})
 
@@ -58,14 +57,15 @@ var _ = framework.Spec("virtual/token-expiry", "nothing fails when the tokens st
 		node := f.OpenStack.StartInstance(ctx)
 		web := f.Deploy(ctx, "web", workload.Virtual())
 		f.Given("the provisioner has a token too", func() { f.OpenStack.Claim(ctx, "before", openstack.StorageClass{}).Bound(ctx) })
-		old := web.Running(ctx)
+		expectUndisturbed := steady(ctx, f, web)
 
 		f.By("the tokens expire")
 		f.Inject(ctx, fault.TokensExpire())
-		web.Update(ctx, workload.Replicas(2))
+		late := f.Deploy(ctx, "late", workload.Virtual())
 		f.OpenStack.Claim(ctx, "after", openstack.StorageClass{}).Bound(ctx)
-		Eventually(ctx, web.Placement).Should(SatisfyAll(Keep(old), RunAllOn(node)))
-		f.OpenStack.ExpectCapsules(ctx, web)
+		Eventually(ctx, late.Placement).Should(RunAllOn(node))
+		expectUndisturbed()
+		f.OpenStack.ExpectCapsules(ctx, web, late)
 
 		for _, entry := range f.History() {
 			if entry.Event != nil {
