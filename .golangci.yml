@@ -21,6 +21,9 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    nolintlint:
+      allow-unused: true # bodyclose does not see the same calls in every run
+      require-explanation: true
     staticcheck:
       dot-import-whitelist: &dot-imports
         - github.com/onsi/gomega

@@ -3,7 +3,10 @@ package clusters
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
 
 	"github.com/shakedown/shakedown/reports"
@@ -26,6 +29,11 @@ const (
 	// TwoZones means that Zun and Cinder have two availability zones in common.
 	TwoZones Capability = "two-zones"
 )
+
+const sinceFormat = "kubernetes-1.%d+"
+
+// Since means that the cluster runs Kubernetes 1.minor or later.
+func Since(minor uint) Capability { return Capability(fmt.Sprintf(sinceFormat, minor)) }
 
 // A Cluster serves one spec at a time.
 type Cluster interface {
@@ -58,6 +66,16 @@ type Info struct {
 	// Kubeconfig is the path of a private file with the credentials in Config.
 	Kubeconfig string
 	Config     *rest.Config
+}
+
+// Has reports whether the cluster has a capability: one of its Capabilities, or one made by Since.
+func (i Info) Has(capability Capability) bool {
+	var minor uint
+	if _, err := fmt.Sscanf(string(capability), sinceFormat, &minor); err == nil {
+		running, err := version.ParseGeneric(i.Version)
+		return err == nil && running.AtLeast(version.MajorMinor(1, minor))
+	}
+	return slices.Contains(i.Capabilities, capability)
 }
 
 // Nodes are node names by role.

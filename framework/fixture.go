@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/e2e-framework/klient"
 	"sigs.k8s.io/e2e-framework/klient/k8s"
@@ -99,6 +101,17 @@ func (f *Fixture) giveUp(premise, reason string) {
 func (f *Fixture) Create(ctx context.Context, object k8s.Object) {
 	ginkgo.GinkgoHelper()
 	object.SetNamespace(f.Namespace)
+	f.Must(f.Client.Resources().Create(ctx, object), "create "+object.GetName())
+}
+
+// CreateClusterWide creates an object that has no namespace, with the spec's put before its name.
+// The spec's namespace owns it, so Kubernetes deletes the two together, whatever becomes of us.
+func (f *Fixture) CreateClusterWide(ctx context.Context, object k8s.Object) {
+	ginkgo.GinkgoHelper()
+	var owner corev1.Namespace
+	f.Must(f.Client.Resources().Get(ctx, f.Namespace, "", &owner), "read the namespace")
+	object.SetName(f.Namespace + "-" + object.GetName())
+	object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: owner.Name, UID: owner.UID}})
 	f.Must(f.Client.Resources().Create(ctx, object), "create "+object.GetName())
 }
 

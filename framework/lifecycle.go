@@ -32,7 +32,7 @@ func (w *worker) run(ctx context.Context, spec Description, body func(context.Co
 	ginkgo.DeferCleanup(f.conclude, ginkgo.NodeTimeout(cleanupLimit))
 
 	for _, need := range spec.Needs {
-		if !slices.Contains(w.info.Capabilities, need) {
+		if !w.info.Has(need) {
 			ginkgo.Skip("needs " + string(need))
 		}
 	}

@@ -23,7 +23,7 @@ type Description struct {
 	Title string `json:"title"`
 	// Needs are the capabilities without which the spec is skipped.
 	Needs []clusters.Capability `json:"needs"`
-	// Labels, for label filters, are the area, the needs, and "slow" if it is.
+	// Labels, for label filters, are the area, the needs, "slow" if it is, and any that the spec adds.
 	Labels []string `json:"labels"`
 }
 
@@ -49,15 +49,19 @@ func Spec(id, title string) Declaration {
 // Needs skips the spec on a cluster that lacks the capability.
 func (d Declaration) Needs(capability clusters.Capability) Declaration {
 	d.description.Needs = append(d.description.Needs, capability)
-	d.description.Labels = append(d.description.Labels, string(capability))
+	return d.Label(string(capability))
+}
+
+// Label gives the spec a label, for label filters.
+func (d Declaration) Label(label string) Declaration {
+	d.description.Labels = append(d.description.Labels, label)
 	return d
 }
 
 // Slow marks a spec that waits out timers. Those start first, so that a parallel run ends sooner.
 func (d Declaration) Slow() Declaration {
 	d.priority = 1
-	d.description.Labels = append(d.description.Labels, "slow")
-	return d
+	return d.Label("slow")
 }
 
 // Run registers the spec with Ginkgo. It panics if the id is malformed or taken.

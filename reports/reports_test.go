@@ -14,32 +14,38 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// The samples are what users have stored. They never change: a new version gets a new folder.
-func sample(t *testing.T, name string) []byte {
+// The samples are what users have stored. They never change: new fields or a new version get a new folder.
+func samples(t *testing.T, name string) [][]byte {
 	t.Helper()
-	content, err := os.ReadFile(filepath.Join("testdata", "v1", name))
-	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return content
+	var contents [][]byte
+	for _, folder := range []string{"v1", "v1-openstack"} {
+		content, err := os.ReadFile(filepath.Join("testdata", folder, name))
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		contents = append(contents, content)
+	}
+	return contents
 }
 
 func TestAVersion1ReportOpensWhole(t *testing.T) {
 	g := NewWithT(t)
-	stored := sample(t, "report.json")
-	report, err := reports.ReadJSON(bytes.NewReader(stored))
-	g.Expect(err).NotTo(HaveOccurred())
-	var written bytes.Buffer
-	g.Expect(report.WriteJSON(&written)).To(Succeed())
-	g.Expect(written.Bytes()).To(MatchJSON(stored))
+	for _, stored := range samples(t, "report.json") {
+		report, err := reports.ReadJSON(bytes.NewReader(stored))
+		g.Expect(err).NotTo(HaveOccurred())
+		var written bytes.Buffer
+		g.Expect(report.WriteJSON(&written)).To(Succeed())
+		g.Expect(written.Bytes()).To(MatchJSON(stored))
+	}
 }
 
 func TestAVersion1HistoryOpensWhole(t *testing.T) {
 	g := NewWithT(t)
-	stored := sample(t, "history.jsonl")
-	history, err := reports.ReadHistory(bytes.NewReader(stored))
-	g.Expect(err).NotTo(HaveOccurred())
-	var written bytes.Buffer
-	g.Expect(errors.Join(reports.WriteHistoryHeader(&written), history.WriteJSONL(&written))).To(Succeed())
-	g.Expect(written.String()).To(Equal(string(stored)))
+	for _, stored := range samples(t, "history.jsonl") {
+		history, err := reports.ReadHistory(bytes.NewReader(stored))
+		g.Expect(err).NotTo(HaveOccurred())
+		var written bytes.Buffer
+		g.Expect(errors.Join(reports.WriteHistoryHeader(&written), history.WriteJSONL(&written))).To(Succeed())
+		g.Expect(written.String()).To(Equal(string(stored)))
+	}
 }
 
 func TestAnUnknownVersionIsRefused(t *testing.T) {

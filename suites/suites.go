@@ -12,6 +12,7 @@ import (
 	_ "github.com/shakedown/shakedown/suites/network"
 	_ "github.com/shakedown/shakedown/suites/node"
 	_ "github.com/shakedown/shakedown/suites/placement"
+	_ "github.com/shakedown/shakedown/suites/regression"
 	_ "github.com/shakedown/shakedown/suites/spread"
 	_ "github.com/shakedown/shakedown/suites/taint"
 	_ "github.com/shakedown/shakedown/suites/virtual"

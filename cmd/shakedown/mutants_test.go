@@ -64,6 +64,14 @@ func TestEverySpecAboutARuleFailsWithoutItsSchedulerPlugin(t *testing.T) {
 			"volume/wait-for-consumer": `want every replica running on virtual.* got 1 `,
 		}, []string{"volume/reclaim", "virtual/taint"}},
 
+		"PodTopologySpread": {map[string]string{
+			"spread/topology": `want 1 running on worker-a.* got [23] on worker-a`,
+		}, []string{"spread/required-apart"}},
+
+		"DefaultPreemption": {map[string]string{
+			"placement/preemption": `want every replica running on worker-a.* got 1 Pending`,
+		}, []string{"drain/cordon"}},
+
 		"NodeResourcesFit": {map[string]string{
 			"drain/cordon":              `want \d running`,
 			"drain/uncordon":            `want \d running`,
@@ -105,5 +113,15 @@ func (m mutant) check(i *invocation) {
 		i.Expect(spec.Reason).To(MatchRegexp("^"+reason), spec.ID)
 		i.Expect(i.stdout()).To(ContainSubstring("again: shakedown run --focus '^%s$' --seed ", spec.ID))
 		i.Expect(i.artifact("logs/specs/" + spec.ID + "/events.txt")).To(ContainSubstring("step   deploy "))
+	}
+}
+
+func TestTheRegressionSpecsFailOnTheReleasesThatShippedTheirBugs(t *testing.T) {
+	const missing, hostname, pending = "regression/volume-lists-missing-node", "regression/hostname-is-not-node-name", `want every replica running on worker-b.* got 1 Pending`
+	for release, m := range map[string]mutant{
+		"1.29.4": {map[string]string{missing: pending, hostname: pending}, nil},
+		"1.30.3": {map[string]string{hostname: pending}, []string{missing}},
+	} {
+		t.Run(release, func(t *testing.T) { m.check(onEmbedded(t, "--focus", m.focus(), "--kubernetes", release)) })
 	}
 }

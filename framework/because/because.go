@@ -44,6 +44,11 @@ func PortsTaken(nodes int) Cause {
 // NoCPU means that the nodes have too little CPU left.
 func NoCPU(nodes int) Cause { return cause(nodes, "too little CPU", `Insufficient cpu`) }
 
+// Skew means that the pod's topology spread constraints keep it off the nodes.
+func Skew(nodes int) Cause {
+	return cause(nodes, "topology spread", `node\(s\) didn't match pod topology spread constraints`)
+}
+
 // VolumeElsewhere means that the nodes do not match the node affinity of the pod's volume.
 func VolumeElsewhere(nodes int) Cause {
 	return cause(nodes, "a volume node affinity conflict", `node\(s\) (had volume node affinity conflict|didn't match PersistentVolume's node affinity)`)

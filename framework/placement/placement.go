@@ -99,8 +99,11 @@ func describe(pods []corev1.Pod) string {
 		names = append(names, pod.Name)
 	}
 	row := strings.Join(names, "  ")
-	if reason := objects.Unschedulable(&pods[0]); reason != "" {
-		return fmt.Sprintf("%s   (%s)", row, reason)
+	// The scheduler's own errors are here too, under another reason than Unschedulable.
+	for _, condition := range pods[0].Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Message != "" {
+			return fmt.Sprintf("%s   (%s)", row, condition.Message)
+		}
 	}
 	if port := objects.HostPort(&pods[0]); port != 0 && len(pods) > 1 && pods[0].Spec.NodeName != "" {
 		return fmt.Sprintf("%s   (all hold host port %d)", row, port)

@@ -109,7 +109,7 @@ func BenchmarkCore(b *testing.B) {
 func timeRun(b *testing.B, everySecond func(runner int), args ...string) float64 {
 	b.Helper()
 	var output bytes.Buffer
-	command := exec.CommandContext(b.Context(), tool("shakedown"), append([]string{"run", "--label-filter", "!openstack", "--out", b.TempDir()}, args...)...)
+	command := exec.CommandContext(b.Context(), tool("shakedown"), append([]string{"run", "--label-filter", "!openstack && !chaos", "--out", b.TempDir()}, args...)...)
 	command.Stdout, command.Stderr = &output, &output
 	began := time.Now()
 	NewWithT(b).Expect(command.Start()).To(Succeed())

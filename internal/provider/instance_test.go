@@ -98,7 +98,7 @@ volumes: [{name: d, cinder: {volumeID: `+volume.ID+`}}, {name: tmp, emptyDir: {}
 
 	service, _ := r.Session.Service(ctx, keystone.Zun)
 	var shown json.RawMessage
-	r.Expect(service.Get(ctx, service.ServiceURL("capsules", "default-rich"), &shown, nil)).Error().NotTo(HaveOccurred())
+	r.Expect(service.Get(ctx, service.ServiceURL("capsules", "default-rich"), &shown, nil)).Error().NotTo(HaveOccurred()) //nolint:bodyclose // gophercloud closes it
 	for _, want := range []string{
 		`"command":["serve","--key=hunter2","$(KEY)"]`, `"KEY":"hunter2"`, `"ports":[80],"cpu":0.25,"memory":"96"`, `"restart_policy":"on-failure"`, `"host":"compute-1.nova-2"`,
 	} {

@@ -116,7 +116,7 @@ func (o Options) specs() ([]framework.Description, error) {
 }
 
 // procs returns the number of workers. Each has a cluster of its own, and specs mostly wait,
-// so embedded runs gain from one more than there are cores. Four keep a run under 3 GB.
+// so embedded runs gain from one more than there are cores. More than four would cost too much memory.
 func (o Options) procs(cluster string, specs int) int {
 	usual := 1
 	if cluster == wire.Embedded && !o.Keep {

@@ -19,18 +19,12 @@ import (
 var _ = framework.Spec("eviction/toleration-seconds", "a pod leaves a NoExecute node when its toleration ends, and not before").
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		taint := corev1.Taint{Key: "shakedown.test/leaving", Effect: corev1.TaintEffectNoExecute}
-		tolerating := func(name string, seconds *int64) *framework.Workload {
-			return f.Deploy(ctx, name, workload.As(workload.BarePods), workload.OnNode(f.A), workload.Tolerate(corev1.Toleration{
-				Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect, TolerationSeconds: seconds,
-			}))
-		}
 		tolerations := []time.Duration{0, 3 * time.Second, 6 * time.Second}
 		var timed []*framework.Workload
 		for _, tolerated := range tolerations {
-			timed = append(timed, tolerating("tolerates-"+tolerated.String(), new(int64(tolerated.Seconds()))))
+			timed = append(timed, tolerating(ctx, f, "tolerates-"+tolerated.String(), f.A, &tolerated))
 		}
-		forever := tolerating("tolerates-forever", nil)
+		forever := tolerating(ctx, f, "tolerates-forever", f.A, nil)
 		var pods []corev1.Pod
 		for _, each := range timed {
 			pods = append(pods, each.Pod(ctx))
@@ -38,7 +32,7 @@ var _ = framework.Spec("eviction/toleration-seconds", "a pod leaves a NoExecute 
 		staying := forever.Running(ctx)
 
 		f.By("taint A")
-		noExecute := fault.Taint(f.A, taint)
+		noExecute := fault.Taint(f.A, leaving)
 		f.Inject(ctx, noExecute)
 		for i, tolerated := range tolerations {
 			f.Measure(ctx, "eviction", when.Injected(noExecute), when.Evicted(pods[i]), within.Toleration(tolerated))
@@ -47,3 +41,14 @@ var _ = framework.Spec("eviction/toleration-seconds", "a pod leaves a NoExecute 
 		f.By("control: the pod with no time limit outlasts them all")
 		Expect(forever.Placement(ctx)).To(Keep(staying))
 	})
+
+var leaving = corev1.Taint{Key: "shakedown.test/leaving", Effect: corev1.TaintEffectNoExecute}
+
+// tolerating puts a pod on the node that tolerates the taint for that long, or with nil for ever.
+func tolerating(ctx context.Context, f *framework.Fixture, name, node string, limit *time.Duration) *framework.Workload {
+	toleration := corev1.Toleration{Key: leaving.Key, Operator: corev1.TolerationOpExists, Effect: leaving.Effect}
+	if limit != nil {
+		toleration.TolerationSeconds = new(int64(limit.Seconds()))
+	}
+	return f.Deploy(ctx, name, workload.As(workload.BarePods), workload.OnNode(node), workload.Tolerate(toleration))
+}

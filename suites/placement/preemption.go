@@ -1,0 +1,44 @@
+package placement
+
+import (
+	"context"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/framework/because"
+	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/workload"
+)
+
+var _ = framework.Spec("placement/preemption", "a pod of higher priority displaces only as many pods as it needs to").
+	Needs(clusters.Own).
+	Label("chaos").
+	Run(func(ctx context.Context, f *framework.Fixture) {
+		// Both are below the default, so that nothing else on the nodes can be a victim.
+		low, high := priority(ctx, f, "low", -20), priority(ctx, f, "high", -10)
+		f.LeaveRoom(ctx, framework.Room{f.A: 3, f.B: 0})
+		batch := f.Deploy(ctx, "batch", workload.Replicas(3), low)
+		old := batch.Running(ctx)
+
+		f.Control("a pod of the same priority waits", func() {
+			Eventually(ctx, f.Deploy(ctx, "peer", workload.Slots(3), low).Placement).Should(LeavePending(1, because.NoCPU(2)))
+			Expect(batch.Placement(ctx)).To(Keep(old))
+		})
+
+		f.By("a pod of higher priority needs the room of two")
+		urgent := f.Deploy(ctx, "urgent", workload.Slots(2), high)
+		Eventually(ctx, urgent.Placement).Should(RunAllOn(f.A))
+		Eventually(ctx, batch.Placement).Should(SatisfyAll(RunOn(f.A, 1), LeavePending(2, because.NoCPU(2))))
+		Expect(batch.Placement(ctx).Since(old)).To(HaveLen(2), "want two of the three displaced")
+	})
+
+func priority(ctx context.Context, f *framework.Fixture, name string, value int32) workload.Option {
+	class := &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: name}, Value: value}
+	f.CreateClusterWide(ctx, class)
+	return workload.Pod(func(pod *corev1.PodSpec) { pod.PriorityClassName = class.Name })
+}
