@@ -17,7 +17,7 @@ unexport CLUSTER KUBERNETES FOCUS OUT
 RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" --out "$$E2E_OUT" $(ARGS)
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
 
-.PHONY: build e2e e2e-offline test test-kind test-openstack devstack lint soak bench
+.PHONY: build e2e e2e-offline test test-long test-kind test-openstack devstack lint soak bench
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -30,8 +30,11 @@ e2e-offline: build
 
 # One package at a time: most start a control plane, and some judge its timing.
 test:
-	go test -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
+	go test -short -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
 	go tool ginkgo --procs 2 --no-color --succinct ./suites
+
+test-long:
+	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression)' ./cmd/shakedown
 
 test-kind:
 	$(OFFLINE) go test -count 1 -timeout 30m -tags kind -run '^TestKind' ./cmd/shakedown

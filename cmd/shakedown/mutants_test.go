@@ -80,6 +80,9 @@ func TestEverySpecAboutARuleFailsWithoutItsSchedulerPlugin(t *testing.T) {
 		}, []string{"placement/node-selector", "network/host-port", "drain/budget"}},
 	} {
 		t.Run(plugin, func(t *testing.T) {
+			if plugin == "VolumeBinding" || plugin == "DefaultPreemption" {
+				long(t)
+			}
 			m.check(onEmbedded(t, "--focus", m.focus(), "--procs", "2", "--scheduler-config", "scheduler.yaml").
 				withFile("scheduler.yaml", schedulerHeader+"profiles: [{plugins: {multiPoint: {disabled: [{name: "+plugin+"}]}}}]"))
 		})
@@ -93,6 +96,14 @@ func TestEverySpecAboutEvictionFailsWithoutItsController(t *testing.T) {
 		"failure/node-down":           `want eviction after 2s to 5s, got nothing`,
 	}, []string{"taint/no-schedule", "drain/evict"}}
 	m.check(onEmbedded(t, "--focus", m.focus(), "--procs", "2", "--controller-manager-arg=--controllers=*,-taint-eviction-controller"))
+}
+
+// long leaves to "make test-long" a test whose specs fail only when their patience runs out.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("see make test-long")
+	}
 }
 
 func (m mutant) focus() string {
@@ -122,6 +133,9 @@ func TestTheRegressionSpecsFailOnTheReleasesThatShippedTheirBugs(t *testing.T) {
 		"1.29.4": {map[string]string{missing: pending, hostname: pending}, nil},
 		"1.30.3": {map[string]string{hostname: pending}, []string{missing}},
 	} {
-		t.Run(release, func(t *testing.T) { m.check(onEmbedded(t, "--focus", m.focus(), "--kubernetes", release)) })
+		t.Run(release, func(t *testing.T) {
+			long(t)
+			m.check(onEmbedded(t, "--focus", m.focus(), "--kubernetes", release))
+		})
 	}
 }

@@ -77,6 +77,9 @@ func TestEverySpecAboutADutyFailsOnAProviderThatNeglectsIt(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if len(c.edits) > 1 {
+				long(t)
+			}
 			i := onEmbedded(t, "--focus", c.focus(), "--procs", "2")
 			i.command.Path = buildWith(t, c.edits)
 			c.check(i)
