@@ -7,13 +7,9 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/reports"
 )
 
 // Site is the node label that specs select, group and separate by.
@@ -83,36 +79,4 @@ func (f *Fixture) TolerateC(ctx context.Context) workload.Option {
 		tolerations = append(tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
 	}
 	return workload.Tolerate(tolerations...)
-}
-
-// awaitScheduler returns once the scheduler has seen every change to the nodes. It watches
-// nodes and pods separately, so without this a new pod could overtake a taint.
-//
-// A label is set after those changes, and a probe selects it. The probe also asks for a resource
-// that no node has, which the scheduler looks at only on a node that it knows to have the label.
-func (f *Fixture) awaitScheduler(ctx context.Context) {
-	ginkgo.GinkgoHelper()
-	if !f.nodesChanged {
-		return
-	}
-	const marker, nothing = "shakedown.test/seen", "shakedown.test/nothing"
-	name := f.unique("probe")
-	f.Inject(ctx, fault.Label(f.C, marker, name))
-	probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: workload.New(name,
-		workload.Select(marker, name),
-		workload.TolerateEverything(),
-		workload.Resources(corev1.ResourceRequirements{Limits: corev1.ResourceList{nothing: resource.MustParse("1")}}),
-	).Pod}
-	f.Create(ctx, probe)
-	if !f.watchFor(ctx, f.patience(), func(history reports.History) bool {
-		return slices.ContainsFunc(history, func(entry reports.Entry) bool {
-			pod := entry.Pod
-			// A scheduler that ignores resources binds the probe, which says as much.
-			return pod != nil && pod.UID == probe.UID && (pod.Node != "" || strings.Contains(pod.Unschedulable, nothing))
-		})
-	}) {
-		f.giveUp("set-up failed: ", "the scheduler did not answer a probe pod in "+f.patience().String())
-	}
-	f.Must(f.api().Delete(ctx, probe, ctrlclient.GracePeriodSeconds(0)), "delete the probe")
-	f.nodesChanged = false
 }
