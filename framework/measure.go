@@ -97,19 +97,20 @@ func (f *Fixture) find(ctx context.Context, moment when.Moment, limit time.Durat
 	return at, found
 }
 
-// watchFor reports whether the history comes to satisfy done within the limit.
-func (f *Fixture) watchFor(ctx context.Context, limit time.Duration, done func(reports.History) bool) bool {
+// watchFor shows done the history at each change, until it is satisfied, and once more at the limit.
+func (f *Fixture) watchFor(ctx context.Context, limit time.Duration, done func(reports.History) bool) {
 	ginkgo.GinkgoHelper()
 	expired := time.After(limit)
 	for {
 		history, changed := f.recorder.History()
 		if done(history) {
-			return true
+			return
 		}
 		select {
 		case <-changed:
 		case <-expired:
-			return done(f.History())
+			done(f.History())
+			return
 		case <-ctx.Done():
 			f.Must(context.Cause(ctx), "go on")
 		}
