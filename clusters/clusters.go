@@ -21,6 +21,7 @@ const (
 	// Power means that the cluster is a PowerSwitch.
 	Power Capability = "power"
 	// Own means that the run created the cluster, and may change its control-plane node.
+	// Such a cluster is a Silencer and a ControlPlane.
 	Own Capability = "own-cluster"
 	// OpenStack means that virtual nodes and Cinder volumes can be added.
 	OpenStack Capability = "openstack"
@@ -46,17 +47,6 @@ type Cluster interface {
 	Wait(ctx context.Context) error
 	// Close removes the cluster.
 	Close(ctx context.Context) error
-}
-
-// A PowerSwitch cuts and restores the power of nodes. Doing either twice is harmless.
-type PowerSwitch interface {
-	PowerOff(ctx context.Context, node string) error
-	PowerOn(ctx context.Context, node string) error
-}
-
-// A Disrupter puts the OpenStack faults of package fault in force by name, and ends them.
-type Disrupter interface {
-	Disrupt(name string, inForce bool)
 }
 
 // Info describes a running cluster.
@@ -94,6 +84,8 @@ type Options struct {
 	SchedulerConfig []byte
 	// ControllerManagerArgs have the form "--flag=value".
 	ControllerManagerArgs []string
+	// APIServerArgs have that form too. Only flags for admission plugins, feature gates and default tolerations are taken.
+	APIServerArgs []string
 	// Logs is a folder to keep the components' logs in.
 	Logs string
 	// Progress is told of each stage of the start.

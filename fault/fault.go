@@ -1,26 +1,39 @@
-// Package fault breaks nodes and OpenStack on purpose. Each change is written to a journal before it is
-// made, is checked to have taken effect, and can be undone without undoing anyone else's.
+// Package fault breaks nodes, pods, the control plane and OpenStack on purpose. Each change is written to a
+// journal before it is made, is checked to have taken effect, and can be undone without undoing anyone else's.
 package fault
 
 import (
-	corev1 "k8s.io/api/core/v1"
+	"context"
+	"slices"
 
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/internal/journal"
 )
 
-// A Fault is something to do to a node, or to a service of OpenStack. Making one changes nothing: see Injector.
+// A Fault is something to do to a cluster. Making one changes nothing: see Injector.
 type Fault struct {
-	name          string
-	node, service string
-	// plan returns what to change, given the node as it is. It is nil for a power cut.
-	plan func(*corev1.Node) []journal.Change
+	name  string
+	needs []clusters.Capability
+	// aim finds what the fault will be done to.
+	aim func(context.Context, kubernetes.Interface) ([]journal.Change, error)
+	// strike journals the fault under its name, puts it in force, and proves that.
+	strike func(ctx context.Context, i *Injector, name string, targets []journal.Change) error
 }
 
 // String names the fault in the history. Faults with the same name are the same fault.
 func (f Fault) String() string { return f.name }
 
-func (f Fault) cutsPower() bool { return f.node != "" && f.plan == nil }
+// Needs returns the capabilities without which the fault cannot be injected.
+func (f Fault) Needs() []clusters.Capability { return slices.Clone(f.needs) }
 
-func edit(name, node string, plan func(*corev1.Node) []journal.Change) Fault {
-	return Fault{name: name, node: node, plan: plan}
+func at(target journal.Change) func(context.Context, kubernetes.Interface) ([]journal.Change, error) {
+	return func(context.Context, kubernetes.Interface) ([]journal.Change, error) {
+		return []journal.Change{target}, nil
+	}
+}
+
+func needs(capability clusters.Capability) []clusters.Capability {
+	return []clusters.Capability{capability}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"k8s.io/client-go/kubernetes"
 
@@ -12,14 +13,15 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
+const poll = 50 * time.Millisecond
+
 // ErrNoEffect means that a fault changed nothing, so nothing can be concluded from it.
 var ErrNoEffect = errors.New("it had no effect")
 
 // An Injector injects faults into one cluster, and undoes them. It is for one goroutine at a time.
 type Injector struct {
+	cluster clusters.Cluster
 	client  kubernetes.Interface
-	power   clusters.PowerSwitch
-	cloud   clusters.Disrupter
 	observe func(reports.Fault)
 	journal journal.Journal
 }
@@ -33,31 +35,24 @@ func NewInjector(cluster clusters.Cluster, observe func(reports.Fault)) (*Inject
 	if observe == nil {
 		observe = func(reports.Fault) {}
 	}
-	power, _ := cluster.(clusters.PowerSwitch)
-	cloud, _ := cluster.(clusters.Disrupter)
-	return &Injector{client: client, power: power, cloud: cloud, observe: observe}, nil
+	return &Injector{cluster: cluster, client: client, observe: observe}, nil
 }
 
-// Inject returns once the fault is in force. Even after an error, it may need undoing.
+// Inject returns once the fault is shown to be in force. Even after an error, it may need undoing.
 func (i *Injector) Inject(ctx context.Context, fault Fault) error {
-	target := journal.Change{Node: fault.node, Service: fault.service, PowerOff: fault.cutsPower()}
-	i.note(fault.name, target, reports.Injecting)
-	if err := i.inject(ctx, fault); err != nil {
+	if fault.aim == nil {
+		return errors.New("the fault is empty")
+	}
+	targets, err := fault.aim(ctx, i.client)
+	if err == nil {
+		i.note(fault.name, reports.Injecting, targets...)
+		err = fault.strike(ctx, i, fault.name, targets)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", fault, err)
 	}
-	i.note(fault.name, target, reports.Injected)
+	i.note(fault.name, reports.Injected, targets...)
 	return nil
-}
-
-func (i *Injector) inject(ctx context.Context, fault Fault) error {
-	switch {
-	case fault.service != "":
-		return i.disrupt(fault)
-	case fault.cutsPower():
-		return i.cutPower(ctx, fault)
-	default:
-		return i.editNode(ctx, fault)
-	}
 }
 
 // Undo takes a fault back. What someone has changed since stays, and a second Undo does nothing.
@@ -65,9 +60,20 @@ func (i *Injector) Undo(ctx context.Context, fault Fault) error {
 	return i.undo(ctx, func(entry *journal.Entry) bool { return entry.Fault == fault.name })
 }
 
-// UndoAll takes back every fault still in force, the newest first. One failure does not stop the rest.
+// RestoreControlPlane takes back the faults of the control plane's components, so that the cluster answers again.
+func (i *Injector) RestoreControlPlane(ctx context.Context) error {
+	var failures []error
+	// Each needs those before it.
+	for _, component := range []clusters.Component{clusters.Etcd, clusters.APIServer, clusters.ControllerManager, clusters.Scheduler} {
+		failures = append(failures, i.undo(ctx, func(entry *journal.Entry) bool { return entry.Change.Component == string(component) }))
+	}
+	return errors.Join(failures...)
+}
+
+// UndoAll takes back every fault still in force: the control plane's, and then the newest first.
+// One failure does not stop the rest.
 func (i *Injector) UndoAll(ctx context.Context) error {
-	return i.undo(ctx, func(*journal.Entry) bool { return true })
+	return errors.Join(i.RestoreControlPlane(ctx), i.undo(ctx, func(entry *journal.Entry) bool { return entry.Change.Component == "" }))
 }
 
 func (i *Injector) undo(ctx context.Context, chosen func(*journal.Entry) bool) error {
@@ -76,7 +82,7 @@ func (i *Injector) undo(ctx context.Context, chosen func(*journal.Entry) bool) e
 		if !chosen(entry) {
 			continue
 		}
-		i.note(entry.Fault, entry.Change, reports.Undoing)
+		i.note(entry.Fault, reports.Undoing, entry.Change)
 		reverted, err := i.revert(ctx, entry)
 		if err != nil {
 			failures = append(failures, fmt.Errorf("undoing %q: %w", entry.Fault, err))
@@ -84,25 +90,40 @@ func (i *Injector) undo(ctx context.Context, chosen func(*journal.Entry) bool) e
 		// A change hidden under a newer one of ours stays in the journal, for when that one is undone.
 		if reverted {
 			i.journal.Strike(entry)
-			i.note(entry.Fault, entry.Change, reports.Undone)
+			i.note(entry.Fault, reports.Undone, entry.Change)
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (i *Injector) revert(ctx context.Context, entry *journal.Entry) (bool, error) {
+func (i *Injector) revert(ctx context.Context, entry *journal.Entry) (reverted bool, err error) {
 	switch change := entry.Change; {
 	case change.Service != "":
-		i.cloud.Disrupt(entry.Fault, false)
-		return true, nil
-	case change.PowerOff:
-		err := i.power.PowerOn(ctx, change.Node)
-		return err == nil, err
+		err = i.endDisruption(entry.Fault)
+	case change.Component != "":
+		err = i.resume(ctx, clusters.Component(change.Component))
+	case change.Outage != "":
+		err = i.unsilence(ctx, change)
 	default:
 		return i.restoreNode(ctx, change)
 	}
+	return err == nil, err
 }
 
-func (i *Injector) note(fault string, change journal.Change, stage reports.Stage) {
-	i.observe(reports.Fault{Name: fault, Stage: stage, Node: change.Node, Service: change.Service, Silences: change.PowerOff})
+func (i *Injector) note(fault string, stage reports.Stage, targets ...journal.Change) {
+	for _, target := range targets {
+		i.observe(reports.Fault{
+			Name: fault, Stage: stage, Node: target.Node, Service: target.Service, Component: target.Component,
+			Outage: target.Outage, Silences: target.Node != "" && target.Outage != "",
+		})
+	}
+}
+
+// ability returns the cluster as the interface that a fault is made through.
+func ability[Ability any](i *Injector, need clusters.Capability) (Ability, error) {
+	able, ok := i.cluster.(Ability)
+	if !ok {
+		return able, fmt.Errorf("it needs %s, which the cluster lacks", need)
+	}
+	return able, nil
 }

@@ -18,17 +18,26 @@ import (
 // Kubelets and controllers write to nodes too, so losing a race is routine.
 var onConflict = wait.Backoff{Steps: 20, Duration: 5 * time.Millisecond, Factor: 1.2, Jitter: 0.5}
 
-func (i *Injector) editNode(ctx context.Context, fault Fault) error {
+// A plan returns what to change, given the node as it is.
+type plan func(*corev1.Node) []journal.Change
+
+func edit(name, node string, plan plan) Fault {
+	return Fault{name: name, aim: at(journal.Change{Node: node}), strike: func(ctx context.Context, i *Injector, name string, _ []journal.Change) error {
+		return i.editNode(ctx, name, node, plan)
+	}}
+}
+
+func (i *Injector) editNode(ctx context.Context, name, node string, plan plan) error {
 	return retry.RetryOnConflict(onConflict, func() error {
-		before, err := i.client.CoreV1().Nodes().Get(ctx, fault.node, metav1.GetOptions{})
+		before, err := i.client.CoreV1().Nodes().Get(ctx, node, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		changes := slices.DeleteFunc(fault.plan(before), func(change journal.Change) bool { return change.Holds(before) })
+		changes := slices.DeleteFunc(plan(before), func(change journal.Change) bool { return change.Holds(before) })
 		if len(changes) == 0 {
 			return ErrNoEffect
 		}
-		entries := i.journal.Write(fault.name, changes...)
+		entries := i.journal.Write(name, changes...)
 		wanted := before.DeepCopy()
 		for _, change := range changes {
 			change.Apply(wanted)

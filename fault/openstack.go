@@ -1,8 +1,9 @@
 package fault
 
 import (
-	"errors"
+	"context"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/internal/journal"
 	"github.com/shakedown/shakedown/internal/keystone"
 	"github.com/shakedown/shakedown/internal/proxy"
@@ -30,14 +31,21 @@ func CinderFails() Fault { return disrupt(keystone.Cinder, proxy.CinderFails) }
 func TokensExpire() Fault { return disrupt(keystone.Keystone, proxy.TokensExpire) }
 
 func disrupt(service string, disruption proxy.Disruption) Fault {
-	return Fault{name: string(disruption), service: service}
+	return Fault{name: string(disruption), needs: needs(clusters.OpenStack), aim: at(journal.Change{Service: service}),
+		strike: func(_ context.Context, i *Injector, name string, targets []journal.Change) error {
+			cloud, err := ability[clusters.Disrupter](i, clusters.OpenStack)
+			if err == nil {
+				i.journal.Write(name, targets...)
+				cloud.Disrupt(name, true)
+			}
+			return err
+		}}
 }
 
-func (i *Injector) disrupt(fault Fault) error {
-	if i.cloud == nil {
-		return errors.New("the cluster has no OpenStack")
+func (i *Injector) endDisruption(name string) error {
+	cloud, err := ability[clusters.Disrupter](i, clusters.OpenStack)
+	if err == nil {
+		cloud.Disrupt(name, false)
 	}
-	i.journal.Write(fault.name, journal.Change{Service: fault.service})
-	i.cloud.Disrupt(fault.name, true)
-	return nil
+	return err
 }

@@ -23,11 +23,20 @@ func Taint(node string, taint corev1.Taint) Fault {
 
 // Untaint removes from a node every taint with the key.
 func Untaint(node, key string) Fault {
-	return edit(fmt.Sprintf("remove the taint %s from %s", key, node), node, func(current *corev1.Node) []journal.Change {
+	return untaint(node, key, func(taint corev1.Taint) bool { return taint.Key == key })
+}
+
+// RemoveTaint removes from a node the one taint with that key and effect.
+func RemoveTaint(node string, taint corev1.Taint) Fault {
+	return untaint(node, taint.ToString(), func(existing corev1.Taint) bool { return existing.MatchTaint(&taint) })
+}
+
+func untaint(node, which string, chosen func(corev1.Taint) bool) Fault {
+	return edit(fmt.Sprintf("remove the taint %s from %s", which, node), node, func(current *corev1.Node) []journal.Change {
 		var changes []journal.Change
 		for _, existing := range current.Spec.Taints {
-			if existing.Key == key {
-				changes = append(changes, journal.Change{Node: node, Taint: &journal.Taint{Key: key, Effect: existing.Effect, Before: &existing.Value}})
+			if chosen(existing) {
+				changes = append(changes, journal.Change{Node: node, Taint: &journal.Taint{Key: existing.Key, Effect: existing.Effect, Before: &existing.Value}})
 			}
 		}
 		return changes

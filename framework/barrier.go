@@ -14,12 +14,8 @@ import (
 
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/reports"
-)
-
-const (
-	seenLabel = "shakedown.test/seen"
-	nothing   = "shakedown.test/nothing"
 )
 
 // awaitScheduler returns once the scheduler has seen every change to the nodes. It watches
@@ -33,7 +29,7 @@ func (f *Fixture) awaitScheduler(ctx context.Context) {
 		return
 	}
 	mark := f.unique("mark")
-	f.Inject(ctx, fault.Label(f.C, seenLabel, mark))
+	f.Inject(ctx, fault.Label(f.C, objects.ProbeLabel, mark))
 	// A probe can overtake the label too. Older schedulers never look at it again, since it cannot fit, so it takes a new one.
 	for deadline := time.Now().Add(f.patience()); !f.probe(ctx, mark, time.Until(deadline)); {
 		if time.Now().After(deadline) {
@@ -48,9 +44,9 @@ func (f *Fixture) probe(ctx context.Context, mark string, limit time.Duration) (
 	ginkgo.GinkgoHelper()
 	name := f.unique("probe")
 	probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: workload.New(name,
-		workload.Select(seenLabel, mark),
+		workload.Select(objects.ProbeLabel, mark),
 		workload.TolerateEverything(),
-		workload.Resources(corev1.ResourceRequirements{Limits: corev1.ResourceList{nothing: resource.MustParse("1")}}),
+		workload.Resources(corev1.ResourceRequirements{Limits: corev1.ResourceList{objects.ProbeResource: resource.MustParse("1")}}),
 	).Pod}
 	f.Create(ctx, probe)
 	f.watchFor(ctx, limit, func(history reports.History) bool {
@@ -60,7 +56,7 @@ func (f *Fixture) probe(ctx context.Context, mark string, limit time.Duration) (
 				return false
 			}
 			// A scheduler that ignores resources binds the probe, which says as much.
-			seen = pod.Node != "" || strings.Contains(pod.Unschedulable, nothing)
+			seen = pod.Node != "" || strings.Contains(pod.Unschedulable, objects.ProbeResource)
 			return seen || pod.Unschedulable != ""
 		})
 	})

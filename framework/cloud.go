@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/shakedown/shakedown/clusters/openstack"
 	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/keystone"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/internal/zun"
 	"github.com/shakedown/shakedown/reports"
@@ -102,6 +104,9 @@ func (c *Cloud) CapsuleOf(ctx context.Context, pod corev1.Pod) openstack.Capsule
 func (c *Cloud) DeleteCapsule(ctx context.Context, capsule openstack.Capsule) {
 	ginkgo.GinkgoHelper()
 	c.f.Must(c.cluster.DeleteCapsule(ctx, capsule.ID), "delete a capsule")
+	c.f.recorder.Add(reports.Entry{Call: &reports.Call{
+		Caller: judge.Operator, Service: keystone.Zun, Method: http.MethodDelete, Status: http.StatusNoContent, Object: capsule.ID,
+	}})
 	c.f.Must(c.f.until(ctx, func(ctx context.Context) (bool, error) {
 		return !slices.ContainsFunc(c.Capsules(ctx), func(left openstack.Capsule) bool { return left.ID == capsule.ID }), nil
 	}), "see Zun delete a capsule")

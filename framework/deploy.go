@@ -36,6 +36,7 @@ func (f *Fixture) DeployIn(ctx context.Context, namespace, name string, options 
 	w := &Workload{f: f, namespace: namespace, definition: workload.New(name, options...)}
 	w.awaitScheduler(ctx)
 	f.recorder.Add(reports.Entry{Step: w.Deployed().String()})
+	w.recordReplicas()
 	for _, object := range w.manifests() {
 		f.Must(f.api().Create(ctx, object), "create "+object.GetName())
 	}
@@ -122,7 +123,14 @@ func (w *Workload) patch(ctx context.Context, change func()) {
 	before := w.manifests()[0]
 	change()
 	w.awaitScheduler(ctx)
+	w.recordReplicas()
 	w.f.Must(w.f.api().Patch(ctx, w.manifests()[0], ctrlclient.MergeFrom(before)), "update "+w.Name())
+}
+
+func (w *Workload) recordReplicas() {
+	if kind := w.definition.Kind; kind != workload.BarePods && kind != workload.DaemonSet {
+		w.f.recorder.Add(reports.Entry{Workload: &reports.Workload{Namespace: w.namespace, Name: w.Name(), Replicas: w.definition.Replicas}})
+	}
 }
 
 func (w *Workload) awaitScheduler(ctx context.Context) {

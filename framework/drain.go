@@ -2,19 +2,18 @@ package framework
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"strings"
 
 	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/kubectl/pkg/drain"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/framework/when"
+	"github.com/shakedown/shakedown/internal/evict"
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
@@ -24,33 +23,56 @@ import (
 func (f *Fixture) Drain(ctx context.Context, node string) (refused error) {
 	ginkgo.GinkgoHelper()
 	f.awaitScheduler(ctx) // or a replacement could land on the node
-	helper := &drain.Helper{
-		Ctx: ctx, Client: f.worker.clientset, Out: io.Discard, ErrOut: io.Discard,
-		Force: true, IgnoreAllDaemonSets: true, GracePeriodSeconds: -1,
-		AdditionalFilters: []drain.PodFilter{f.drainable},
-	}
-	pods, failures := helper.GetPodsForDeletion(node)
-	f.Must(errors.Join(failures...), "list the pods to drain")
-
-	var evicted []corev1.Pod
-	for _, pod := range pods.Pods() {
-		err := helper.EvictPod(pod, policyv1.SchemeGroupVersion)
-		if apierrors.IsTooManyRequests(err) {
-			refused = errors.Join(refused, fmt.Errorf("%s: %w", pod.Name, err))
-			continue
-		}
-		f.Must(ctrlclient.IgnoreNotFound(err), "evict "+pod.Name)
-		evicted = append(evicted, pod)
-	}
+	evicted, refused, err := evict.Pass(ctx, f.worker.clientset, node, f.drainable)
+	f.Must(err, "drain "+node)
 	for _, pod := range evicted {
 		f.Await(ctx, when.Gone(pod))
 	}
 	return refused
 }
 
-func (f *Fixture) drainable(pod corev1.Pod) drain.PodDeleteStatus {
-	if pod.Namespace != f.Namespace || strings.HasPrefix(pod.Labels[objects.WorkloadLabel], ballastPrefix+"-") {
-		return drain.MakePodDeleteStatusSkip()
-	}
-	return drain.MakePodDeleteStatusOkay()
+func (f *Fixture) drainable(pod corev1.Pod) bool {
+	return pod.Namespace == f.Namespace && !strings.HasPrefix(pod.Labels[objects.WorkloadLabel], ballastPrefix+"-")
+}
+
+// A Budget is a disruption budget for one workload.
+type Budget struct {
+	workload *Workload
+	object   policyv1.PodDisruptionBudget
+}
+
+// Guard gives the running workload a budget that keeps that many replicas.
+func (w *Workload) Guard(ctx context.Context, minAvailable int) *Budget {
+	ginkgo.GinkgoHelper()
+	b := &Budget{w, policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: w.Name(), Namespace: w.namespace}, Spec: policyv1.PodDisruptionBudgetSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: w.Labels()}, MinAvailable: new(intstr.FromInt(minAvailable)),
+	}}}
+	w.f.Must(w.f.api().Create(ctx, &b.object), "create the budget")
+	b.awaitAllowance(ctx)
+	return b
+}
+
+// Keep changes the number of replicas that the budget keeps.
+func (b *Budget) Keep(ctx context.Context, minAvailable int) {
+	ginkgo.GinkgoHelper()
+	patch := ctrlclient.MergeFrom(b.object.DeepCopy())
+	b.object.Spec.MinAvailable = new(intstr.FromInt(minAvailable))
+	b.workload.f.Must(b.workload.f.api().Patch(ctx, &b.object, patch), "change the budget")
+	b.awaitAllowance(ctx)
+}
+
+// awaitAllowance waits for the controller to count the pods. Until it has, every eviction is refused, whatever the budget says.
+func (b *Budget) awaitAllowance(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	f, healthy := b.workload.f, b.workload.definition.Replicas
+	allowed := max(0, healthy-b.object.Spec.MinAvailable.IntValue())
+	gomega.Eventually(ctx, func() policyv1.PodDisruptionBudgetStatus {
+		var current policyv1.PodDisruptionBudget
+		f.Must(f.api().Get(ctx, ctrlclient.ObjectKeyFromObject(&b.object), &current), "read the budget")
+		return current.Status
+	}).Should(gomega.SatisfyAll(
+		gomega.HaveField("ObservedGeneration", b.object.Generation),
+		gomega.HaveField("CurrentHealthy", int32(healthy)),
+		gomega.HaveField("DisruptionsAllowed", int32(allowed)),
+	), "want the budget to count %d healthy pods and allow %d to go", healthy, allowed)
 }

@@ -26,6 +26,9 @@ type Fixture struct {
 	Namespace string
 	Client    klient.Client
 	Timing    reports.Timing
+	// Seed is the run's, for a spec that draws at random. Soak is how long such a spec should go on.
+	Seed int64
+	Soak time.Duration
 	// OpenStack is nil unless the spec needs it.
 	OpenStack *Cloud
 
@@ -33,6 +36,7 @@ type Fixture struct {
 	cluster  clusters.Cluster
 	spec     Description
 	recorder *recorder.Recorder
+	log      logbook
 	injector *fault.Injector
 	lent     bool
 	// namespaces has Namespace first.
@@ -40,7 +44,9 @@ type Fixture struct {
 
 	// nodesChanged is true if the scheduler may not have seen the latest change to a node.
 	nodesChanged bool
-	serial       int
+	// watchesBroken is true from a restart of the API server until the recorder has caught up.
+	watchesBroken bool
+	serial        int
 
 	step         string
 	measurements []reports.Measurement
@@ -55,7 +61,9 @@ func (f *Fixture) By(step string) {
 	f.step = step
 	f.recorder.Add(reports.Entry{Step: step})
 	f.worker.link.Send(wire.News{Step: step})
-	ginkgo.By(step)
+	if !f.log.open { // Ginkgo keeps every step
+		ginkgo.By(step)
+	}
 }
 
 // Given runs set-up that the spec relies on but is not about. If it fails, the spec is inconclusive.
@@ -79,6 +87,9 @@ func (f *Fixture) assume(premise, step string, body func()) {
 	body()
 	f.step, f.premise = outerStep, outerPremise // not deferred: a failure must leave them set
 }
+
+// Has reports whether the cluster has a capability, for a spec that checks more where it can.
+func (f *Fixture) Has(capability clusters.Capability) bool { return f.worker.info.Has(capability) }
 
 // Note puts in the report something that is worth knowing, and neither right nor wrong.
 func (f *Fixture) Note(text string) { f.notes = append(f.notes, text) }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/internal/invariant"
 	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
@@ -26,7 +27,7 @@ func (w *worker) run(ctx context.Context, spec Description, body func(context.Co
 	if cause := context.Cause(w.usable); cause != nil {
 		ginkgo.Fail("inconclusive: " + cause.Error())
 	}
-	f := &Fixture{worker: w, cluster: w.cluster, spec: spec, Client: w.client, Timing: w.info.Timing}
+	f := &Fixture{worker: w, cluster: w.cluster, spec: spec, Client: w.client, Timing: w.info.Timing, Seed: w.plan.Seed, Soak: w.plan.Soak}
 	// Ginkgo runs these in reverse, and runs the second even if the first fails the spec.
 	ginkgo.DeferCleanup(f.tearDown, ginkgo.NodeTimeout(cleanupLimit))
 	ginkgo.DeferCleanup(f.conclude, ginkgo.NodeTimeout(cleanupLimit))
@@ -50,13 +51,14 @@ func (f *Fixture) setUp(ctx context.Context, end context.CancelCauseFunc) {
 	f.C, f.A, f.B = nodes.ControlPlane, nodes.Workers[0], nodes.Workers[1]
 	f.nodesChanged = true
 
+	f.log.auditor = invariant.New(reports.SecondsOf(recorder.MaxLag), f.Timing.Slack.Seconds)
 	f.recorder, err = recorder.Start(f.worker.usable, f.worker.clientset, f.spec.ID)
 	f.Must(err, "start the recorder")
 	if slices.Contains(f.spec.Needs, clusters.OpenStack) {
 		f.joinCloud(ctx, end)
 	}
 	gomega.SetDefaultEventuallyTimeout(f.patience())
-	f.injector, err = fault.NewInjector(f.cluster, func(stage reports.Fault) { f.recorder.Add(reports.Entry{Fault: &stage}) })
+	f.injector, err = fault.NewInjector(f.cluster, f.observeFault)
 	f.Must(err, "prepare faults")
 
 	f.Namespace = fmt.Sprintf("shakedown-%.40s-%s", strings.ReplaceAll(f.spec.ID, "/", "-"), strings.ToLower(rand.Text()[:5]))

@@ -7,8 +7,10 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
+	"github.com/shakedown/shakedown/internal/judge"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -37,4 +39,27 @@ func (f *Fixture) Outlast(ctx context.Context, node string, moment when.Moment) 
 	if last, _ := when.LastHeartbeat(node).Find(f.History()); last <= due {
 		ginkgo.Fail(fmt.Sprintf("want %s to stay Ready after %s, got its last heartbeat at %s", node, moment, last))
 	}
+}
+
+// Blip keeps the nodes' heartbeats from arriving, by a fault, for as long as must go unnoticed: the grace
+// period less one renewal and the slack. It returns once each has been heard from again.
+func (f *Fixture) Blip(ctx context.Context, outage fault.Fault, nodes ...string) {
+	ginkgo.GinkgoHelper()
+	t := f.Timing
+	f.Given("heartbeats are arriving", func() {
+		for _, node := range nodes {
+			f.Await(ctx, when.Heartbeat(node))
+		}
+	})
+	f.Inject(ctx, outage)
+	f.WaitOut(ctx, when.Injected(outage), (t.GracePeriod.Seconds - t.LeaseRenewal.Seconds - t.Slack.Seconds).Duration())
+	f.Undo(ctx, outage)
+	f.Given("the outage was shorter than the grace period", func() {
+		for _, node := range nodes {
+			f.Await(ctx, when.Heartbeat(node).After(when.Ended(outage)))
+			if silence := judge.LongestSilence(f.History(), node); silence >= t.GracePeriod.Seconds {
+				ginkgo.Fail(fmt.Sprintf("want %s silent for less than %s, got %s", node, t.GracePeriod.Seconds, silence))
+			}
+		}
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
@@ -41,6 +42,21 @@ func (f *Fixture) Await(ctx context.Context, moment when.Moment) reports.Seconds
 		ginkgo.Fail(fmt.Sprintf("want to see that %s, got nothing in %s", moment, f.patience()))
 	}
 	return at
+}
+
+// WaitOut returns once that long has passed since the moment. It is for the length of a fault, and for
+// a timer that must be seen not to fire. Anything else has evidence to wait on.
+func (f *Fixture) WaitOut(ctx context.Context, from when.Moment, span time.Duration) {
+	ginkgo.GinkgoHelper()
+	start := f.Await(ctx, from)
+	f.watchFor(ctx, (start-f.recorder.Now()).Duration()+span, func(reports.History) bool { return false })
+	f.requireUnbroken(start, f.recorder.Now())
+}
+
+// Happened reports whether the history so far holds the moment.
+func (f *Fixture) Happened(moment when.Moment) bool {
+	_, found := moment.Find(f.History())
+	return found
 }
 
 // Measure waits for two moments, puts the time between them in the report,
@@ -79,6 +95,17 @@ func (w *Workload) FewestReady(ctx context.Context) int {
 	}
 	w.f.requireUnbroken(0, w.f.recorder.Now())
 	return judge.FewestReady(w.f.History(), w.namespace, w.Name(), w.definition.Replicas)
+}
+
+// Made returns how many pods the workload has had, as far as the history goes.
+func (w *Workload) Made() int {
+	made := map[types.UID]bool{}
+	for _, entry := range w.f.History() {
+		if pod := entry.Pod; pod != nil && pod.Namespace == w.namespace && pod.Workload == w.Name() {
+			made[pod.UID] = true
+		}
+	}
+	return len(made)
 }
 
 func (f *Fixture) requireUnbroken(from, to reports.Seconds) {

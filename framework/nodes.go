@@ -10,6 +10,9 @@ import (
 
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/reports"
 )
 
 // Site is the node label that specs select, group and separate by.
@@ -27,8 +30,11 @@ func (f *Fixture) Node(ctx context.Context, name string) *corev1.Node {
 func (f *Fixture) Inject(ctx context.Context, faults ...fault.Fault) {
 	ginkgo.GinkgoHelper()
 	for _, each := range faults {
-		f.nodesChanged = true
-		f.Must(f.injector.Inject(ctx, each), "inject a fault")
+		// A drain may wait for ever, and a silence takes two renewals to prove.
+		bounded, cancel := context.WithTimeout(ctx, f.patience()+4*f.Timing.LeaseRenewal.Seconds.Duration())
+		err := f.injector.Inject(bounded, each)
+		cancel()
+		f.Must(err, "inject a fault")
 	}
 }
 
@@ -36,9 +42,19 @@ func (f *Fixture) Inject(ctx context.Context, faults ...fault.Fault) {
 func (f *Fixture) Undo(ctx context.Context, faults ...fault.Fault) {
 	ginkgo.GinkgoHelper()
 	for _, each := range faults {
-		f.nodesChanged = true
 		f.Must(f.injector.Undo(ctx, each), "undo a fault")
+		// The API server may be down still, by another fault: the recorder then finds its own way back.
+		if f.watchesBroken && objects.APIServerReady(ctx, f.worker.clientset) == nil {
+			f.watchesBroken = false
+			f.Must(f.recorder.CatchUp(), "record the cluster again")
+		}
 	}
+}
+
+func (f *Fixture) observeFault(stage reports.Fault) {
+	f.recorder.Add(reports.Entry{Fault: &stage})
+	f.nodesChanged = f.nodesChanged || stage.Node != ""
+	f.watchesBroken = f.watchesBroken || judge.StopsTheAPI(stage) && stage.Stage == reports.Undone
 }
 
 // awaitCordonTaintsGone waits for the node controller, which mirrors a cordon as a taint a little later.

@@ -34,6 +34,9 @@ func (f *Fixture) tearDown(ctx context.Context) {
 
 func (f *Fixture) restore(ctx context.Context) error {
 	if len(f.namespaces) > 0 {
+		if err := f.injector.RestoreControlPlane(ctx); err != nil {
+			return err
+		}
 		// Pods go first, or undoing a fault would start the Pending ones. Those on a
 		// node with no power can only go afterwards.
 		var err error

@@ -11,7 +11,6 @@ import (
 	"github.com/onsi/ginkgo/v2/types"
 
 	"github.com/shakedown/shakedown/internal/judge"
-	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -23,21 +22,27 @@ func (f *Fixture) conclude(ctx context.Context) {
 		ID: f.spec.ID, Title: f.spec.Title, Notes: f.notes, Measurements: append([]reports.Measurement{}, f.measurements...),
 	}}
 	spec := &result.Spec
+	var (
+		history   reports.History
+		violation string
+	)
 	if f.recorder != nil {
-		f.recorder.Stop()
-		result.History, _ = f.recorder.History()
+		history, violation = f.closeLog(ctx)
+		result.History = history[f.log.sent:]
 		spec.StartedAt, spec.Seconds, spec.Logs = f.recorder.StartedAt().UTC(), f.recorder.Now(), clusterLogs()
 	}
 
-	doubt := cmp.Or(judge.CloudDoubt(result.History), judge.Doubt(result.History, reports.SecondsOf(recorder.MaxLag)))
+	doubt := doubt(history)
 	if cause := context.Cause(f.worker.usable); cause != nil {
 		doubt, _, _ = strings.Cut(cause.Error(), "; its log ends")
 	}
 	var message string
 	spec.Verdict, message = decide(outcome, f.premise, doubt)
-	// It is proved by the calls themselves, in whichever step they came.
-	breach := judge.Breach(result.History)
-	if breach != "" {
+	// These are proved by the history itself, in whichever step they came.
+	breach := judge.Breach(history)
+	if breach == "" && violation != "" && spec.Verdict == reports.Fail && message != violation {
+		message += "\nalso: " + violation
+	} else if breach = cmp.Or(breach, violation); breach != "" {
 		spec.Verdict, message = reports.Fail, breach
 	}
 	spec.Reason, spec.Detail, _ = strings.Cut(message, "\n")
@@ -46,7 +51,7 @@ func (f *Fixture) conclude(ctx context.Context) {
 		if f.step != "" {
 			spec.Detail = strings.TrimLeft(spec.Detail+"\nstep: "+f.step, "\n")
 		}
-		if saved := f.saveEvidence(ctx, result.History); saved != "" {
+		if saved := f.saveEvidence(ctx, history); saved != "" {
 			spec.Detail += "\nevidence: " + saved
 		}
 	}

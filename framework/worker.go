@@ -54,7 +54,9 @@ func (w *worker) start(ctx context.Context) {
 
 	var err error
 	if w.link, err = wire.Dial(ctx, ginkgo.GinkgoParallelProcess(), stop); err == nil {
-		w.plan = w.choosePlan()
+		w.plan, err = w.choosePlan()
+	}
+	if err == nil {
 		err = w.connect(ctx)
 	}
 	if err != nil {
@@ -74,9 +76,13 @@ func (w *worker) watch() {
 	}()
 }
 
-func (w *worker) choosePlan() wire.Plan {
+func (w *worker) choosePlan() (wire.Plan, error) {
 	if w.link != nil {
-		return w.link.Plan
+		return w.link.Plan, nil
+	}
+	soak, err := time.ParseDuration(cmp.Or(os.Getenv("SHAKEDOWN_SOAK"), wire.BriefSoak.String()))
+	if err != nil {
+		return wire.Plan{}, fmt.Errorf("SHAKEDOWN_SOAK: %w", err)
 	}
 	return wire.Plan{
 		Cluster:    cmp.Or(os.Getenv("SHAKEDOWN_CLUSTER"), wire.Embedded),
@@ -85,8 +91,10 @@ func (w *worker) choosePlan() wire.Plan {
 		Binaries:   os.Getenv("SHAKEDOWN_BINARIES"),
 		NodeImage:  os.Getenv("SHAKEDOWN_NODE_IMAGE"),
 		OpenStack:  os.Getenv("SHAKEDOWN_OPENSTACK"),
+		Seed:       ginkgo.GinkgoRandomSeed(),
+		Soak:       soak,
 		Dir:        ".",
-	}
+	}, nil
 }
 
 func (w *worker) connect(ctx context.Context) (err error) {
@@ -118,6 +126,7 @@ func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
 		Timing:                w.plan.Timing,
 		SchedulerConfig:       w.plan.SchedulerConfig,
 		ControllerManagerArgs: w.plan.ControllerManagerArgs,
+		APIServerArgs:         w.plan.APIServerArgs,
 		Logs:                  w.logs(),
 		Progress: func(stage string) {
 			ginkgo.GinkgoWriter.Println(stage)

@@ -1,11 +1,8 @@
 package reports
 
 import (
-	"encoding/json"
-	"fmt"
-	"io"
-
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -19,14 +16,17 @@ type Entry struct {
 	// At is the time since the spec began, on a monotonic clock.
 	At Seconds `json:"at"`
 
-	Step  string `json:"step,omitempty"`
-	Pod   *Pod   `json:"pod,omitempty"`
-	Node  *Node  `json:"node,omitempty"`
-	Lease *Lease `json:"lease,omitempty"`
-	Event *Event `json:"event,omitempty"`
-	Fault *Fault `json:"fault,omitempty"`
-	Call  *Call  `json:"call,omitempty"`
-	Gap   *Gap   `json:"gap,omitempty"`
+	Step     string    `json:"step,omitempty"`
+	Pod      *Pod      `json:"pod,omitempty"`
+	Node     *Node     `json:"node,omitempty"`
+	Volume   *Volume   `json:"volume,omitempty"`
+	Budget   *Budget   `json:"budget,omitempty"`
+	Workload *Workload `json:"workload,omitempty"`
+	Lease    *Lease    `json:"lease,omitempty"`
+	Event    *Event    `json:"event,omitempty"`
+	Fault    *Fault    `json:"fault,omitempty"`
+	Call     *Call     `json:"call,omitempty"`
+	Gap      *Gap      `json:"gap,omitempty"`
 }
 
 // Pod is a pod's state after a change.
@@ -41,20 +41,72 @@ type Pod struct {
 	Unschedulable string `json:"unschedulable,omitempty"`
 	Started       bool   `json:"started,omitempty"`
 	Ready         bool   `json:"ready,omitempty"`
-	Terminating   bool   `json:"terminating,omitempty"`
-	Deleted       bool   `json:"deleted,omitempty"`
+	// Disruption is the reason of its DisruptionTarget condition: who told it to go.
+	Disruption  string `json:"disruption,omitempty"`
+	Terminating bool   `json:"terminating,omitempty"`
+	Deleted     bool   `json:"deleted,omitempty"`
+	// Demands is set in a pod's first entry, and again only when it changes.
+	Demands *Demands `json:"demands,omitempty"`
+}
+
+// Leaving reports whether the pod has been told to go, or is gone.
+func (p Pod) Leaving() bool { return p.Terminating || p.Deleted }
+
+// Demands is what decides where a pod may be. Of its affinities, only the required ones are kept.
+type Demands struct {
+	Labels map[string]string `json:"labels,omitempty"`
+	// Owner is the kind of its controller.
+	Owner           string                   `json:"owner,omitempty"`
+	NodeSelector    map[string]string        `json:"nodeSelector,omitempty"`
+	NodeAffinity    *corev1.NodeSelector     `json:"nodeAffinity,omitempty"`
+	PodAffinity     []corev1.PodAffinityTerm `json:"podAffinity,omitempty"`
+	PodAntiAffinity []corev1.PodAffinityTerm `json:"podAntiAffinity,omitempty"`
+	Tolerations     []corev1.Toleration      `json:"tolerations,omitempty"`
+	HostPorts       []corev1.ContainerPort   `json:"hostPorts,omitempty"`
+	Requests        corev1.ResourceList      `json:"requests,omitempty"`
+	Claims          []string                 `json:"claims,omitempty"`
+	InitContainers  bool                     `json:"initContainers,omitempty"`
 }
 
 // Node is a node's state after a change.
 type Node struct {
-	Name          string            `json:"name"`
-	Ready         bool              `json:"ready"`
-	Unschedulable bool              `json:"unschedulable,omitempty"`
-	Labels        map[string]string `json:"labels,omitempty"`
-	Taints        []corev1.Taint    `json:"taints,omitempty"`
+	Name          string              `json:"name"`
+	Ready         bool                `json:"ready"`
+	Unschedulable bool                `json:"unschedulable,omitempty"`
+	Labels        map[string]string   `json:"labels,omitempty"`
+	Taints        []corev1.Taint      `json:"taints,omitempty"`
+	Allocatable   corev1.ResourceList `json:"allocatable,omitempty"`
 	// Heartbeat is true if the change was the node reporting its own status.
 	Heartbeat bool `json:"heartbeat,omitempty"`
 	Deleted   bool `json:"deleted,omitempty"`
+}
+
+// Volume is a claimed PersistentVolume's state after a change.
+type Volume struct {
+	Name string `json:"name"`
+	// Claim is "namespace/name".
+	Claim        string               `json:"claim"`
+	Labels       map[string]string    `json:"labels,omitempty"`
+	NodeAffinity *corev1.NodeSelector `json:"nodeAffinity,omitempty"`
+	// Released is true once the claim, or the volume itself, is gone.
+	Released bool `json:"released,omitempty"`
+}
+
+// Budget is a PodDisruptionBudget's state after a change.
+type Budget struct {
+	Namespace string                `json:"namespace"`
+	Name      string                `json:"name"`
+	Selector  *metav1.LabelSelector `json:"selector,omitempty"`
+	// MinAvailable is the number of healthy pods that it keeps, however it says so.
+	MinAvailable int  `json:"minAvailable"`
+	Deleted      bool `json:"deleted,omitempty"`
+}
+
+// Workload is the number of replicas that a spec is about to ask a controller to keep.
+type Workload struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Replicas  int    `json:"replicas"`
 }
 
 // Lease is a node's renewal of its lease.
@@ -75,12 +127,28 @@ type Event struct {
 type Fault struct {
 	Name  string `json:"name"`
 	Stage Stage  `json:"stage"`
-	// A fault is aimed at a Node, or at a Service of OpenStack.
-	Node    string `json:"node,omitempty"`
-	Service string `json:"service,omitempty"`
+	// A fault is aimed at a Node, a Component of the control plane, a Service of OpenStack, or else a pod.
+	// One that is aimed at several nodes has an entry for each.
+	Node      string `json:"node,omitempty"`
+	Component string `json:"component,omitempty"`
+	Service   string `json:"service,omitempty"`
+	// Outage is how the node or component is taken out, if it is.
+	Outage Outage `json:"outage,omitempty"`
 	// Silences is true if the fault should stop the node's heartbeats.
 	Silences bool `json:"silences,omitempty"`
 }
+
+// An Outage is a way to take out a node or a component.
+type Outage string
+
+// Kill is for a component, Freeze for either, and the rest for a node.
+const (
+	PowerOff    Outage = "power-off"
+	Partition   Outage = "partition"
+	KubeletStop Outage = "kubelet-stop"
+	Freeze      Outage = "freeze"
+	Kill        Outage = "kill"
+)
 
 // A Stage is recorded just before or just after a fault is injected or undone.
 type Stage string
@@ -95,7 +163,7 @@ const (
 
 // Call is a request to OpenStack that changed something, met a fault, or went wrong. It holds no header and no body.
 type Call struct {
-	// Caller is a virtual node, or "provisioner".
+	// Caller is a virtual node, "provisioner", or "operator" for the spec itself.
 	Caller  string `json:"caller"`
 	Service string `json:"service"`
 	Method  string `json:"method"`
@@ -113,45 +181,4 @@ type Call struct {
 type Gap struct {
 	Since Seconds `json:"since"`
 	Cause string  `json:"cause"`
-}
-
-type historyHeader struct {
-	SchemaVersion int `json:"schemaVersion"`
-}
-
-// WriteHistoryHeader writes the first line of history.jsonl.
-func WriteHistoryHeader(w io.Writer) error {
-	return json.NewEncoder(w).Encode(historyHeader{SchemaVersion})
-}
-
-// WriteJSONL writes the entries, one to a line. A file starts with WriteHistoryHeader.
-func (h History) WriteJSONL(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	for _, entry := range h {
-		if err := encoder.Encode(entry); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ReadHistory reads a history.jsonl written by this release or an earlier one.
-func ReadHistory(r io.Reader) (History, error) {
-	decoder := json.NewDecoder(r)
-	var header historyHeader
-	if err := decoder.Decode(&header); err != nil {
-		return nil, fmt.Errorf("not a history: %w", err)
-	}
-	if err := checkVersion(header.SchemaVersion); err != nil {
-		return nil, err
-	}
-	var history History
-	for decoder.More() {
-		var entry Entry
-		if err := decoder.Decode(&entry); err != nil {
-			return nil, fmt.Errorf("line %d: %w", len(history)+2, err)
-		}
-		history = append(history, entry)
-	}
-	return history, nil
 }

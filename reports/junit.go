@@ -41,8 +41,8 @@ type junitNote struct {
 	Text    string `xml:",chardata"`
 }
 
-// WriteJUnit writes the report as JUnit XML. An inconclusive spec is an error. So is trouble
-// outside the specs, as a case named "run": only a run that passed looks green.
+// WriteJUnit writes the report as JUnit XML. A spec is a case, and so is an SLO with a limit.
+// An inconclusive one is an error. So is trouble outside the specs, as a case named "run": only a run that passed looks green.
 func (r Report) WriteJUnit(w io.Writer) error {
 	suite := junitSuite{
 		Name:      "shakedown",
@@ -58,6 +58,17 @@ func (r Report) WriteJUnit(w io.Writer) error {
 	}
 	for _, spec := range r.Specs {
 		suite.Cases = append(suite.Cases, spec.junitCase())
+	}
+	for _, slo := range r.SLOs {
+		switch slo.Verdict {
+		case "":
+			continue
+		case Fail:
+			suite.Failures++
+		case Inconclusive:
+			suite.Errors++
+		}
+		suite.Cases = append(suite.Cases, Spec{ID: "slo/" + slo.Name, Verdict: slo.Verdict, Reason: slo.Reason}.junitCase())
 	}
 	trouble := slices.Concat(r.Problems, r.Leftovers)
 	if len(trouble) == 0 && r.Verdict != Pass && suite.Failures+suite.Errors == 0 {

@@ -38,6 +38,7 @@ type Report struct {
 	// Leftovers name what clean-up could not remove.
 	Leftovers []string  `json:"leftovers,omitempty"`
 	Specs     []Spec    `json:"specs"`
+	SLOs      []SLO     `json:"slos,omitempty"`
 	Findings  []Finding `json:"findings"`
 }
 
@@ -87,6 +88,8 @@ type Spec struct {
 	StartedAt    time.Time     `json:"startedAt,omitzero"`
 	Seconds      Seconds       `json:"seconds"`
 	Measurements []Measurement `json:"measurements"`
+	// Entries counts the spec's lines in the history.
+	Entries int `json:"entries,omitempty"`
 }
 
 // A Measurement is the time between two moments, and the window that it had to fall in.

@@ -34,6 +34,8 @@ type Timing struct {
 	GracePeriod Setting `json:"nodeMonitorGracePeriod"`
 	// Toleration is how long a pod stays on an unreachable node unless it says otherwise.
 	Toleration Setting `json:"defaultToleration"`
+	// TaintInterval is the least time between two NoExecute taints that the node controller adds in a zone.
+	TaintInterval Setting `json:"taintInterval,omitzero"`
 	// SchedulerBackoff is the longest that the scheduler holds a pod back between attempts.
 	SchedulerBackoff Setting `json:"schedulerBackoff"`
 	// Slack is how late a controller may act.

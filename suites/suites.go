@@ -4,6 +4,8 @@ package suites
 import (
 	// Importing an area registers its specs.
 	_ "github.com/shakedown/shakedown/suites/affinity"
+	_ "github.com/shakedown/shakedown/suites/chaos"
+	_ "github.com/shakedown/shakedown/suites/controlplane"
 	_ "github.com/shakedown/shakedown/suites/dns"
 	_ "github.com/shakedown/shakedown/suites/drain"
 	_ "github.com/shakedown/shakedown/suites/eviction"

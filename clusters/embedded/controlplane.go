@@ -9,9 +9,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/internal/startup"
-	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 const (
@@ -32,7 +33,7 @@ func (c *Cluster) startControlPlane(ctx context.Context) error {
 }
 
 func (c *Cluster) startEtcd(ctx context.Context) error {
-	if err := c.spawn("etcd", "", etcdRole); err != nil {
+	if err := c.spawn(clusters.Etcd, "", etcdRole); err != nil {
 		return err
 	}
 	return startup.Await(ctx, startLimit, "etcd", func(context.Context) error {
@@ -46,14 +47,15 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reserving a port: %w", err)
 	}
-	defer release()
+	// It is held for the cluster's life, so that a killed API server gets it back.
+	context.AfterFunc(c.life, release)
 	if err := writeCredentials(c.folder, port); err != nil {
 		return err
 	}
 	if c.info.Config, c.client, err = startup.Connect(c.info.Kubeconfig); err != nil {
 		return err
 	}
-	if err := c.spawnComponent(binaries.APIServer, c.settings.APIServer.With(controlplane.Flags{
+	if err := c.spawnComponent(clusters.APIServer, c.settings.APIServer.With(controlplane.Flags{
 		"etcd-servers":                     etcdURL.String(),
 		"bind-address":                     loopback,
 		"advertise-address":                loopback,
@@ -75,9 +77,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	})); err != nil {
 		return err
 	}
-	if err := startup.Await(ctx, startLimit, "the API server", func(ctx context.Context) error {
-		return c.client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
-	}); err != nil {
+	if err := c.awaitAPIServer(ctx); err != nil {
 		return err
 	}
 	version, err := c.client.Discovery().ServerVersion()
@@ -88,9 +88,13 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	return nil
 }
 
+func (c *Cluster) awaitAPIServer(ctx context.Context) error {
+	return startup.Await(ctx, startLimit, "the API server", func(ctx context.Context) error { return objects.APIServerReady(ctx, c.client) })
+}
+
 func (c *Cluster) startControllers(ctx context.Context) error {
 	unlisted := controlplane.Flags{"secure-port": "0", "bind-address": loopback}
-	if err := c.spawnComponent(binaries.ControllerManager, unlisted.With(controlplane.Flags{
+	if err := c.spawnComponent(clusters.ControllerManager, unlisted.With(controlplane.Flags{
 		"kubeconfig":                       kubeconfigFile,
 		"service-account-private-key-file": signingKeyFile,
 		"root-ca-file":                     certificateFile,
@@ -105,7 +109,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	if err := c.folder.Write(schedulerFile, config); err != nil {
 		return err
 	}
-	if err := c.spawnComponent(binaries.Scheduler, unlisted.With(controlplane.Flags{"config": schedulerFile})); err != nil {
+	if err := c.spawnComponent(clusters.Scheduler, unlisted.With(controlplane.Flags{"config": schedulerFile})); err != nil {
 		return err
 	}
 	// No controller acts before all have been started, so one's work vouches for the rest.
@@ -115,7 +119,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	})
 }
 
-func (c *Cluster) spawnComponent(name string, flags controlplane.Flags) error {
-	path := c.programs.Path(name)
+func (c *Cluster) spawnComponent(name clusters.Component, flags controlplane.Flags) error {
+	path := c.programs.Path(string(name))
 	return c.spawn(name, path, append([]string{path}, flags.Args()...)...)
 }

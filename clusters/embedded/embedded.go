@@ -13,7 +13,6 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/binaries"
-	"github.com/shakedown/shakedown/internal/child"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/scratch"
 	"github.com/shakedown/shakedown/reports"
@@ -27,7 +26,7 @@ type Options struct {
 	Binaries string
 }
 
-// A Cluster is a running embedded cluster. It is a clusters.Cluster and a clusters.PowerSwitch.
+// A Cluster is a running embedded cluster. It is a clusters.Cluster, PowerSwitch, Silencer and ControlPlane.
 type Cluster struct {
 	info     clusters.Info
 	programs binaries.Set
@@ -37,12 +36,12 @@ type Cluster struct {
 	logs     string
 
 	// life ends when a component dies, with that as its cause, or when the cluster closes.
-	life      context.Context
-	end       context.CancelCauseFunc
-	processes []*child.Process
-	kwok      *kwok
-	machines  []*machine
-	lendings  int
+	life       context.Context
+	end        context.CancelCauseFunc
+	components map[clusters.Component]*component
+	kwok       *kwok
+	machines   []*machine
+	lendings   int
 }
 
 // Start returns a cluster whose controllers are running. It has no nodes until Lend.
@@ -54,7 +53,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := controlplane.Configure(programs.Release, options.Timing, options.SchedulerConfig, options.ControllerManagerArgs)
+	settings, err := startup.Configure(programs.Release, options.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +67,11 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 			Capabilities: []clusters.Capability{clusters.Own, clusters.Power},
 			Kubeconfig:   folder.Path(kubeconfigFile),
 		},
-		programs: programs,
-		settings: settings,
-		folder:   folder,
-		logs:     cmp.Or(options.Logs, folder.Path("logs")),
+		programs:   programs,
+		settings:   settings,
+		folder:     folder,
+		components: map[clusters.Component]*component{},
+		logs:       cmp.Or(options.Logs, folder.Path("logs")),
 	}
 	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, func() { c.end(context.Cause(ctx)) })()
@@ -104,8 +104,8 @@ func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ct
 // Close kills the components and removes their data and credentials.
 func (c *Cluster) Close(context.Context) error {
 	c.end(errors.New("the cluster was closed"))
-	for _, process := range c.processes {
-		process.Kill()
+	for _, component := range c.components {
+		component.kill()
 	}
 	return c.folder.Remove()
 }

@@ -23,6 +23,10 @@ import (
 
 // kwok writes the status of simulated nodes and their pods, for the nodes that have power.
 type kwok struct {
+	client kubernetes.Interface
+	logger *log.Logger
+	stop   context.CancelFunc
+
 	nodes      *informer.Informer[*corev1.Node, *corev1.NodeList]
 	pods       *informer.Informer[*corev1.Pod, *corev1.PodList]
 	nodeEvents chan informer.Event[*corev1.Node]
@@ -38,38 +42,46 @@ func startKWOK(ctx context.Context, client kubernetes.Interface, logPath string)
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = logFile.Close() })
-	ctx = log.NewContext(ctx, log.NewLogger(logFile, log.LevelWarn))
-
 	k := &kwok{
-		nodes:      informer.NewInformer[*corev1.Node](client.CoreV1().Nodes()),
-		pods:       informer.NewInformer[*corev1.Pod](client.CoreV1().Pods(corev1.NamespaceAll)),
-		nodeEvents: make(chan informer.Event[*corev1.Node], 64),
-		podEvents:  make(chan informer.Event[*corev1.Pod], 64),
-		powered:    map[string]bool{},
+		client:  client,
+		logger:  log.NewLogger(logFile, log.LevelWarn),
+		stop:    func() {},
+		nodes:   informer.NewInformer[*corev1.Node](client.CoreV1().Nodes()),
+		pods:    informer.NewInformer[*corev1.Pod](client.CoreV1().Pods(corev1.NamespaceAll)),
+		powered: map[string]bool{},
 	}
+	return k, k.restart(ctx)
+}
+
+// restart replaces the controllers and their watches with new ones.
+func (k *kwok) restart(ctx context.Context) error {
+	k.stop()
+	ctx, k.stop = context.WithCancel(log.NewContext(ctx, k.logger))
+	k.nodeEvents, k.podEvents = make(chan informer.Event[*corev1.Node], 64), make(chan informer.Event[*corev1.Pod], 64)
+
 	nodeLifecycle, nodeErr := loadStages(nodestages.DefaultNodeInit)
 	// The stock stage readies only Pending pods. After a power cut, Running ones need it too.
 	podReady := strings.Replace(podstages.DefaultPodReady, "- 'Pending'", "- 'Pending'\n      - 'Running'", 1)
 	podLifecycle, podErr := loadStages(podReady, podstages.DefaultPodDelete)
 	if err := errors.Join(nodeErr, podErr); err != nil {
-		return nil, err
+		return err
 	}
 	const parallelism = 4
 	nodes, err := controllers.NewNodeController(controllers.NodeControllerConfig{
-		TypedClient: client, Lifecycle: nodeLifecycle, PlayStageParallelism: parallelism, ReadOnlyFunc: k.unpowered,
+		TypedClient: k.client, Lifecycle: nodeLifecycle, PlayStageParallelism: parallelism, ReadOnlyFunc: k.unpowered,
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	pods, err := controllers.NewPodController(controllers.PodControllerConfig{
-		TypedClient: client, Lifecycle: podLifecycle, PlayStageParallelism: parallelism, ReadOnlyFunc: k.unpowered,
+		TypedClient: k.client, Lifecycle: podLifecycle, PlayStageParallelism: parallelism, ReadOnlyFunc: k.unpowered,
 		NodeGetFunc: nodes.Get,
 		NodeIP:      loopback, // every pod gets it too, so nothing can dial a made-up address
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return k, errors.Join(
+	return errors.Join(
 		nodes.Start(ctx, k.nodeEvents),
 		pods.Start(ctx, k.podEvents),
 		k.nodes.Watch(ctx, informer.Option{}, k.nodeEvents),

@@ -10,10 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/internal/startup"
+	"github.com/shakedown/shakedown/reports"
 )
 
 const nodeLimit = 30 * time.Second
@@ -30,16 +32,32 @@ func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
 		nodes = append(nodes, c.node(worker))
 	}
 	for _, node := range nodes {
-		machine := &machine{name: node.Name}
+		machine := &machine{name: node.Name, outages: map[reports.Outage]bool{}}
 		c.machines = append(c.machines, machine)
 		c.boot(machine)
-		if _, err := c.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{}); err != nil {
+		if err := c.register(ctx, node); err != nil {
 			return clusters.Nodes{}, err
 		}
 	}
 	return lent, startup.Await(ctx, nodeLimit, "new nodes", func(ctx context.Context) error {
 		return startup.NodesUsable(ctx, c.client, len(nodes))
 	})
+}
+
+// register lifts the not-ready taint that admission gives a new node. Were that left to the node
+// controller, a cluster without one would fail no spec, since none could begin.
+func (c *Cluster) register(ctx context.Context, node *corev1.Node) error {
+	admitted, err := c.client.CoreV1().Nodes().Create(ctx, node, metav1.CreateOptions{})
+	if err != nil {
+		return err
+	}
+	wanted := admitted.DeepCopy()
+	wanted.Spec.Taints = node.Spec.Taints
+	patch, err := ctrlclient.MergeFrom(admitted).Data(wanted)
+	if err == nil {
+		_, err = c.client.CoreV1().Nodes().Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+	}
+	return err
 }
 
 // Reclaim deletes the nodes.

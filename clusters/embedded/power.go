@@ -7,29 +7,47 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/apimachinery/lease"
 	"k8s.io/utils/clock"
+
+	"github.com/shakedown/shakedown/reports"
 )
 
 // A machine stands behind a simulated node.
 type machine struct {
 	name string
-	// stopHeartbeat is nil while the machine has no power.
+	// outages are those in force. All have the same effect, since there is no container to run on.
+	outages map[reports.Outage]bool
+	// stopHeartbeat is nil while the machine is silent.
 	stopHeartbeat func()
 }
 
 // PowerOff stops every write for a node and its pods, and leaves Kubernetes to notice.
-func (c *Cluster) PowerOff(_ context.Context, node string) error {
+func (c *Cluster) PowerOff(ctx context.Context, node string) error {
+	return c.Silence(ctx, node, reports.PowerOff)
+}
+
+// PowerOn resumes the writes for a node and its pods.
+func (c *Cluster) PowerOn(ctx context.Context, node string) error {
+	return c.Unsilence(ctx, node, reports.PowerOff)
+}
+
+// Silence does what PowerOff does.
+func (c *Cluster) Silence(_ context.Context, node string, how reports.Outage) error {
 	machine, err := c.machine(node)
 	if err == nil {
+		machine.outages[how] = true
 		c.halt(machine)
 	}
 	return err
 }
 
-// PowerOn resumes the writes for a node and its pods.
-func (c *Cluster) PowerOn(ctx context.Context, node string) error {
+// Unsilence resumes the writes for a node and its pods, unless another outage still holds it.
+func (c *Cluster) Unsilence(ctx context.Context, node string, how reports.Outage) error {
 	machine, err := c.machine(node)
 	if err != nil {
 		return err
+	}
+	if delete(machine.outages, how); len(machine.outages) > 0 {
+		return nil
 	}
 	c.boot(machine)
 	return c.kwok.catchUp(ctx, node)

@@ -3,6 +3,7 @@ package kind
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 
 	"sigs.k8s.io/kind/pkg/apis/config/v1alpha4"
@@ -39,6 +40,9 @@ type (
 	kubeletPatch struct {
 		Kind         string `json:"kind"`
 		LeaseSeconds int32  `json:"nodeLeaseDurationSeconds"`
+		// A node that returns is Ready at its next status check. Setting that alone would report at each one.
+		StatusCheck  string `json:"nodeStatusUpdateFrequency"`
+		StatusReport string `json:"nodeStatusReportFrequency"`
 	}
 )
 
@@ -62,7 +66,7 @@ func (c *Cluster) configure(settings controlplane.Settings) (*v1alpha4.Cluster, 
 		},
 		Etcd: etcdPatch{componentPatch{Args: controlplane.Flags{"unsafe-no-fsync": "true"}}},
 	})
-	kubelet, kubeletErr := json.Marshal(kubeletPatch{"KubeletConfiguration", settings.LeaseSeconds()})
+	kubelet, kubeletErr := json.Marshal(kubeletPatch{"KubeletConfiguration", settings.LeaseSeconds(), fmt.Sprint(min(settings.LeaseSeconds(), 10), "s"), "5m"})
 
 	return &v1alpha4.Cluster{
 		Nodes: []v1alpha4.Node{

@@ -14,7 +14,6 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/internal/startup"
-	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/engine"
 	"github.com/shakedown/shakedown/internal/scratch"
 	"github.com/shakedown/shakedown/reports"
@@ -31,7 +30,7 @@ type Options struct {
 	NodeImage string
 }
 
-// A Cluster is a running kind cluster. It is a clusters.Cluster and a clusters.PowerSwitch.
+// A Cluster is a running kind cluster. It is a clusters.Cluster, PowerSwitch, Silencer and ControlPlane.
 type Cluster struct {
 	info   clusters.Info
 	name   string
@@ -44,6 +43,9 @@ type Cluster struct {
 	// life ends when a component dies, with that as its cause, or when the cluster closes.
 	life context.Context
 	end  context.CancelCauseFunc
+	// killed are the components that are down on purpose.
+	killed       map[clusters.Component]bool
+	stopWatching context.CancelFunc
 }
 
 // Start returns a cluster of one control-plane node and two workers, ready for pods.
@@ -51,7 +53,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
-	c := &Cluster{name: cmp.Or(options.Name, engine.NewClusterName()), logs: options.Logs}
+	c := &Cluster{name: cmp.Or(options.Name, engine.NewClusterName()), logs: options.Logs, killed: map[clusters.Component]bool{}, stopWatching: func() {}}
 	c.nodes = engine.NodeNames(c.name)
 	var err error
 	if c.engine, err = engine.Detect(ctx); err != nil {
@@ -65,7 +67,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := controlplane.Configure(image.Release, options.Timing, options.SchedulerConfig, options.ControllerManagerArgs)
+	settings, err := startup.Configure(image.Release, options.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package kind
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -9,46 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shakedown/shakedown/internal/binaries"
-	"github.com/shakedown/shakedown/internal/child"
+	"github.com/shakedown/shakedown/clusters"
 )
-
-var components = []string{"etcd", binaries.APIServer, binaries.ControllerManager, binaries.Scheduler}
-
-// awaitDeath prints the first of its arguments whose process has gone, and then its log.
-// A component counts as started once it has logged. The script ends when its input closes.
-const awaitDeath = `
-declare -A pid
-until read -rt 0.5; (($? == 1)); do
-	for component; do
-		logs=(/var/log/pods/kube-system_*/"$component"/*.log)
-		[[ -s ${logs[0]} ]] || continue
-		: "${pid[$component]:=$(pidof -s "$component")}"
-		if [[ ! -d /proc/${pid[$component]:-none} ]]; then
-			echo "$component"
-			exec cut -d' ' -f4- "${logs[0]}"
-		fi
-	done
-done`
-
-// watchComponents ends the cluster's life when a control-plane component or its node dies.
-func (c *Cluster) watchComponents(ctx context.Context) {
-	command := c.engine.Command(ctx, append([]string{"exec", "--interactive", c.nodes[0], "bash", "-c", awaitDeath, "bash"}, components...)...)
-	if _, err := command.StdinPipe(); err != nil {
-		c.end(err)
-		return
-	}
-	output, _ := command.Output()
-	if ctx.Err() != nil {
-		return
-	}
-	if component, log, died := bytes.Cut(output, []byte("\n")); died {
-		c.end(child.WithLog(fmt.Sprintf("%s died", component), log))
-		return
-	}
-	console, _ := c.engine.Run(ctx, "logs", c.nodes[0])
-	c.end(child.WithLog(c.nodes[0]+" died", console))
-}
 
 // saveLogs keeps what it can get, since nodes may be gone. kind's own collection is
 // not used: it saves the containers' environment, which can hold a proxy's password.
@@ -67,8 +28,8 @@ func (c *Cluster) saveLogs(ctx context.Context) {
 			}
 		})
 	}
-	for _, component := range append([]string{"coredns"}, components...) {
-		save(component, c.nodes[0], "cat /var/log/pods/kube-system_*/"+component+"/*.log")
+	for _, component := range append([]clusters.Component{"coredns"}, components...) {
+		save(string(component), c.nodes[0], fmt.Sprintf("cat /var/log/pods/kube-system_*/%s/*.log", component))
 	}
 	for _, node := range c.nodes {
 		save(node, node, "journalctl --no-pager --output short-iso-precise --unit kubelet --unit containerd")

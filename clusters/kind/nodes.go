@@ -35,10 +35,7 @@ func (c *Cluster) prepare(ctx context.Context) error {
 			return fmt.Errorf("pulling %s on %s: %w", objects.Image, node, err)
 		}
 	}
-	if err := c.settle(ctx); err != nil {
-		return err
-	}
-	return c.moveDNSToControlPlane(ctx)
+	return c.Reclaim(ctx)
 }
 
 // moveDNSToControlPlane keeps DNS out of the way of the faults aimed at workers.
@@ -88,5 +85,10 @@ func (c *Cluster) Lend(context.Context) (clusters.Nodes, error) {
 	return clusters.Nodes{ControlPlane: c.nodes[0], Workers: slices.Clone(c.nodes[1:])}, nil
 }
 
-// Reclaim waits until the nodes are as they were.
-func (c *Cluster) Reclaim(ctx context.Context) error { return c.settle(ctx) }
+// Reclaim waits until the nodes, and the DNS pods, are as they were.
+func (c *Cluster) Reclaim(ctx context.Context) error {
+	if err := c.settle(ctx); err != nil {
+		return err
+	}
+	return c.moveDNSToControlPlane(ctx)
+}

@@ -27,8 +27,8 @@ type Options struct {
 	Died func(error)
 }
 
-// A Cluster is another cluster with a cloud joined to it, until Reclaim. It is a clusters.PowerSwitch
-// for both kinds of node, and a clusters.Disrupter. It is for one goroutine at a time.
+// A Cluster is another cluster with a cloud joined to it, until Reclaim. It is a clusters.PowerSwitch and
+// Silencer for both kinds of node, a ControlPlane, and a Disrupter. It is for one goroutine at a time.
 type Cluster struct {
 	clusters.Cluster
 	cloud   *Cloud
@@ -44,7 +44,7 @@ type Cluster struct {
 	released    bool
 }
 
-// Join puts a proxy in front of the cloud. Nothing uses it until StartInstance or StartProvisioner.
+// Join puts a proxy in front of the cloud. Nothing uses it until StartInstance or AddStorageClass.
 func (c *Cloud) Join(ctx context.Context, cluster clusters.Cluster, options Options) (*Cluster, error) {
 	if options.Observe == nil {
 		options.Observe = func(reports.Call) {}

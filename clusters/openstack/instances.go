@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/child"
+	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/provider"
 )
@@ -67,42 +67,16 @@ func (c *Cluster) StartInstance(ctx context.Context, zone string) (string, error
 	})
 }
 
-// PowerOff kills the instance behind a virtual node, whose capsules run on. Any other node is the inner cluster's.
-func (c *Cluster) PowerOff(ctx context.Context, node string) error {
-	instance, inner, err := c.switchOf(node)
-	if inner != nil {
-		return inner.PowerOff(ctx, node)
-	}
-	if err == nil {
-		instance.kill()
-	}
-	return err
-}
-
-// PowerOn starts the instance again, under the same name.
-func (c *Cluster) PowerOn(ctx context.Context, node string) error {
-	instance, inner, err := c.switchOf(node)
-	if inner != nil {
-		return inner.PowerOn(ctx, node)
-	}
-	if err != nil || instance.process != nil || c.released {
-		return err
-	}
-	return c.boot(instance)
-}
-
-func (c *Cluster) switchOf(node string) (*instance, clusters.PowerSwitch, error) {
+// instance returns nil unless the node is a virtual one.
+func (c *Cluster) instance(node string) *instance {
 	if i := slices.IndexFunc(c.instances, func(instance *instance) bool { return instance.node == node }); i >= 0 {
-		return c.instances[i], nil, nil
+		return c.instances[i]
 	}
-	if inner, ok := c.Cluster.(clusters.PowerSwitch); ok {
-		return nil, inner, nil
-	}
-	return nil, nil, fmt.Errorf("%s has no power switch", node)
+	return nil
 }
 
 func (c *Cluster) boot(i *instance) (err error) {
-	lease := 4 * c.Info().Timing.LeaseRenewal.Seconds
+	lease := controlplane.LeaseDuration(c.Info().Timing)
 	i.process, err = c.spawn(i.node, instanceRole, "--provider", "openstack", "--nodename", i.node, "--zone", i.zone, "--lease-duration", lease.String())
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/release"
 	"github.com/shakedown/shakedown/internal/runner"
+	"github.com/shakedown/shakedown/internal/wire"
 )
 
 func runCommand(exitCode *int) *cobra.Command {
@@ -37,11 +38,13 @@ Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 inconclusive or nothing r
 	flags.StringVar(&options.Focus, "focus", "", "run the specs whose id matches this `regex`")
 	flags.StringVar(&options.LabelFilter, "label-filter", "", "run the specs whose labels pass this `expression`, such as 'taint && !slow'")
 	flags.IntVar(&options.Procs, "procs", 0, "parallel workers, each with its own cluster (default: up to 4 for embedded, 1 for kind)")
-	flags.Int64Var(&options.Seed, "seed", 0, "the order of the specs (default: random)")
+	flags.Int64Var(&options.Seed, "seed", 0, "the order of the specs, and of chaos/soak's faults (default: random)")
+	flags.DurationVar(&options.Soak, "soak", wire.BriefSoak, "how long chaos/soak goes on beginning rounds of faults")
 	flags.BoolVar(&options.Keep, "keep", false, "leave the cluster up; an embedded one, until Ctrl-C")
 	flags.StringVar(&options.SchedulerConfig, "scheduler-config", "", "a KubeSchedulerConfiguration `file`; its connection is filled in")
 	flags.StringArrayVar(&options.ControllerManagerArgs, "controller-manager-arg", nil, "a `--flag=value` for the controller manager; may be repeated")
-	flags.StringVar(&options.Config, "config", "", "a YAML `file` that declares the timing to expect")
+	flags.StringArrayVar(&options.APIServerArgs, "api-server-arg", nil, "a `--flag=value` for the API server's admission plugins, feature gates or default tolerations; may be repeated")
+	flags.StringVar(&options.Config, "config", "", "a YAML `file` with the timing to expect, and SLO limits")
 	flags.StringVar(&options.OpenStack, "openstack", "", "a `cloud` in clouds.yaml, to run the OpenStack specs on (default: a built-in stand-in)")
 	flags.StringVar(&options.Binaries, "binaries", "", "a `folder` with the control plane programs, for embedded")
 	flags.StringVar(&options.NodeImage, "node-image", "", "a node `image` in place of the published one, for kind")

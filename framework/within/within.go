@@ -12,8 +12,14 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// startupSLO is Kubernetes' own objective for starting a pod whose image is present.
-const startupSLO reports.Seconds = 5
+// Kubernetes has no setting for these.
+const (
+	// startupSLO is its own objective for starting a pod whose image is present.
+	startupSLO      reports.Seconds = 5
+	collectorPeriod reports.Seconds = 20
+	// watchBackoff is the longest that its clients wait to watch again: 30 s, and as much again at random.
+	watchBackoff reports.Seconds = 60
+)
 
 // A Window is a timer that must run out in full, and then delays that may or may not be spent.
 type Window struct {
@@ -67,6 +73,33 @@ func GracePeriod() Window {
 // MonitorPeriod is for what the node controller does at its next check.
 func MonitorPeriod() Window {
 	return upTo(func(t reports.Timing) []term { return []term{{"monitor period", t.MonitorPeriod.Seconds}} })
+}
+
+// TaintInterval is for the second of two nodes that a zone loses together to get its NoExecute taint after the first.
+func TaintInterval() Window {
+	return Window{func(t reports.Timing) (term, []term) {
+		return term{"taint interval", t.TaintInterval.Seconds}, []term{{"monitor period", t.MonitorPeriod.Seconds}}
+	}}
+}
+
+// PodCollection is for deleting a terminating pod from a node that is out of service.
+func PodCollection() Window {
+	return upTo(func(reports.Timing) []term { return []term{{"pod collector's period", collectorPeriod}} })
+}
+
+// Recovery is for every replica to run again once the faults have ended, on nodes that may have to reconnect first.
+func Recovery() Window {
+	return upTo(func(t reports.Timing) []term {
+		return []term{{"watch back-off", watchBackoff}, {"scheduler back-off", t.SchedulerBackoff.Seconds}, {"start-up SLO", startupSLO}}
+	})
+}
+
+// Plus is the window with one more delay that may be spent.
+func (w Window) Plus(name string, delay reports.Seconds) Window {
+	return Window{func(t reports.Timing) (term, []term) {
+		timer, delays := w.terms(t)
+		return timer, append(delays, term{name, delay})
+	}}
 }
 
 // Bounds returns the window's two ends, and the arithmetic for them. Unless the start of the

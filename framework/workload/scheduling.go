@@ -1,6 +1,9 @@
 package workload
 
 import (
+	"math"
+	"time"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -21,6 +24,20 @@ func Tolerate(tolerations ...corev1.Toleration) Option {
 // TolerateEverything tolerates every taint, for ever.
 func TolerateEverything() Option {
 	return Tolerate(corev1.Toleration{Operator: corev1.TolerationOpExists})
+}
+
+// TolerateFor tolerates the NoExecute taint with that key for a time, rounded up to whole seconds.
+func TolerateFor(key string, span time.Duration) Option {
+	return Tolerate(corev1.Toleration{
+		Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(math.Ceil(span.Seconds()))),
+	})
+}
+
+// TolerateNodeFailure takes the place of the default tolerations, of a node that is unreachable or not ready.
+func TolerateNodeFailure(span time.Duration) Option {
+	return func(d *Definition) {
+		d.Apply(TolerateFor(corev1.TaintNodeUnreachable, span), TolerateFor(corev1.TaintNodeNotReady, span))
+	}
 }
 
 // NoAffinity removes every affinity and preference.

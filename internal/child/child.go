@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 )
 
 // A Command is a program to run.
@@ -87,6 +88,15 @@ func (p *Process) Kill() {
 	_ = p.command.Process.Kill() // it may have died already
 	<-p.exited
 }
+
+// Freeze suspends the process.
+func (p *Process) Freeze() error { return p.command.Process.Signal(syscall.SIGSTOP) }
+
+// Thaw lets it go on.
+func (p *Process) Thaw() error { return p.command.Process.Signal(syscall.SIGCONT) }
+
+// ID is the operating system's number for the process.
+func (p *Process) ID() int { return p.command.Process.Pid }
 
 // WithLog returns an error of one line, followed by the end of a log.
 func WithLog(headline string, log []byte) error {

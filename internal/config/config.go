@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/internal/userfile"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -18,6 +19,8 @@ import (
 type Config struct {
 	// Timing holds the declared settings, and is zero in the others.
 	Timing reports.Timing
+	// Limits are for the runner alone.
+	Limits slo.Limits `json:"-"`
 }
 
 // Declare returns a cluster's timing with the declared settings in place of its own.
@@ -31,12 +34,24 @@ func (c Config) Declare(timing reports.Timing) reports.Timing {
 	return timing
 }
 
+// Conflict names a declared setting that differs from the one in timing, or is empty.
+func (c Config) Conflict(timing reports.Timing) string {
+	declared, used := declarable(&c.Timing), declarable(&timing)
+	for _, key := range slices.Sorted(maps.Keys(declared)) {
+		if declared[key].Source == reports.Declared && declared[key].Seconds != used[key].Seconds {
+			return fmt.Sprintf("timing.%s is %s, and the run had %s", key, declared[key].Seconds, used[key].Seconds)
+		}
+	}
+	return ""
+}
+
 func declarable(timing *reports.Timing) map[string]*reports.Setting {
 	return map[string]*reports.Setting{
 		"nodeMonitorPeriod":      &timing.MonitorPeriod,
 		"nodeMonitorGracePeriod": &timing.GracePeriod,
 		"defaultToleration":      &timing.Toleration,
 		"openstackOperation":     &timing.OpenStackOperation,
+		"taintInterval":          &timing.TaintInterval,
 		"slack":                  &timing.Slack,
 	}
 }
@@ -58,16 +73,24 @@ func Load(path string) (Config, error) {
 type reader func(value *yaml.Node) error
 
 func parse(text []byte) (Config, error) {
-	var config Config
+	config := Config{Limits: slo.Limits{}}
 	root, err := userfile.Document(text)
 	if root == nil {
 		return config, err
 	}
 	timing := map[string]reader{}
 	for key, setting := range declarable(&config.Timing) {
-		timing[key] = duration(setting)
+		timing[key] = duration(func(value reports.Seconds) { *setting = reports.Setting{Seconds: value, Source: reports.Declared} })
 	}
-	err = section(map[string]reader{"schemaVersion": schemaVersion, "timing": section(timing)})(root)
+	slos := map[string]reader{}
+	for _, name := range slo.Names {
+		quantiles := map[string]reader{}
+		for _, quantile := range slo.Quantiles {
+			quantiles[quantile] = duration(func(value reports.Seconds) { config.Limits[slo.Target{Name: name, Quantile: quantile}] = value })
+		}
+		slos[name] = section(quantiles)
+	}
+	err = section(map[string]reader{"schemaVersion": schemaVersion, "timing": section(timing), "slos": section(slos)})(root)
 	return config, err
 }
 
@@ -106,13 +129,13 @@ func schemaVersion(node *yaml.Node) error {
 	return nil
 }
 
-func duration(setting *reports.Setting) reader {
+func duration(set func(reports.Seconds)) reader {
 	return func(node *yaml.Node) error {
 		value, err := time.ParseDuration(strings.TrimSpace(node.Value))
 		if err != nil || value < 0 || value > time.Hour {
 			return fmt.Errorf("line %d: %q is not a duration from 0s to 1h: write it with a unit, such as 40s", node.Line, node.Value)
 		}
-		*setting = reports.Setting{Seconds: reports.SecondsOf(value), Source: reports.Declared}
+		set(reports.SecondsOf(value))
 		return nil
 	}
 }

@@ -8,20 +8,26 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
 )
 
 func (c *Console) summary(report reports.Report, folder string) string {
 	var text strings.Builder
-	for _, rows := range [][]string{measurementRows(report), areaRows(report)} {
+	for _, rows := range [][]string{measurementRows(report), sloRows(report), areaRows(report)} {
 		if len(rows) > 1 {
 			text.WriteString("\n" + table(rows))
 		}
 	}
 	text.WriteString("\n")
 	for _, spec := range report.Specs {
-		if spec.Again != "" {
-			fmt.Fprintf(&text, "%s %s: %s\n", c.badge(spec.Verdict), spec.ID, Plain(spec.Reason))
+		if spec.Again != "" || spec.Verdict == reports.Fail {
+			fmt.Fprintf(&text, "%s %s: %s\n", c.badge(spec.Verdict), Plain(spec.ID), Plain(spec.Reason))
+		}
+	}
+	for _, each := range report.SLOs {
+		if each.Reason != "" {
+			fmt.Fprintf(&text, "%s slo/%s: %s\n", c.badge(each.Verdict), each.Name, each.Reason)
 		}
 	}
 	for _, problem := range report.Problems {
@@ -40,7 +46,7 @@ func (c *Console) summary(report reports.Report, folder string) string {
 		nodes = "simulated nodes"
 	}
 	fmt.Fprintf(&text, "%s on %s %s with %s, in %.0fs, seed %d; report in %s\n",
-		c.badge(report.Verdict), report.Cluster.Type, Plain(report.Cluster.Version), nodes, report.Seconds, report.Seed, Plain(folder))
+		c.badge(report.Verdict), Plain(report.Cluster.Type), Plain(report.Cluster.Version), nodes, report.Seconds, report.Seed, Plain(folder))
 	fmt.Fprintf(&text, "%d passed, %d failed, %d skipped", report.Count(reports.Pass), report.Count(reports.Fail), report.Count(reports.Skipped))
 	if count := report.Count(reports.Inconclusive); count > 0 {
 		fmt.Fprintf(&text, ", %d inconclusive", count)
@@ -68,6 +74,31 @@ func measurementRows(report reports.Report) []string {
 			}
 			rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s to %s\t%s", spec.ID, first.Name, took, first.MinSeconds, first.MaxSeconds, first.Window))
 		}
+	}
+	return rows
+}
+
+func sloRows(report reports.Report) []string {
+	rows := []string{"SLO\tSAMPLES\t" + strings.ToUpper(strings.Join(slo.Quantiles, "\t"))}
+	for _, each := range report.SLOs {
+		if each.Samples == 0 {
+			continue
+		}
+		row := fmt.Sprintf("%s\t%d", each.Name, each.Samples)
+		if each.Unfinished > 0 {
+			row += fmt.Sprintf(" (%d unfinished)", each.Unfinished)
+		}
+		for _, quantile := range each.Quantiles {
+			cell := "never"
+			if quantile.Seconds != nil {
+				cell = fmt.Sprintf("%.2fs", *quantile.Seconds)
+			}
+			if quantile.LimitSeconds != nil {
+				cell += fmt.Sprintf(" (limit %s)", quantile.LimitSeconds)
+			}
+			row += "\t" + cell
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

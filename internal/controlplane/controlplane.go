@@ -3,11 +3,11 @@
 package controlplane
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/shakedown/shakedown/internal/release"
@@ -21,8 +21,11 @@ const (
 )
 
 const (
-	monitorPeriodFlag = "node-monitor-period"
-	gracePeriodFlag   = "node-monitor-grace-period"
+	monitorPeriodFlag         = "node-monitor-period"
+	gracePeriodFlag           = "node-monitor-grace-period"
+	taintRateFlag             = "node-eviction-rate"
+	notReadyTolerationFlag    = "default-not-ready-toleration-seconds"
+	unreachableTolerationFlag = "default-unreachable-toleration-seconds"
 
 	// A kubelet renews its lease after a quarter of the lease's duration.
 	renewalsPerLease = 4
@@ -57,14 +60,25 @@ type Settings struct {
 	Timing            reports.Timing
 }
 
-// LeaseSeconds is the duration of a node's lease.
-func (s Settings) LeaseSeconds() int32 {
-	return int32(s.Timing.LeaseRenewal.Seconds) * renewalsPerLease
+// LeaseDuration is the duration of a node's lease.
+func LeaseDuration(timing reports.Timing) reports.Seconds {
+	return timing.LeaseRenewal.Seconds * renewalsPerLease
 }
 
-// Configure combines a timing profile, which is Fast if empty, with the user's wishes.
-func Configure(version release.Release, profile string, schedulerConfig []byte, controllerManagerArgs []string) (Settings, error) {
-	scheduler, err := parseSchedulerConfig(version, schedulerConfig)
+// LeaseSeconds is LeaseDuration, as Kubernetes takes it.
+func (s Settings) LeaseSeconds() int32 { return int32(LeaseDuration(s.Timing)) }
+
+// Wishes are what the user asks of a control plane.
+type Wishes struct {
+	// Profile is Fast if empty.
+	Profile                              string
+	SchedulerConfig                      []byte
+	ControllerManagerArgs, APIServerArgs []string
+}
+
+// Configure combines a timing profile with the user's other wishes.
+func Configure(version release.Release, wishes Wishes) (Settings, error) {
+	scheduler, err := parseSchedulerConfig(version, wishes.SchedulerConfig)
 	if err != nil {
 		return Settings{}, fmt.Errorf("--scheduler-config: %w", err)
 	}
@@ -76,19 +90,17 @@ func Configure(version release.Release, profile string, schedulerConfig []byte, 
 		Timing:            defaultTiming(version),
 	}
 	settings.Timing.SchedulerBackoff = scheduler.maxBackoff
-	switch profile {
+	switch wishes.Profile {
 	case Fast, "":
 		settings.shorten()
 	case Default:
 	default:
-		return Settings{}, fmt.Errorf("unknown --timing %q: use %s or %s", profile, Fast, Default)
+		return Settings{}, fmt.Errorf("unknown --timing %q: use %s or %s", wishes.Profile, Fast, Default)
 	}
-	user, err := parseArgs(controllerManagerArgs)
-	if err != nil {
-		return Settings{}, err
-	}
-	settings.ControllerManager = settings.ControllerManager.With(user)
-	if err := settings.readNodeMonitor(); err != nil {
+	manager, managerErr := parseManagerArgs(wishes.ControllerManagerArgs)
+	apiServer, apiServerErr := parseAPIServerArgs(wishes.APIServerArgs)
+	settings.ControllerManager, settings.APIServer = settings.ControllerManager.With(manager), settings.APIServer.With(apiServer)
+	if err := cmp.Or(managerErr, apiServerErr, settings.readNodeMonitor(), settings.readTaintRate(), settings.readToleration()); err != nil {
 		return Settings{}, err
 	}
 	return settings, nil
@@ -105,25 +117,23 @@ func defaultTiming(version release.Release) reports.Timing {
 		MonitorPeriod: assumed(5 * time.Second),
 		GracePeriod:   assumed(grace),
 		Toleration:    assumed(300 * time.Second),
+		TaintInterval: assumed(10 * time.Second),
 		Slack:         assumed(slack),
 	}
 }
 
 // shorten scales everything down together: a short grace period with long leases makes healthy nodes flap.
 func (s *Settings) shorten() {
-	const tolerationSeconds = 3
 	s.Timing.Profile = Fast
 	s.Timing.LeaseRenewal = read(time.Second)
-	s.Timing.Toleration = read(tolerationSeconds * time.Second)
-	s.APIServer["default-not-ready-toleration-seconds"] = fmt.Sprint(tolerationSeconds)
-	s.APIServer["default-unreachable-toleration-seconds"] = fmt.Sprint(tolerationSeconds)
+	s.APIServer[notReadyTolerationFlag], s.APIServer[unreachableTolerationFlag] = "3", "3"
 	s.ControllerManager[monitorPeriodFlag] = "500ms"
 	s.ControllerManager[gracePeriodFlag] = "6s"
 	// A claim whose binding loses a race waits this long for the next try.
 	s.ControllerManager["pvclaimbinder-sync-period"] = "2s"
 	// The limiter must refill within a grace period, as it does by default, or it delays the first taint.
 	// Not 1: the controller takes that for the rate of its stopped limiter, and then never restarts it.
-	s.ControllerManager["node-eviction-rate"] = "0.5"
+	s.ControllerManager[taintRateFlag] = "0.5"
 }
 
 func (s *Settings) readNodeMonitor() error {
@@ -144,33 +154,36 @@ func (s *Settings) readNodeMonitor() error {
 	return nil
 }
 
-var (
-	flagPattern = regexp.MustCompile(`^--([a-zA-Z][\w-]*)(=.*)?$`)
-	// Flags copied from a production manifest must not set a second controller manager loose on production.
-	connectionFlags = []string{"kubeconfig", "authentication-kubeconfig", "authorization-kubeconfig", "master", "bind-address", "secure-port"}
-)
-
-func parseArgs(args []string) (Flags, error) {
-	flags := Flags{}
-	for _, arg := range args {
-		match := flagPattern.FindStringSubmatch(arg)
-		if match == nil {
-			return nil, fmt.Errorf("--controller-manager-arg: %q is not a flag: write --controller-manager-arg=--flag=value", arg)
-		}
-		name := strings.ReplaceAll(match[1], "_", "-") // Kubernetes takes either spelling
-		value, hasValue := strings.CutPrefix(match[2], "=")
-		if !hasValue {
-			value = "true"
-		}
-		if slices.Contains(connectionFlags, name) {
-			return nil, fmt.Errorf("--controller-manager-arg: --%s could reach another cluster or open a port: drop it", name)
-		}
-		if _, repeated := flags[name]; repeated {
-			return nil, fmt.Errorf("--controller-manager-arg: --%s is given twice: give it once, with commas if it takes a list", name)
-		}
-		flags[name] = value
+// readTaintRate leaves the interval alone for a rate of 0, which turns the taints off: specs must then fail.
+func (s *Settings) readTaintRate() error {
+	text, set := s.ControllerManager[taintRateFlag]
+	if !set {
+		return nil
 	}
-	return flags, nil
+	rate, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return fmt.Errorf("--controller-manager-arg: --%s=%q is not a number of nodes a second, such as 0.1", taintRateFlag, text)
+	}
+	if rate > 0 {
+		s.Timing.TaintInterval = read(reports.Seconds(1 / rate).Duration())
+	}
+	return nil
+}
+
+func (s *Settings) readToleration() error {
+	text := s.APIServer[unreachableTolerationFlag]
+	if text != s.APIServer[notReadyTolerationFlag] {
+		return fmt.Errorf("--api-server-arg: the windows have one default toleration: give --%s and --%s the same value", notReadyTolerationFlag, unreachableTolerationFlag)
+	}
+	if text == "" {
+		return nil
+	}
+	seconds, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return fmt.Errorf("--api-server-arg: --%s=%q is not a whole number of seconds", unreachableTolerationFlag, text)
+	}
+	s.Timing.Toleration = read(time.Duration(seconds) * time.Second)
+	return nil
 }
 
 func read(value time.Duration) reports.Setting {

@@ -4,17 +4,20 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/reports"
 )
 
-// A Change is a disruption of a Service of OpenStack, or else one difference made to a Node:
-// then exactly one of the fields after that is set.
+// A Change is a disruption of a Service of OpenStack, an Outage of a Component or a Node,
+// or else one difference made to a Node: a Label, a Taint or a Cordon.
 type Change struct {
-	Service  string
-	Node     string
-	Label    *Label
-	Taint    *Taint
-	Cordon   *Cordon
-	PowerOff bool
+	Service   string
+	Component string
+	Node      string
+	Outage    reports.Outage
+	Label     *Label
+	Taint     *Taint
+	Cordon    *Cordon
 }
 
 // Label is a change to one label. A nil value means that the label is absent.

@@ -17,7 +17,7 @@ func FewestReady(history reports.History, namespace, workload string, replicas i
 			continue
 		}
 		delete(serving, pod.UID)
-		if pod.Ready && !pod.Terminating && !pod.Deleted {
+		if pod.Ready && !pod.Leaving() {
 			serving[pod.UID] = true
 		}
 		if complete {

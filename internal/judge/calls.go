@@ -13,6 +13,9 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
+// Operator is the caller of what a spec does by hand.
+const Operator = "operator"
+
 // Breach returns how a virtual kubelet wronged a capsule, or "": it made a second for one pod,
 // or deleted one that it had not made. Once OpenStack is in trouble, its answers prove nothing.
 func Breach(history reports.History) string {
@@ -31,7 +34,7 @@ func Breach(history reports.History) string {
 			return fmt.Sprintf("want one capsule a pod, got a second from %s\npod       %s\ncapsules  %s and %s", call.Caller, call.Pod, holding[call.Pod], call.Object)
 		case call.Method == http.MethodPost:
 			makers[call.Object], holding[call.Pod] = call.Caller, call.Object
-		case makers[call.Object] != call.Caller:
+		case makers[call.Object] != call.Caller && call.Caller != Operator:
 			return fmt.Sprintf("want each instance to leave others' capsules alone, got %s deleting one of %s\ncapsule  %s",
 				call.Caller, cmp.Or(makers[call.Object], "unknown origin"), call.Object)
 		default:

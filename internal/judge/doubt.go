@@ -3,7 +3,9 @@ package judge
 
 import (
 	"fmt"
+	"math"
 
+	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -19,6 +21,22 @@ func Heartbeat(entry reports.Entry) string {
 	}
 }
 
+// LongestSilence returns the longest time between two of a node's heartbeats.
+func LongestSilence(history reports.History, node string) (longest reports.Seconds) {
+	last := reports.Seconds(math.Inf(1))
+	for _, entry := range history {
+		if Heartbeat(entry) == node {
+			longest, last = max(longest, entry.At-last), entry.At
+		}
+	}
+	return longest
+}
+
+// StopsTheAPI reports whether a fault kills the API server or etcd, which no heartbeat or watch gets past.
+func StopsTheAPI(fault reports.Fault) bool {
+	return fault.Outage == reports.Kill && (fault.Component == binaries.APIServer || fault.Component == "etcd")
+}
+
 // Doubt returns why the history is not that of the experiment that was meant, or "".
 // A heartbeat seen within lag of a power-off may have been under way already.
 func Doubt(history reports.History, lag reports.Seconds) string {
@@ -26,6 +44,7 @@ func Doubt(history reports.History, lag reports.Seconds) string {
 		ready      = map[string]bool{}
 		disturbed  = map[string]bool{}
 		silentFrom = map[string]reports.Seconds{}
+		unheard    bool
 	)
 	for _, entry := range history {
 		if since, silent := silentFrom[Heartbeat(entry)]; silent && entry.At > since+lag {
@@ -38,8 +57,9 @@ func Doubt(history reports.History, lag reports.Seconds) string {
 				silentFrom[fault.Node] = entry.At
 			}
 		}
+		unheard = unheard || entry.Fault != nil && StopsTheAPI(*entry.Fault)
 		if node := entry.Node; node != nil {
-			if ready[node.Name] && !node.Ready && !disturbed[node.Name] {
+			if ready[node.Name] && !node.Ready && !disturbed[node.Name] && !unheard {
 				return fmt.Sprintf("%s stopped being Ready at %s, and no fault was aimed at it", node.Name, entry.At)
 			}
 			ready[node.Name] = node.Ready

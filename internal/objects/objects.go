@@ -13,6 +13,9 @@ import (
 const (
 	// WorkloadLabel names the workload that a spec's pod belongs to.
 	WorkloadLabel = "shakedown.test/workload"
+	// ProbeLabel and ProbeResource are what the fixture finds out with whether the scheduler has seen the nodes' changes.
+	ProbeLabel    = "shakedown.test/seen"
+	ProbeResource = "shakedown.test/nothing"
 	// Image is what a spec's pods run.
 	Image = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
 )
@@ -76,3 +79,8 @@ func NodeReadiness(node *corev1.Node) corev1.NodeCondition {
 
 // NodeReady reports whether the node's Ready condition is true.
 func NodeReady(node *corev1.Node) bool { return NodeReadiness(node).Status == corev1.ConditionTrue }
+
+// APIServerReady returns why the API server is not ready for requests, or nil.
+func APIServerReady(ctx context.Context, client kubernetes.Interface) error {
+	return client.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+}

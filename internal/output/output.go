@@ -2,7 +2,6 @@
 package output
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -32,6 +31,8 @@ type Folder struct {
 	Path    string
 	lock    *flock.Flock
 	history *os.File
+	// held has the early entries of specs that are still running.
+	held map[string]*os.File
 }
 
 // Check returns the error that Open would, as far as that can be known without changing anything.
@@ -65,7 +66,7 @@ func Open(path string) (*Folder, error) {
 	if err != nil {
 		return nil, unusable(path, err)
 	}
-	folder := &Folder{Path: absolute, lock: flock.New(absolute, flock.SetFlag(os.O_RDONLY))}
+	folder := &Folder{Path: absolute, held: map[string]*os.File{}, lock: flock.New(absolute, flock.SetFlag(os.O_RDONLY))}
 	if locked, err := folder.lock.TryLock(); err == nil && !locked { // some file systems have no locks
 		return nil, unusable(path, errors.New("another run is writing to it"))
 	}
@@ -110,12 +111,6 @@ func (f *Folder) moveAside() error {
 		}
 	}
 	return nil
-}
-
-// Append adds a spec's entries to the history.
-func (f *Folder) Append(history reports.History) error {
-	buffered := bufio.NewWriter(f.history)
-	return errors.Join(history.WriteJSONL(buffered), buffered.Flush())
 }
 
 // Save replaces this run's report. A reader, or a crash, finds the old one or the new one whole.

@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/reports"
@@ -24,8 +23,11 @@ const (
 type Recorder struct {
 	spec    string
 	started time.Time
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	sources []*source
+
+	life                context.Context
+	stop, stopFollowing context.CancelFunc
+	pulsing, following  sync.WaitGroup
 
 	mutex   sync.Mutex
 	history reports.History
@@ -36,29 +38,41 @@ type Recorder struct {
 // Start records the cluster's present state, then every change until Stop.
 func Start(ctx context.Context, client kubernetes.Interface, spec string) (*Recorder, error) {
 	ctx, stop := context.WithCancel(ctx)
-	r := &Recorder{spec: spec, started: time.Now(), stop: stop, changed: make(chan struct{})}
-	r.running.Go(func() { r.keepPulse(ctx) })
-	core := client.CoreV1().RESTClient()
-	for _, source := range []source{
-		{client: core, resource: "pods", describe: describePod},
-		{client: core, resource: "nodes", describe: nodeDescriber()},
-		{client: core, resource: "events", describe: describeEvent, changesOnly: true},
-		{client: client.CoordinationV1().RESTClient(), resource: "leases", namespace: corev1.NamespaceNodeLease, describe: describeLease, changesOnly: true},
-	} {
-		version, err := r.list(ctx, source)
-		if err != nil {
-			r.Stop()
-			return nil, fmt.Errorf("listing %s: %w", source.resource, err)
-		}
-		r.running.Go(func() { r.follow(ctx, source, version) })
+	r := &Recorder{spec: spec, started: time.Now(), life: ctx, stop: stop, sources: sources(client), changed: make(chan struct{})}
+	r.pulsing.Go(func() { r.keepPulse(ctx) })
+	if err := r.followAll(r.list); err != nil {
+		r.Stop()
+		return nil, err
 	}
 	return r, nil
+}
+
+// CatchUp starts every watch over, and returns once the present state is recorded. It leaves a gap.
+// No watch can resume on a restarted API server, and this does not wait for each to find that out.
+func (r *Recorder) CatchUp() error {
+	r.stopFollowing()
+	r.following.Wait()
+	return r.followAll(r.relist)
+}
+
+func (r *Recorder) followAll(list func(context.Context, *source) (string, error)) error {
+	var ctx context.Context
+	ctx, r.stopFollowing = context.WithCancel(r.life)
+	for _, source := range r.sources {
+		version, err := list(ctx, source)
+		if err != nil {
+			return fmt.Errorf("listing %s: %w", source.resource, err)
+		}
+		r.following.Go(func() { r.follow(ctx, source, version) })
+	}
+	return nil
 }
 
 // Stop ends the recording.
 func (r *Recorder) Stop() {
 	r.stop()
-	r.running.Wait()
+	r.pulsing.Wait()
+	r.following.Wait()
 }
 
 // StartedAt is the time that entries count from.
@@ -81,6 +95,30 @@ func (r *Recorder) History() (reports.History, <-chan struct{}) {
 	defer r.mutex.Unlock()
 	r.noteStall()
 	return slices.Clip(r.history), r.changed
+}
+
+// Forget drops the oldest count entries, but for the last of each pod and node that is still there.
+// It returns how many it kept.
+func (r *Recorder) Forget(count int) int {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	var kept reports.History
+	later := map[string]bool{}
+	for _, entry := range slices.Backward(r.history[:count]) {
+		object, deleted := "", true
+		if pod := entry.Pod; pod != nil {
+			object, deleted = string(pod.UID), pod.Deleted
+		} else if node := entry.Node; node != nil {
+			object, deleted = node.Name, node.Deleted
+		}
+		if !deleted && !later[object] {
+			kept = append(kept, entry)
+		}
+		later[object] = true
+	}
+	slices.Reverse(kept)
+	r.history = slices.Concat(kept, r.history[count:])
+	return len(kept)
 }
 
 func (r *Recorder) append(entry reports.Entry) {

@@ -2,14 +2,18 @@ package recorder
 
 import (
 	"context"
+	"maps"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 
@@ -21,79 +25,119 @@ type source struct {
 	client    cache.Getter
 	resource  string
 	namespace string
-	// describe returns false for a change that is not worth an entry.
-	describe func(object runtime.Object, deleted bool) (reports.Entry, bool)
-	// changesOnly leaves out the objects that were there before.
-	changesOnly bool
+	describe  describer
+	// present holds the objects as last seen, to tell which went during a gap.
+	// It is nil for a kind whose changes alone are recorded.
+	present map[types.UID]runtime.Object
+	// lastSeen is the last time at which the watch was known to work.
+	lastSeen reports.Seconds
 }
 
-func (s source) listWatch() *cache.ListWatch {
+func sources(client kubernetes.Interface) []*source {
+	core := client.CoreV1().RESTClient()
+	states := func(client cache.Getter, resource string, describe describer) *source {
+		return &source{client: client, resource: resource, describe: describe, present: map[types.UID]runtime.Object{}}
+	}
+	return []*source{
+		states(core, "pods", podDescriber()),
+		states(core, "nodes", nodeDescriber()),
+		states(core, "persistentvolumes", describing(describeVolume)),
+		states(client.PolicyV1().RESTClient(), "poddisruptionbudgets", describing(describeBudget)),
+		{client: core, resource: "events", describe: describing(describeEvent)},
+		{client: client.CoordinationV1().RESTClient(), resource: "leases", namespace: corev1.NamespaceNodeLease, describe: describing(describeLease)},
+	}
+}
+
+func (s *source) listWatch() *cache.ListWatch {
 	return cache.NewListWatchFromClient(s.client, s.resource, s.namespace, fields.Everything())
 }
 
-func (r *Recorder) record(source source, object runtime.Object, deleted bool) {
+func (s *source) gap() reports.Entry {
+	return reports.Entry{Gap: &reports.Gap{Since: s.lastSeen, Cause: "the watch on " + s.resource + " could not resume"}}
+}
+
+func uidOf(object runtime.Object) types.UID {
+	uid, _ := meta.NewAccessor().UID(object) // all that we watch have one
+	return uid
+}
+
+func (r *Recorder) record(source *source, object runtime.Object, deleted bool) {
+	if deleted {
+		delete(source.present, uidOf(object))
+	} else if source.present != nil {
+		source.present[uidOf(object)] = object
+	}
 	if entry, ok := source.describe(object, deleted); ok {
 		r.Add(entry)
 	}
 }
 
 // list records the present state and returns the version to watch from.
-func (r *Recorder) list(ctx context.Context, source source) (string, error) {
+func (r *Recorder) list(ctx context.Context, source *source) (string, error) {
 	var options metav1.ListOptions
-	if source.changesOnly {
+	if source.present == nil {
 		options.Limit = 1
 	}
 	list, err := source.listWatch().ListWithContext(ctx, options)
 	if err != nil {
 		return "", err
 	}
-	if !source.changesOnly {
-		if err := meta.EachListItem(list, func(object runtime.Object) error {
-			r.record(source, object, false)
-			return nil
-		}); err != nil {
+	if source.present != nil {
+		listed, err := meta.ExtractList(list)
+		if err != nil {
 			return "", err
+		}
+		gone := maps.Clone(source.present)
+		for _, object := range listed {
+			delete(gone, uidOf(object))
+		}
+		for _, object := range gone {
+			r.record(source, object, true)
+		}
+		for _, object := range listed {
+			r.record(source, object, false)
 		}
 	}
 	return meta.NewAccessor().ResourceVersion(list)
 }
 
+// relist is list, inside a gap.
+func (r *Recorder) relist(ctx context.Context, source *source) (string, error) {
+	r.Add(source.gap())
+	version, err := r.list(ctx, source)
+	if err == nil {
+		r.Add(source.gap())
+	}
+	return version, err
+}
+
 // follow records changes until ctx ends. A watch that resumes misses nothing;
 // one that has to start over leaves a gap.
-func (r *Recorder) follow(ctx context.Context, source source, version string) {
-	for {
-		lastSeen := r.watch(ctx, source, version)
-		if ctx.Err() != nil {
-			return
-		}
-		gap := reports.Entry{Gap: &reports.Gap{Since: lastSeen, Cause: "the watch on " + source.resource + " could not resume"}}
-		err := wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
-			r.Add(gap)
+func (r *Recorder) follow(ctx context.Context, source *source, version string) {
+	for r.watch(ctx, source, version); ctx.Err() == nil; r.watch(ctx, source, version) {
+		if wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
 			var err error
-			version, err = r.list(ctx, source)
+			version, err = r.relist(ctx, source)
 			return err == nil, nil
-		})
-		if err != nil {
+		}) != nil {
 			return
 		}
-		r.Add(gap)
 	}
 }
 
-// watch returns, once it cannot go on, the last time at which it was known to work.
-func (r *Recorder) watch(ctx context.Context, source source, version string) reports.Seconds {
-	lastSeen := r.Now()
+// watch returns once it cannot go on.
+func (r *Recorder) watch(ctx context.Context, source *source, version string) {
+	source.lastSeen = r.Now()
 	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, version, source.listWatch())
 	if err != nil {
-		return lastSeen
+		return
 	}
 	defer watcher.Stop()
 	for event := range watcher.ResultChan() {
 		if event.Type == watch.Error {
-			break
+			return
 		}
 		r.record(source, event.Object, event.Type == watch.Deleted)
-		lastSeen = r.Now()
+		source.lastSeen = r.Now()
 	}
-	return lastSeen
 }

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"time"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -26,6 +27,7 @@ const (
 	Auto = "auto"
 
 	maxProcs = 64
+	maxSoak  = 7 * 24 * time.Hour
 )
 
 // Options are the flags of "shakedown run".
@@ -42,6 +44,8 @@ type Options struct {
 	Keep                  bool
 	SchedulerConfig       string
 	ControllerManagerArgs []string
+	APIServerArgs         []string
+	Soak                  time.Duration
 	Config                string
 	OpenStack             string
 	Out                   string
@@ -55,6 +59,7 @@ func (o Options) plan() (wire.Plan, error) {
 	plan := wire.Plan{
 		Cluster: o.Cluster, Kubernetes: o.Kubernetes, Binaries: o.Binaries, NodeImage: o.NodeImage,
 		Timing: o.Timing, ControllerManagerArgs: o.ControllerManagerArgs, Keep: o.Keep, OpenStack: o.OpenStack,
+		APIServerArgs: o.APIServerArgs, Seed: o.Seed, Soak: o.Soak,
 	}
 	if err := o.checkFlags(); err != nil {
 		return plan, err
@@ -95,6 +100,8 @@ func (o Options) checkFlags() error {
 		return errors.New("--node-image is for kind: drop it, or use --cluster kind")
 	case o.Procs < 0 || o.Procs > maxProcs:
 		return fmt.Errorf("--procs %d is out of range: use 1 to %d", o.Procs, maxProcs)
+	case o.Soak <= 0 || o.Soak > maxSoak:
+		return fmt.Errorf("--soak %s is out of range: use 1s to 168h", o.Soak)
 	case o.Keep && o.Procs > 1:
 		return errors.New("--keep keeps one cluster, and each process has its own: drop --procs")
 	default:
@@ -103,7 +110,9 @@ func (o Options) checkFlags() error {
 }
 
 func checkControlPlane(plan wire.Plan, version release.Release) error {
-	_, err := controlplane.Configure(version, plan.Timing, plan.SchedulerConfig, plan.ControllerManagerArgs)
+	_, err := controlplane.Configure(version, controlplane.Wishes{
+		Profile: plan.Timing, SchedulerConfig: plan.SchedulerConfig, ControllerManagerArgs: plan.ControllerManagerArgs, APIServerArgs: plan.APIServerArgs,
+	})
 	return err
 }
 
@@ -134,6 +143,7 @@ func (o Options) again(plan wire.Plan, id string) string {
 		{"--node-image", o.NodeImage, ""},
 		{"--timing", o.Timing, controlplane.Fast},
 		{"--scheduler-config", o.SchedulerConfig, ""},
+		{"--soak", o.Soak.String(), wire.BriefSoak.String()},
 		{"--config", o.Config, ""},
 		{"--openstack", o.OpenStack, ""},
 	} {
@@ -143,6 +153,9 @@ func (o Options) again(plan wire.Plan, id string) string {
 	}
 	for _, arg := range o.ControllerManagerArgs {
 		args = append(args, "--controller-manager-arg="+arg)
+	}
+	for _, arg := range o.APIServerArgs {
+		args = append(args, "--api-server-arg="+arg)
 	}
 	return shellescape.QuoteCommand(args)
 }

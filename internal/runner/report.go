@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -8,13 +9,14 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/output"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
 )
 
 // newRun starts with every spec inconclusive, so that a report cut short at any point is never a pass.
 func newRun(options Options, specs []framework.Description, screen *console.Console) *run {
-	r := &run{options: options, console: screen, started: time.Now(), unrun: map[string]bool{}}
+	r := &run{options: options, console: screen, started: time.Now(), unrun: map[string]bool{}, held: map[string]int{}}
 	r.report = reports.Report{
 		SchemaVersion: reports.SchemaVersion,
 		Verdict:       reports.Inconclusive,
@@ -38,6 +40,7 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 
 func (r *run) record(result wire.Result) {
 	spec := result.Spec
+	spec.Entries = r.held[spec.ID] + len(result.History)
 	if spec.Verdict == reports.Fail || spec.Verdict == reports.Inconclusive {
 		spec.Again = r.options.again(r.plan, spec.ID)
 	}
@@ -48,10 +51,19 @@ func (r *run) record(result wire.Result) {
 	}
 	delete(r.unrun, spec.ID)
 	r.console.Result(spec)
-	if err := r.folder.Append(result.History); err != nil {
+	r.wrote(r.folder.Append(spec.ID, result.History))
+	r.save()
+}
+
+func (r *run) hold(part reports.History) {
+	r.held[part[0].Spec] += len(part)
+	r.wrote(r.folder.Hold(part[0].Spec, part))
+}
+
+func (r *run) wrote(err error) {
+	if err != nil {
 		r.problem("cannot write the history: " + err.Error())
 	}
-	r.save()
 }
 
 // problem reports, at once and only once, something that rules out a pass.
@@ -78,19 +90,16 @@ func (r *run) finish() {
 	if r.report.Count(reports.Skipped) == len(r.report.Specs) {
 		r.problem("nothing ran: every chosen spec was skipped")
 	}
+	for spec := range r.unrun {
+		r.wrote(r.folder.Append(spec, nil))
+	}
+	if err := output.Saved(r.folder.Path).ReadHistory(func(history io.Reader) error {
+		return assess(&r.report, history, r.plan.Config.Limits)
+	}); err != nil {
+		r.problem("cannot judge the history: " + err.Error())
+	}
 	r.report.Verdict = verdict(r.report)
 	r.save()
 	r.report.Verdict = verdict(r.report) // a report that could not be saved is no pass
 	r.console.Summary(r.report, r.options.Out)
-}
-
-func verdict(report reports.Report) reports.Verdict {
-	switch {
-	case report.Count(reports.Fail) > 0:
-		return reports.Fail
-	case report.Count(reports.Pass) == 0, report.Count(reports.Inconclusive) > 0, len(report.Problems) > 0, report.Interrupted:
-		return reports.Inconclusive
-	default:
-		return reports.Pass
-	}
 }

@@ -36,6 +36,8 @@ type run struct {
 	started time.Time
 	// unrun holds the ids of the specs that have no result yet.
 	unrun map[string]bool
+	// held counts the entries that specs sent ahead of their results.
+	held map[string]int
 }
 
 // Run returns the exit code. An error means that the request was refused, and nothing was started.

@@ -99,7 +99,7 @@ func (s *supervisor) startGinkgo() error {
 			fmt.Sprint("--procs=", procs),
 			fmt.Sprint("--seed=", s.options.Seed),
 			"--focus=^shakedown (" + strings.Join(slices.Sorted(maps.Keys(s.unrun)), "|") + "): ",
-			"--randomize-all", "--no-color", "--timeout=24h", "--output-interceptor-mode=none",
+			"--randomize-all", "--no-color", fmt.Sprint("--timeout=", 24*time.Hour+s.plan.Soak), "--output-interceptor-mode=none",
 		},
 		Env:    append(os.Environ(), s.hub.Env()),
 		Stdout: logFile,
@@ -124,6 +124,8 @@ func (s *supervisor) handle(news wire.News) {
 		s.console.Begin(news.Worker, news.Began)
 	case news.Step != "":
 		s.console.Step(news.Worker, news.Step)
+	case len(news.Part) > 0:
+		s.hold(news.Part)
 	case news.Result != nil:
 		s.record(*news.Result)
 		s.console.Begin(news.Worker, "cleaning up")

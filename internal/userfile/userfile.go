@@ -1,4 +1,4 @@
-// Package userfile reads the YAML files that users hand in, however their editor saved them.
+// Package userfile reads the files that users hand in, however their editor saved them.
 package userfile
 
 import (
@@ -31,11 +31,16 @@ func Read(path string) ([]byte, error) {
 	if len(raw) > maxBytes {
 		return nil, fmt.Errorf("%s is over the limit of 1 MiB", path)
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	text, err := io.ReadAll(Decode(bytes.NewReader(raw)))
 	if err != nil {
 		return nil, fmt.Errorf("%s is not text: %w", path, err)
 	}
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text))), nil
+}
+
+// Decode turns UTF-8 or UTF-16, which is recognised by its byte order mark, into UTF-8 with none.
+func Decode(raw io.Reader) io.Reader {
+	return transform.NewReader(raw, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 }
 
 // Document returns the one YAML document in text, or nil if there is none.

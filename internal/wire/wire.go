@@ -3,6 +3,8 @@
 package wire
 
 import (
+	"time"
+
 	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -12,6 +14,9 @@ const (
 	Embedded = "embedded"
 	Kind     = "kind"
 )
+
+// BriefSoak is how long chaos/soak goes on unless it is told.
+const BriefSoak = 10 * time.Second
 
 // The names under which the shakedown binary plays its other parts.
 const (
@@ -30,6 +35,9 @@ type Plan struct {
 	Timing                string
 	SchedulerConfig       []byte
 	ControllerManagerArgs []string
+	APIServerArgs         []string
+	Seed                  int64
+	Soak                  time.Duration
 	Config                config.Config
 	// OpenStack names a cloud in clouds.yaml, or is empty for the built-in stand-in.
 	OpenStack string
@@ -51,9 +59,11 @@ type News struct {
 	Stage   string           `json:",omitempty"`
 	Cluster *reports.Cluster `json:",omitempty"`
 	// Began is the id of a spec, and Step what that spec is doing now.
-	Began  string  `json:",omitempty"`
-	Step   string  `json:",omitempty"`
-	Result *Result `json:",omitempty"`
+	Began string `json:",omitempty"`
+	Step  string `json:",omitempty"`
+	// Part is the next piece of a long spec's history, ahead of its Result.
+	Part   reports.History `json:",omitempty"`
+	Result *Result         `json:",omitempty"`
 	// Problem ends the run.
 	Problem string `json:",omitempty"`
 	// Done follows the last spec.

@@ -34,8 +34,7 @@ var _ = framework.Spec("virtual/instance-restart", "a restarted instance adopts 
 		witness := f.Deploy(ctx, "witness", workload.OnNode(node))
 		Eventually(ctx, witness.Placement).Should(RunAllOn(node))
 		f.Given("it was back inside the grace period", func() {
-			_, lost := when.NotReady(node).Find(f.History())
-			Expect(lost).To(BeFalse(), "want the node Ready throughout")
+			Expect(f.Happened(when.NotReady(node))).To(BeFalse(), "want the node Ready throughout")
 		})
 
 		expectUndisturbed()

@@ -4,6 +4,7 @@ package startup
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -15,7 +16,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/release"
 )
 
 const poll = 25 * time.Millisecond
@@ -88,4 +92,17 @@ func NodesUsable(ctx context.Context, client kubernetes.Interface, want int) err
 		}
 	}
 	return nil
+}
+
+// Runs reports whether the text of /proc/ID/status shows a process that is neither stopped nor dead.
+func Runs(status []byte) bool { return runnable.Match(status) }
+
+var runnable = regexp.MustCompile(`(?m)^State:\s+[RSD]`)
+
+// Configure returns the settings of a cluster that runs the release.
+func Configure(version release.Release, options clusters.Options) (controlplane.Settings, error) {
+	return controlplane.Configure(version, controlplane.Wishes{
+		Profile: options.Timing, SchedulerConfig: options.SchedulerConfig,
+		ControllerManagerArgs: options.ControllerManagerArgs, APIServerArgs: options.APIServerArgs,
+	})
 }

@@ -1,0 +1,45 @@
+package fault
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/shakedown/shakedown/internal/evict"
+	"github.com/shakedown/shakedown/internal/journal"
+)
+
+// Drain cordons a node and evicts its pods, as "kubectl drain --ignore-daemonsets --delete-emptydir-data --force"
+// does: those of the namespaces, or with none named, all. It is in force once they are gone. An eviction that
+// a budget refuses is tried again until ctx ends. Undoing it is an uncordon: the pods do not return.
+func Drain(node string, namespaces ...string) Fault {
+	cordon := Cordon(node)
+	chosen := func(pod corev1.Pod) bool { return len(namespaces) == 0 || slices.Contains(namespaces, pod.Namespace) }
+	return Fault{name: "drain " + node, aim: cordon.aim, strike: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
+		// On a node that is cordoned already, the evictions are the whole effect.
+		noEffect := cordon.strike(ctx, i, name, targets)
+		if noEffect != nil && !errors.Is(noEffect, ErrNoEffect) {
+			return noEffect
+		}
+		var obstacle error
+		err := wait.PollUntilContextCancel(ctx, 5*poll, true, func(ctx context.Context) (bool, error) {
+			leaving, refused, err := evict.Pass(ctx, i.client, node, chosen)
+			if err != nil {
+				return false, err
+			}
+			if obstacle = refused; len(leaving) > 0 {
+				noEffect, obstacle = nil, cmp.Or(refused, fmt.Errorf("%s is still there", leaving[0].Name))
+			}
+			return obstacle == nil, nil
+		})
+		if err != nil {
+			return errors.Join(err, obstacle)
+		}
+		return noEffect
+	}}
+}

@@ -1,0 +1,137 @@
+package fault
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// These take a node away with no warning to Kubernetes. Each is proved by the node's lease
+// going unrenewed, so injecting one takes up to one and a half renewals.
+
+// PowerOff cuts a node's power. It needs clusters.Power.
+func PowerOff(node string) Fault { return silence("power off "+node, node, reports.PowerOff) }
+
+// Partition cuts a node off from the API server, while its containers run on. It needs clusters.Power.
+func Partition(node string) Fault { return silence("partition "+node, node, reports.Partition) }
+
+// Freeze suspends every process of a node. It needs clusters.Own.
+func Freeze(node string) Fault { return silence("freeze "+node, node, reports.Freeze) }
+
+// StopKubelet stops a node's kubelet, while its containers run on. It needs clusters.Own.
+func StopKubelet(node string) Fault {
+	return silence("stop the kubelet of "+node, node, reports.KubeletStop)
+}
+
+// LoseZone cuts the power of every node whose topology.kubernetes.io/zone label is the zone, all at once.
+// It needs clusters.Power.
+func LoseZone(zone string) Fault {
+	return Fault{name: "lose the zone " + zone, needs: needs(clusters.Power), strike: strikeSilent,
+		aim: func(ctx context.Context, client kubernetes.Interface) ([]journal.Change, error) {
+			nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+			if err != nil {
+				return nil, err
+			}
+			var targets []journal.Change
+			for _, node := range nodes.Items {
+				if label, zoned := node.Labels[corev1.LabelTopologyZone]; zoned && label == zone {
+					targets = append(targets, journal.Change{Node: node.Name, Outage: reports.PowerOff})
+				}
+			}
+			if len(targets) == 0 {
+				return nil, fmt.Errorf("%w: no node is in that zone", ErrNoEffect)
+			}
+			return targets, nil
+		}}
+}
+
+func silence(name, node string, how reports.Outage) Fault {
+	return Fault{name: name, needs: needs(needOf(how)), aim: at(journal.Change{Node: node, Outage: how}), strike: strikeSilent}
+}
+
+func needOf(how reports.Outage) clusters.Capability {
+	if how == reports.PowerOff || how == reports.Partition {
+		return clusters.Power
+	}
+	return clusters.Own
+}
+
+func strikeSilent(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
+	var all errgroup.Group
+	for _, target := range targets {
+		off, _, err := i.switchFor(target.Outage)
+		if err == nil {
+			// The journal has nothing to undo on a node that is not there.
+			_, err = i.client.CoreV1().Nodes().Get(ctx, target.Node, metav1.GetOptions{})
+		}
+		if err != nil {
+			return errors.Join(err, all.Wait())
+		}
+		i.journal.Write(name, target)
+		all.Go(func() error {
+			if err := off(ctx, target.Node); err != nil {
+				return err
+			}
+			return i.proveSilent(ctx, target.Node)
+		})
+	}
+	return all.Wait()
+}
+
+func (i *Injector) unsilence(ctx context.Context, change journal.Change) error {
+	_, on, err := i.switchFor(change.Outage)
+	if err != nil {
+		return err
+	}
+	return on(ctx, change.Node)
+}
+
+type nodeAction func(ctx context.Context, node string) error
+
+func (i *Injector) switchFor(how reports.Outage) (off, on nodeAction, err error) {
+	if how == reports.PowerOff {
+		power, err := ability[clusters.PowerSwitch](i, clusters.Power)
+		if err != nil {
+			return nil, nil, err
+		}
+		return power.PowerOff, power.PowerOn, nil
+	}
+	silencer, err := ability[clusters.Silencer](i, needOf(how))
+	return func(ctx context.Context, node string) error { return silencer.Silence(ctx, node, how) },
+		func(ctx context.Context, node string) error { return silencer.Unsilence(ctx, node, how) }, err
+}
+
+// proveSilent returns once a renewal is overdue by half its period. One may have been under way, but not two.
+func (i *Injector) proveSilent(ctx context.Context, node string) error {
+	overdue := i.cluster.Info().Timing.LeaseRenewal.Seconds.Duration() * 3 / 2
+	var (
+		versions []string
+		since    time.Time
+	)
+	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
+		lease, err := i.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, node, metav1.GetOptions{})
+		if ctrlclient.IgnoreNotFound(err) != nil {
+			return false, err
+		}
+		if !slices.Contains(versions, lease.ResourceVersion) {
+			versions, since = append(versions, lease.ResourceVersion), time.Now()
+		}
+		if len(versions) > 2 {
+			return false, fmt.Errorf("%w: %s still renews its lease", ErrNoEffect, node)
+		}
+		return time.Since(since) > overdue, nil
+	})
+}

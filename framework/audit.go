@@ -1,0 +1,77 @@
+package framework
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+
+	"github.com/shakedown/shakedown/internal/invariant"
+	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A logbook is what has been done with the history so far.
+type logbook struct {
+	auditor *invariant.Auditor
+	// audited and sent count the entries of the recorder's history that need it no more.
+	audited, sent int
+	// open is true once there has been a checkpoint.
+	open bool
+}
+
+func (l *logbook) audit(history reports.History) {
+	for _, entry := range history[l.audited:] {
+		l.auditor.Observe(entry)
+	}
+	l.audited = len(history)
+}
+
+// Checkpoint keeps the memory of a long spec bounded. It judges the history so far, sends it to the report,
+// and forgets all of it but the present state of the nodes and pods. Of the measurements with one name,
+// only the longest stays. Call it when no fault is in force.
+func (f *Fixture) Checkpoint() {
+	ginkgo.GinkgoHelper()
+	history := f.History()
+	f.log.audit(history)
+	if violation := f.log.auditor.Violation(); violation != "" {
+		ginkgo.Fail(violation)
+	}
+	if doubt := doubt(history); doubt != "" {
+		f.giveUp("the history is in doubt: ", doubt)
+	}
+	f.worker.link.Send(wire.News{Part: history[f.log.sent:]})
+	kept := f.recorder.Forget(len(history))
+	f.log.audited, f.log.sent, f.log.open = kept, kept, true
+
+	slices.SortStableFunc(f.measurements, func(a, b reports.Measurement) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Seconds, a.Seconds))
+	})
+	f.measurements = slices.CompactFunc(f.measurements, func(a, b reports.Measurement) bool { return a.Name == b.Name })
+	if output, ok := ginkgo.GinkgoWriter.(interface{ Truncate() }); ok {
+		output.Truncate()
+	}
+}
+
+// closeLog ends the recording, and returns the history and any violation of an invariant.
+func (f *Fixture) closeLog(ctx context.Context) (reports.History, string) {
+	// What excuses one of the last acts may still be on its way.
+	if f.log.audit(f.History()); f.log.auditor.Suspicion() != f.log.auditor.Violation() {
+		select {
+		case <-time.After(recorder.MaxLag):
+		case <-ctx.Done():
+		}
+	}
+	f.recorder.Stop()
+	history := f.History()
+	f.log.audit(history)
+	return history, f.log.auditor.Suspicion()
+}
+
+func doubt(history reports.History) string {
+	return cmp.Or(judge.CloudDoubt(history), judge.Doubt(history, reports.SecondsOf(recorder.MaxLag)))
+}

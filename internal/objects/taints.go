@@ -1,0 +1,40 @@
+package objects
+
+import (
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/klog/v2"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+// NoExecute returns the taints that evict.
+func NoExecute(taints []corev1.Taint) []corev1.Taint {
+	return slices.DeleteFunc(slices.Clone(taints), func(taint corev1.Taint) bool { return taint.Effect != corev1.TaintEffectNoExecute })
+}
+
+// Toleration returns the first that matches the taint, which is the one that Kubernetes goes by, or nil.
+func Toleration(tolerations []corev1.Toleration, taint corev1.Taint) *corev1.Toleration {
+	for i := range tolerations {
+		if tolerations[i].ToleratesTaint(klog.Logger{}, &taint, true) {
+			return &tolerations[i]
+		}
+	}
+	return nil
+}
+
+// Tolerated returns how long a pod may stay on a node with the NoExecute taints. For ever is infinity.
+func Tolerated(tolerations []corev1.Toleration, taints []corev1.Taint) reports.Seconds {
+	shortest := math.Inf(1)
+	for _, taint := range taints {
+		switch toleration := Toleration(tolerations, taint); {
+		case toleration == nil:
+			return 0
+		case toleration.TolerationSeconds != nil:
+			shortest = min(shortest, max(0, float64(*toleration.TolerationSeconds)))
+		}
+	}
+	return reports.Seconds(shortest)
+}

@@ -1,0 +1,43 @@
+package output
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"math"
+	"os"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+// Hold keeps the early part of a running spec's history on disk, so that its lines can stand together in the end.
+func (f *Folder) Hold(spec string, history reports.History) error {
+	if f.held[spec] == nil {
+		file, err := os.CreateTemp(f.Path, ".shakedown-")
+		if err != nil {
+			return err
+		}
+		f.held[spec] = file
+		if err := os.Remove(file.Name()); err != nil { // it stays while it is open
+			return err
+		}
+	}
+	return write(f.held[spec], history)
+}
+
+// Append adds a spec's entries to the history, after any that are held.
+func (f *Folder) Append(spec string, history reports.History) error {
+	if held := f.held[spec]; held != nil {
+		delete(f.held, spec)
+		_, err := io.Copy(f.history, io.NewSectionReader(held, 0, math.MaxInt64))
+		if err := errors.Join(err, held.Close()); err != nil {
+			return err
+		}
+	}
+	return write(f.history, history)
+}
+
+func write(file *os.File, history reports.History) error {
+	buffered := bufio.NewWriter(file)
+	return errors.Join(history.WriteJSONL(buffered), buffered.Flush())
+}

@@ -1,0 +1,63 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/internal/slo"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// RejudgeOptions are the argument and flags of "shakedown report".
+type RejudgeOptions struct{ Folder, Config, Out string }
+
+// Rejudge judges a saved run again, and leaves its folder as it is. It returns the exit code.
+// An error means that the request was refused.
+func Rejudge(options RejudgeOptions, out io.Writer) (int, error) {
+	saved := output.Saved(options.Folder)
+	report, err := saved.Report()
+	if err != nil {
+		return ExitBadInput, err
+	}
+	limits, err := options.limits(report)
+	if err != nil {
+		return ExitBadInput, fmt.Errorf("--config: %w", err)
+	}
+	// Every spec may have passed in a run that was killed, or is going on, before its clean-up.
+	if report.Verdict == reports.Inconclusive && verdict(report) == reports.Pass {
+		report.Problems = append(report.Problems, "the run has not come to its end")
+	}
+	if err := saved.ReadHistory(func(history io.Reader) error { return assess(&report, history, limits) }); err != nil {
+		return ExitBadInput, err
+	}
+	report.Verdict = verdict(report)
+	if options.Out != "" {
+		if err := saved.CopyWith(report, options.Out); err != nil {
+			return ExitBadInput, err
+		}
+	}
+	console.New(out).Summary(report, cmp.Or(options.Out, options.Folder))
+	// 130 is for this command's own interruption.
+	report.Interrupted = false
+	return exitCode(report), nil
+}
+
+// limits are the file's, or without one those that the run was held against.
+func (o RejudgeOptions) limits(report reports.Report) (slo.Limits, error) {
+	if o.Config == "" {
+		return slo.LimitsOf(report.SLOs), nil
+	}
+	loaded, err := config.Load(o.Config)
+	if err != nil {
+		return nil, err
+	}
+	// A spec stops at its first missed window, so other windows would need a history that was never recorded.
+	if conflict := loaded.Conflict(report.Cluster.Timing); conflict != "" {
+		return nil, fmt.Errorf("%s: %s: a saved run keeps its windows, so drop that key or run again", o.Config, conflict)
+	}
+	return loaded.Limits, nil
+}

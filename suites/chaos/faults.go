@@ -1,0 +1,59 @@
+package chaos
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/framework"
+)
+
+const reserved = "shakedown.test/reserved"
+
+func (s *soak) worker(index int) string { return []string{s.f.A, s.f.B}[index] }
+
+func (s *soak) change(r round) fault.Fault {
+	switch node := s.worker(r.changed); r.change {
+	case cordon:
+		return fault.Cordon(node)
+	case drain:
+		return fault.Drain(node, s.f.Namespace)
+	case noSchedule:
+		return fault.Taint(node, corev1.Taint{Key: reserved, Effect: corev1.TaintEffectNoSchedule})
+	case noExecute:
+		return fault.Taint(node, corev1.Taint{Key: reserved, Effect: corev1.TaintEffectNoExecute})
+	case unlabel:
+		return fault.Unlabel(node, framework.Site)
+	default:
+		return fault.KillPod(s.f.Namespace, fmt.Sprint(s.db.Name(), "-", r.changed))
+	}
+}
+
+// outage returns the faults in the order in which to inject them, and the worker that they silence, if any.
+func (s *soak) outage(r round) (faults []fault.Fault, silenced string) {
+	switch node := s.worker(r.struck); r.outage {
+	case powerOff:
+		return []fault.Fault{fault.PowerOff(node)}, node
+	case freeze:
+		return []fault.Fault{fault.Freeze(node)}, node
+	case partition:
+		return []fault.Fault{fault.Partition(node)}, node
+	case stopKubelet:
+		return []fault.Fault{fault.StopKubelet(node)}, node
+	case loseZone:
+		return []fault.Fault{fault.LoseZone(zones[r.struck])}, node
+	case killScheduler:
+		return []fault.Fault{fault.KillComponent(clusters.Scheduler)}, ""
+	case killManager:
+		return []fault.Fault{fault.KillComponent(clusters.ControllerManager)}, ""
+	case rebootControlPlane:
+		// With the API server alone, the others' watches would still be backing off in the next round.
+		return []fault.Fault{fault.KillComponent(clusters.Scheduler), fault.KillComponent(clusters.ControllerManager), fault.KillComponent(clusters.APIServer)}, ""
+	case freezeAPIServer:
+		return []fault.Fault{fault.FreezeComponent(clusters.APIServer)}, ""
+	default:
+		return []fault.Fault{fault.FreezeComponent(clusters.Etcd)}, ""
+	}
+}

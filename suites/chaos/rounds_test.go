@@ -1,0 +1,39 @@
+package chaos
+
+import (
+	"flag"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"pgregory.net/rapid"
+)
+
+func deal(seed int64, count int) (dealt []round) {
+	for round := range rounds(seed) {
+		if dealt = append(dealt, round); len(dealt) == count {
+			break
+		}
+	}
+	return dealt
+}
+
+func TestTheSeedAloneDecidesTheRounds(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(deal(7, 50)).To(Equal(deal(7, 50)))
+	g.Expect(deal(7, 50)).NotTo(Equal(deal(8, 50)))
+}
+
+func TestEveryFaultComesBeforeAnyComesAgain(t *testing.T) {
+	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
+	rapid.Check(t, func(t *rapid.T) {
+		dealt := deal(rapid.Int64().Draw(t, "seed"), int(outages))
+		seenChanges, seenOutages := map[change]bool{}, map[outage]bool{}
+		for i, round := range dealt {
+			if seenOutages[round.outage] = true; i < int(changes) {
+				seenChanges[round.change] = true
+			}
+		}
+		NewWithT(t).Expect(seenChanges).To(HaveLen(int(changes)))
+		NewWithT(t).Expect(seenOutages).To(HaveLen(int(outages)))
+	})
+}
