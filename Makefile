@@ -17,7 +17,7 @@ unexport CLUSTER KUBERNETES FOCUS OUT
 RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" --out "$$E2E_OUT" $(ARGS)
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
 
-.PHONY: build e2e e2e-offline test test-long test-kind test-openstack devstack lint soak bench
+.PHONY: build e2e e2e-offline test mutants test-long test-kind test-openstack devstack lint soak bench
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -33,8 +33,12 @@ test:
 	go test -short -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
 	go tool ginkgo --procs 2 --no-color --succinct ./suites
 
+# From its own folder, "go test" shows what the test prints.
+mutants:
+	go test -C cmd/shakedown -count 1 -timeout 30m -run '^TestMutants$$'
+
 test-long:
-	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression)' ./cmd/shakedown
+	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak)' ./cmd/shakedown
 
 test-kind:
 	$(OFFLINE) go test -count 1 -timeout 30m -tags kind -run '^TestKind' ./cmd/shakedown

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/shakedown/shakedown/internal/evict"
@@ -19,15 +20,23 @@ import (
 // a budget refuses is tried again until ctx ends. Undoing it is an uncordon: the pods do not return.
 func Drain(node string, namespaces ...string) Fault {
 	cordon := Cordon(node)
-	chosen := func(pod corev1.Pod) bool { return len(namespaces) == 0 || slices.Contains(namespaces, pod.Namespace) }
 	return Fault{name: "drain " + node, aim: cordon.aim, strike: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
 		// On a node that is cordoned already, the evictions are the whole effect.
 		noEffect := cordon.strike(ctx, i, name, targets)
 		if noEffect != nil && !errors.Is(noEffect, ErrNoEffect) {
 			return noEffect
 		}
+		// As with kubectl, a pod that comes to the node later stays: its like would come again for ever.
+		present, err := i.client.CoreV1().Pods(corev1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
+		if err != nil {
+			return err
+		}
+		chosen := func(pod corev1.Pod) bool {
+			return (len(namespaces) == 0 || slices.Contains(namespaces, pod.Namespace)) &&
+				slices.ContainsFunc(present.Items, func(first corev1.Pod) bool { return first.UID == pod.UID })
+		}
 		var obstacle error
-		err := wait.PollUntilContextCancel(ctx, 5*poll, true, func(ctx context.Context) (bool, error) {
+		err = wait.PollUntilContextCancel(ctx, 5*poll, true, func(ctx context.Context) (bool, error) {
 			leaving, refused, err := evict.Pass(ctx, i.client, node, chosen)
 			if err != nil {
 				return false, err

@@ -10,11 +10,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/fault"
 )
 
-func TestFaultsOnARealAPIServer(t *testing.T) {
+func start(t *testing.T) (*embedded.Cluster, clusters.Nodes, *fault.Injector) {
+	t.Helper()
 	g := NewWithT(t)
 	ctx := t.Context()
 	cluster, err := embedded.Start(ctx, embedded.Options{})
@@ -24,7 +26,12 @@ func TestFaultsOnARealAPIServer(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	injector, err := fault.NewInjector(cluster, nil)
 	g.Expect(err).NotTo(HaveOccurred())
+	return cluster, lent, injector
+}
 
+func TestFaultsOnARealAPIServer(t *testing.T) {
+	ctx := t.Context()
+	cluster, lent, injector := start(t)
 	nodes := kubernetes.NewForConfigOrDie(cluster.Info().Config).CoreV1().Nodes()
 	name := lent.Workers[0]
 	someoneElse := func(g Gomega, patch string) {
@@ -54,6 +61,18 @@ func TestFaultsOnARealAPIServer(t *testing.T) {
 			injector.Inject(ctx, older), injector.Inject(ctx, fault.Label(name, "stacked", "2")), injector.Undo(ctx, older), injector.UndoAll(ctx),
 		)).To(Succeed())
 		g.Expect(node()).To(HaveField("Labels", Not(HaveKey("stacked"))))
+	})
+
+	t.Run("what is removed comes back, and nothing else goes", func(t *testing.T) {
+		g := NewWithT(t)
+		someoneElse(g, `{"spec": {"taints": [{"key": "twice", "effect": "NoSchedule"}, {"key": "twice", "value": "soft", "effect": "PreferNoSchedule"}]}}`)
+		g.Expect(injector.Inject(ctx, fault.Unlabel(name, corev1.LabelHostname))).To(Succeed())
+		g.Expect(injector.Inject(ctx, fault.Unlabel(name, "absent"))).To(MatchError(fault.ErrNoEffect))
+		g.Expect(injector.Inject(ctx, fault.RemoveTaint(name, corev1.Taint{Key: "twice", Effect: corev1.TaintEffectPreferNoSchedule}))).To(Succeed())
+		g.Expect(node()).To(SatisfyAll(HaveField("Labels", Not(HaveKey(corev1.LabelHostname))), HaveField("Spec.Taints", HaveLen(1))))
+
+		g.Expect(injector.UndoAll(ctx)).To(Succeed())
+		g.Expect(node()).To(SatisfyAll(HaveField("Labels", HaveKeyWithValue(corev1.LabelHostname, name)), HaveField("Spec.Taints", ContainElement(HaveField("Value", "soft")))))
 	})
 
 	t.Run("someone else's cordon is neither claimed nor lifted", func(t *testing.T) {

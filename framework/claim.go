@@ -41,14 +41,20 @@ func (c *Cloud) Claim(ctx context.Context, name string, class openstack.StorageC
 	return claim
 }
 
+// AwaitBound waits until a claim of the spec's namespace is Bound, and reads it again.
+func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
+	ginkgo.GinkgoHelper()
+	gomega.Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
+		f.Get(ctx, claim.Name, claim)
+		return claim.Status.Phase
+	}).Should(gomega.Equal(corev1.ClaimBound), "want the claim %s Bound", claim.Name)
+}
+
 // Bound waits for the claim's binding, and returns its volume as Kubernetes and as Cinder have it.
 func (c *Claim) Bound(ctx context.Context) (corev1.PersistentVolume, openstack.Volume) {
 	ginkgo.GinkgoHelper()
 	f := c.cloud.f
-	gomega.Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
-		f.Get(ctx, c.object.Name, &c.object)
-		return c.object.Status.Phase
-	}).Should(gomega.Equal(corev1.ClaimBound), "want the claim %s Bound", c.object.Name)
+	f.AwaitBound(ctx, &c.object)
 
 	var persistent corev1.PersistentVolume
 	f.Must(f.api().Get(ctx, types.NamespacedName{Name: c.object.Spec.VolumeName}, &persistent), "read the volume")

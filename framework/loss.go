@@ -19,7 +19,7 @@ func (f *Fixture) MeasureLoss(ctx context.Context, node string, pods []corev1.Po
 	ginkgo.GinkgoHelper()
 	tainted := when.Tainted(node, corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute})
 	f.Measure(ctx, "detection", when.LastHeartbeat(node), when.NotReady(node), within.GracePeriod())
-	f.Measure(ctx, "taint", when.NotReady(node), tainted, within.MonitorPeriod())
+	f.Measure(ctx, "taint", when.NotReady(node), tainted, within.Tainting())
 	for _, pod := range pods {
 		f.Measure(ctx, "eviction", tainted, when.Evicted(pod), within.DefaultToleration())
 	}

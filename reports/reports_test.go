@@ -18,7 +18,7 @@ import (
 func samples(t *testing.T, name string) [][]byte {
 	t.Helper()
 	var contents [][]byte
-	for _, folder := range []string{"v1", "v1-openstack"} {
+	for _, folder := range []string{"v1", "v1-openstack", "v1-slos"} {
 		content, err := os.ReadFile(filepath.Join("testdata", folder, name))
 		NewWithT(t).Expect(err).NotTo(HaveOccurred())
 		contents = append(contents, content)
@@ -77,6 +77,7 @@ func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 		{reports.Report{Verdict: reports.Fail, Specs: one(reports.Fail)}, junit{Failures: []note{{hostile}}}},
 		{reports.Report{Verdict: reports.Inconclusive, Specs: one(reports.Inconclusive)}, junit{Errors: []note{{hostile}}}},
 		{reports.Report{Verdict: reports.Inconclusive, Specs: one(reports.Skipped)}, junit{Errors: []note{{"the run is inconclusive"}}, Skips: []note{{hostile}}}},
+		{reports.Report{Verdict: reports.Fail, Specs: one(reports.Pass), SLOs: []reports.SLO{{}, {Verdict: reports.Fail, Reason: "slow"}}}, junit{Failures: []note{{"slow"}}}},
 		{reports.Report{Verdict: reports.Pass, Specs: one(reports.Pass), Leftovers: []string{"a node"}}, junit{Errors: []note{{"a node"}}}},
 	} {
 		var written bytes.Buffer

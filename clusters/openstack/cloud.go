@@ -3,7 +3,6 @@
 package openstack
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -37,12 +36,11 @@ func Connect(ctx context.Context, name string, operation time.Duration) (*Cloud,
 		credentials = c.builtIn.Credentials(standin.Admin)
 	}
 	if err == nil {
-		c.estate, err = estate.Open(ctx, credentials)
+		c.estate, err = estate.Open(ctx, credentials, operation)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	c.estate.Operation = cmp.Or(operation, c.estate.Operation)
 	return &c, nil
 }
 

@@ -97,7 +97,7 @@ func TestTheStandInServesAloneAndReplacesOnlyItsOwnFile(t *testing.T) {
 		i.Expect(i.listeners()).To(ConsistOf(HavePrefix("0100007F:")))
 		credentials, err := keystone.Load(standin.Cloud)
 		i.Expect(err).NotTo(HaveOccurred())
-		i.Expect(estate.Open(t.Context(), credentials)).To(HaveField("ZunZones", HaveLen(2)))
+		i.Expect(estate.Open(t.Context(), credentials, 0)).To(HaveField("ZunZones", HaveLen(2)))
 		i.pressCtrlC().exits(0)
 	}
 

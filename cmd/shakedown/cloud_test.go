@@ -41,7 +41,7 @@ func startCloud(t *testing.T, options standin.Options) cloud {
 	t.Cleanup(func() { _ = server.Close() })
 	c := cloud{Server: server, file: filepath.Join(t.TempDir(), "clouds.yaml")}
 	g.Expect(server.WriteClouds(c.file)).To(Succeed())
-	c.Estate, err = estate.Open(t.Context(), server.Credentials(standin.Admin))
+	c.Estate, err = estate.Open(t.Context(), server.Credentials(standin.Admin), 0)
 	g.Expect(err).NotTo(HaveOccurred())
 	return c
 }

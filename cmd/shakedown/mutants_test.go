@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,96 +14,63 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A mutant is a real control plane with one rule switched off.
+// A mutant is a real control plane that is broken on purpose.
 type mutant struct {
+	name string
+	// plugin is one of the scheduler's to switch off, flag one for "shakedown run", and declared a line of the config's timing.
+	plugin, flag, declared string
 	// caught maps each spec about the rule to the reason that it must fail for.
-	caught    map[string]string
+	caught map[string]string
+	// unrelated specs must pass, unless their pods happen to break the invariant that breaks names. Some spec's must.
 	unrelated []string
+	breaks    string
+	slow      bool
 }
 
-func TestEverySpecAboutARuleFailsWithoutItsSchedulerPlugin(t *testing.T) {
-	for plugin, m := range map[string]mutant{
-		"TaintToleration": {map[string]string{
-			"taint/control-plane-excluded":  `want every replica running on worker-a.* got \d on control-plane`,
-			"taint/control-plane-tolerated": `want 1 Pending for a taint .* got 1 on control-plane`,
-			"taint/control-plane-untainted": `want 1 Pending for a taint .* got 1 on control-plane`,
-			"taint/no-schedule":             `want 1 running on worker-a.* [2-7] on worker-a`,
-			"taint/prefer-no-schedule":      `want every replica running on worker-b.* got .*\d on worker-a`,
-			"taint/no-execute":              `want 5 Pending for a taint`,
-			"taint/tolerate-every-taint":    `want 2 Pending for a taint on 3 nodes`,
-			"virtual/taint":                 `want 1 Pending for a taint .* got 1 on virtual`,
-			"spread/piled-by-taint":         `want every replica running on worker-b.* got .*\d on (worker-a|control-plane)`,
-		}, []string{"placement/node-selector", "affinity/pod-apart", "drain/cordon"}},
-
-		"NodeAffinity": {map[string]string{
-			"placement/node-selector":   `want every replica running on worker-a.* got .*\d on worker-b`,
-			"affinity/node-one-value":   `want every replica running on worker-a.* got .*\d on worker-b`,
-			"affinity/node-many-values": `want every replica running on control-plane.* got .*\d on worker-a`,
-			"spread/piled-by-affinity":  `want every replica running on worker-b.* got .*\d on worker-a`,
-		}, []string{"taint/no-schedule", "network/host-port", "spread/required-apart"}},
-
-		"NodePorts": {map[string]string{
-			"network/host-port":    `want one replica a node, got .*[2-5] on worker`,
-			"network/host-network": `want one replica a node, got .*[2-5] on worker`,
-		}, []string{"placement/node-selector", "spread/required-apart"}},
-
-		"InterPodAffinity": {map[string]string{
-			"affinity/pod-together":          `want every replica running on worker-a.* got .*\d on (worker-b|control-plane)`,
-			"affinity/pod-apart":             `want 2 running, got`,
-			"virtual/one-instance":           `want one replica a node, got 2 on virtual`,
-			"virtual/more-instances":         `want one replica a node, got 2 on virtual`,
-			"spread/required-apart":          `want one replica a node, got .*2 on worker`,
-			"spread/preferred-apart":         `want a replica on worker-a.* got 3 on worker-b`,
-			"spread/piled-by-resources":      `want a replica on worker-a.* got 3 on worker-b`,
-			"spread/repair-by-anti-affinity": `want a replica on worker-a.* got 3 on worker-b`,
-		}, []string{"affinity/node-one-value", "network/host-port", "taint/prefer-no-schedule"}},
-
-		"VolumeBinding": {map[string]string{
-			"volume/zone-conflict":     `want 1 Pending for a volume node affinity conflict .* got 1 on virtual`,
-			"volume/zone-label":        `want 1 Pending for a volume node affinity conflict .* got 1 on virtual`,
-			"volume/zone-down":         `want 1 Pending for a volume node affinity conflict .* got 1 on virtual`,
-			"volume/wait-for-consumer": `want every replica running on virtual.* got 1 `,
-		}, []string{"volume/reclaim", "virtual/taint"}},
-
-		"PodTopologySpread": {map[string]string{
-			"spread/topology": `want 1 running on worker-a.* got [23] on worker-a`,
-		}, []string{"spread/required-apart"}},
-
-		"DefaultPreemption": {map[string]string{
-			"placement/preemption": `want every replica running on worker-a.* got 1 Pending`,
-		}, []string{"drain/cordon"}},
-
-		"NodeResourcesFit": {map[string]string{
-			"drain/cordon":              `want \d running`,
-			"drain/uncordon":            `want \d running`,
-			"drain/evict":               `want \d (running|Pending for a cordon)`,
-			"spread/piled-by-resources": `want every replica running on worker-b.* got .*\d on worker-a`,
-		}, []string{"placement/node-selector", "network/host-port", "drain/budget"}},
-	} {
-		t.Run(plugin, func(t *testing.T) {
-			if plugin == "VolumeBinding" || plugin == "DefaultPreemption" {
+// TestMutants is "make mutants".
+func TestMutants(t *testing.T) {
+	for _, m := range mutants {
+		t.Run(m.name, func(t *testing.T) {
+			if m.slow {
 				long(t)
 			}
-			m.check(onEmbedded(t, "--focus", m.focus(), "--procs", "2", "--scheduler-config", "scheduler.yaml").
-				withFile("scheduler.yaml", schedulerHeader+"profiles: [{plugins: {multiPoint: {disabled: [{name: "+plugin+"}]}}}]"))
+			i := m.prepare(t)
+			defer func() { fmt.Println(m.fate(i)) }()
+			m.check(i)
 		})
 	}
 }
 
-func TestEverySpecAboutEvictionFailsWithoutItsController(t *testing.T) {
-	m := mutant{map[string]string{
-		"taint/no-execute":            `want eviction after 0s to 2s, got nothing`,
-		"eviction/toleration-seconds": `want eviction after 0s to 2s, got nothing`,
-		"failure/node-down":           `want eviction after 2s to 5s, got nothing`,
-	}, []string{"taint/no-schedule", "drain/evict"}}
-	m.check(onEmbedded(t, "--focus", m.focus(), "--procs", "2", "--controller-manager-arg=--controllers=*,-taint-eviction-controller"))
+func (m mutant) prepare(t *testing.T) *invocation {
+	t.Helper()
+	args, disabled := []string{"--focus", m.focus(), "--procs", "2", "--scheduler-config", "scheduler.yaml", "--config", "config.yaml"}, ""
+	if m.flag != "" {
+		args = append(args, m.flag)
+	}
+	if m.plugin != "" {
+		disabled = "profiles: [{plugins: {multiPoint: {disabled: [{name: " + m.plugin + "}]}}}]"
+	}
+	return onEmbedded(t, args...).withFile("scheduler.yaml", schedulerHeader+disabled).withFile("config.yaml", "timing:\n  "+m.declared)
 }
 
-// long leaves to "make test-long" a test whose specs fail only when their patience runs out.
+func (m mutant) fate(i *invocation) string {
+	var catchers []string
+	for _, spec := range i.report().Specs {
+		if spec.Verdict == reports.Fail {
+			catchers = append(catchers, fmt.Sprintf("\n  %-32s %s", spec.ID, spec.Reason))
+		}
+	}
+	if len(catchers) == 0 {
+		return "SURVIVED " + m.name
+	}
+	return "CAUGHT " + m.name + strings.Join(catchers, "")
+}
+
+// long leaves a slow test to "make mutants" or "make test-long".
 func long(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("see make test-long")
+		t.Skip("see make mutants and make test-long")
 	}
 }
 
@@ -114,10 +82,13 @@ func (m mutant) check(i *invocation) {
 	i.t.Helper()
 	specs := i.start().exits(1).report().Specs
 	i.Expect(specs).To(HaveLen(len(m.caught) + len(m.unrelated)))
+	if m.breaks != "" {
+		i.Expect(i.stdout()).To(MatchRegexp("want no " + m.breaks))
+	}
 	for _, spec := range specs {
 		reason, caught := m.caught[spec.ID]
 		if !caught {
-			i.Expect(spec.Verdict).To(Equal(reports.Pass), spec.ID)
+			i.Expect(spec).To(Or(HaveField("Verdict", reports.Pass), HaveField("Reason", MatchRegexp("^want no %s, got", m.breaks))))
 			continue
 		}
 		i.Expect(spec.Verdict).To(Equal(reports.Fail), spec.ID)
@@ -128,14 +99,30 @@ func (m mutant) check(i *invocation) {
 }
 
 func TestTheRegressionSpecsFailOnTheReleasesThatShippedTheirBugs(t *testing.T) {
-	const missing, hostname, pending = "regression/volume-lists-missing-node", "regression/hostname-is-not-node-name", `want every replica running on worker-b.* got 1 Pending`
-	for release, m := range map[string]mutant{
-		"1.29.4": {map[string]string{missing: pending, hostname: pending}, nil},
-		"1.30.3": {map[string]string{hostname: pending}, []string{missing}},
-	} {
+	const pending = `want every replica running on worker-b.* got 1 Pending`
+	bugs := map[string]struct {
+		reason   string
+		releases []string
+	}{
+		"regression/volume-lists-missing-node":  {pending, []string{"1.29.4"}},
+		"regression/hostname-is-not-node-name":  {pending, []string{"1.29.4", "1.30.3"}},
+		"regression/budget-selects-all":         {"want the drain refused with 429", []string{"1.23.6", "1.25.3"}},
+		"regression/surge-skips-tainted-node":   {"want no new pod for the tainted node", []string{"1.23.6", "1.25.3"}},
+		"regression/labelled-while-tainted":     {"want every replica bound to worker-b.* got 1 Pending", []string{"1.23.6"}},
+		"regression/spread-skips-excluded-node": {"want every replica running on worker-a.* got 1 on worker-b", []string{"1.23.6"}},
+	}
+	for _, release := range []string{"1.23.6", "1.25.3", "1.29.4", "1.30.3"} {
 		t.Run(release, func(t *testing.T) {
 			long(t)
-			m.check(onEmbedded(t, "--focus", m.focus(), "--kubernetes", release))
+			m := mutant{caught: map[string]string{}}
+			for id, bug := range bugs {
+				if slices.Contains(bug.releases, release) {
+					m.caught[id] = bug.reason
+				} else {
+					m.unrelated = append(m.unrelated, id)
+				}
+			}
+			m.check(onEmbedded(t, "--focus", "^regression/", "--kubernetes", release))
 		})
 	}
 }

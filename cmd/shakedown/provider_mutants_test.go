@@ -47,16 +47,16 @@ func TestEverySpecAboutADutyFailsOnAProviderThatNeglectsIt(t *testing.T) {
 	}{
 		"no owner filter": {
 			[]edit{{"provider/sync.go", "capsule.Owner.Node != p.options.Node", "false"}},
-			mutant{map[string]string{
+			mutant{caught: map[string]string{
 				"virtual/instance-restart": trespass,
 				"virtual/instance-down":    trespass,
 				"virtual/more-instances":   trespass,
-			}, []string{"virtual/one-instance", "virtual/capsule-per-pod"}},
+			}, unrelated: []string{"virtual/one-instance", "virtual/capsule-per-pod"}},
 		},
 		"a create that is not idempotent": {
 			[]edit{{"provider/pod.go", "p.options.Zone, volumes))", "p.options.Zone, volumes))\n" +
 				"if err != nil { capsule, err = p.zun.Create(ctx, translate(resolved, owner, p.options.Zone, volumes)) }"}},
-			mutant{map[string]string{"virtual/zun-outage": "want one capsule a pod, got a second"}, []string{"virtual/instance-restart"}},
+			mutant{caught: map[string]string{"virtual/zun-outage": "want one capsule a pod, got a second"}, unrelated: []string{"virtual/instance-restart"}},
 		},
 		"the slips of the old provider": {
 			[]edit{
@@ -67,13 +67,13 @@ func TestEverySpecAboutADutyFailsOnAProviderThatNeglectsIt(t *testing.T) {
 				{"provider/pod.go", "pod.DeletionTimestamp != nil && capsule == nil", "pod.DeletionTimestamp != nil"},
 				{"provider/sync.go", "p.deletions.Due(unwanted)", "unwanted[:0]"},
 			},
-			mutant{map[string]string{
+			mutant{caught: map[string]string{
 				"virtual/token-expiry":    "want the claim after Bound",
 				"virtual/shared-host":     "want replicas in two zones on two hosts",
 				"volume/missing-claim":    "want the volume of data attached",
 				"virtual/capsule-failure": "want loss after 0s to 6s, got nothing",
 				"virtual/capsule-per-pod": "want only the other pod's capsule left",
-			}, []string{"virtual/taint"}},
+			}, unrelated: []string{"virtual/taint"}},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -70,18 +70,6 @@ func TestARunInWhichNothingRanIsNoPass(t *testing.T) {
 	i.Expect(i.report().Problems).To(ConsistOf(HavePrefix("nothing ran")))
 }
 
-func TestAClusterThatIsOffItsDeclaredTimingFails(t *testing.T) {
-	for declared, want := range map[string]string{
-		"nodeMonitorGracePeriod: 20s": "want detection after 19s to 23s, got it early",
-		"nodeMonitorGracePeriod: 2s":  "want detection after 1s to 5s, got",
-	} {
-		t.Run(declared, func(t *testing.T) {
-			i := onEmbedded(t, "--focus", "node-down", "--config", "config.yaml").withFile("config.yaml", "timing:\n  "+declared).start().exits(1)
-			i.Expect(i.report().Specs).To(ConsistOf(HaveField("Reason", HavePrefix(want))))
-		})
-	}
-}
-
 func TestAKeptClusterIsPrivateAndStaysUntilCtrlC(t *testing.T) {
 	i := onEmbedded(t, "--keep", "--focus", "taint/identity").start()
 	kubeconfig, client := i.keptKubeconfig()

@@ -39,6 +39,16 @@ func TestMomentsOfAnOutage(t *testing.T) {
 		at, _ := moment.Find(history)
 		NewWithT(t).Expect(at).To(Equal(want), moment.String())
 	}
-	_, found := when.NotReady("a").Find(history)
-	NewWithT(t).Expect(found).To(BeFalse())
+	lost, never := when.NotReady("b"), when.NotReady("a")
+	for want, moment := range map[reports.Seconds]when.Moment{
+		1: when.Heartbeat("b"), 7: when.Heartbeat("b").After(lost), 4: when.Earlier(never, lost),
+		6: when.Earlier(when.Gone(pod), when.Evicted(pod)), 10: when.Later(when.Gone(pod), lost),
+	} {
+		at, _ := moment.Find(history)
+		NewWithT(t).Expect(at).To(Equal(want), moment.String())
+	}
+	for _, moment := range []when.Moment{never, when.Later(never, lost), lost.After(never), lost.After(when.Evicted(pod))} {
+		_, found := moment.Find(history)
+		NewWithT(t).Expect(found).To(BeFalse(), moment.String())
+	}
 }

@@ -75,6 +75,17 @@ func MonitorPeriod() Window {
 	return upTo(func(t reports.Timing) []term { return []term{{"monitor period", t.MonitorPeriod.Seconds}} })
 }
 
+// Tainting is for a lost node to get its NoExecute taint. The controller can spend
+// its turn on a cached node that is still Ready, and must then wait for the next.
+func Tainting() Window {
+	return upTo(func(t reports.Timing) []term {
+		if t.TaintInterval.Seconds > t.MonitorPeriod.Seconds {
+			return []term{{"taint interval", t.TaintInterval.Seconds}}
+		}
+		return []term{{"monitor period", t.MonitorPeriod.Seconds}}
+	})
+}
+
 // TaintInterval is for the second of two nodes that a zone loses together to get its NoExecute taint after the first.
 func TaintInterval() Window {
 	return Window{func(t reports.Timing) (term, []term) {

@@ -83,8 +83,8 @@ func startKwokctl(b *testing.B) (returned, working float64) {
 	return returned, time.Since(began).Seconds()
 }
 
-// BenchmarkCore times whole runs, start-up and clean-up included, against creating one kind cluster.
-func BenchmarkCore(b *testing.B) {
+// BenchmarkRuns times whole runs, start-up and clean-up included, against creating one kind cluster.
+func BenchmarkRuns(b *testing.B) {
 	g := NewWithT(b)
 	image := os.Getenv("SHAKEDOWN_NODE_IMAGE")
 	began := time.Now()
@@ -93,12 +93,21 @@ func BenchmarkCore(b *testing.B) {
 	creation := time.Since(began).Seconds()
 	g.Expect(cluster.Close(b.Context())).To(Succeed())
 
-	var peak float64
-	onEmbedded := timeRun(b, func(runner int) { peak = max(peak, gigabytes(runner)) }, "--cluster", "embedded")
-	onKind := timeRun(b, func(int) {}, "--node-image", image)
+	run := func(labels string, cluster ...string) (seconds, peak float64) {
+		args := append([]string{"run", "--label-filter", labels, "--out", b.TempDir()}, cluster...)
+		seconds = timeCommand(b, func(runner int) { peak = max(peak, gigabytes(runner)) }, args...)
+		return seconds, peak
+	}
+	const core = "!openstack && !chaos"
+	whole, wholePeak := run("", "--cluster", "embedded")
+	onEmbedded, peak := run(core, "--cluster", "embedded")
+	onKind, _ := run(core, "--node-image", image)
 
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(creation, "creation-s")
+	b.ReportMetric(whole, "catalogue-s")
+	b.ReportMetric(whole/creation, "catalogue/creation")
+	b.ReportMetric(wholePeak, "catalogue-GB")
 	b.ReportMetric(onEmbedded, "embedded-s")
 	b.ReportMetric(onEmbedded/creation, "embedded/creation")
 	b.ReportMetric(peak, "embedded-GB")
@@ -106,10 +115,10 @@ func BenchmarkCore(b *testing.B) {
 	b.ReportMetric(onKind/creation, "kind/creation")
 }
 
-func timeRun(b *testing.B, everySecond func(runner int), args ...string) float64 {
+func timeCommand(b *testing.B, everySecond func(runner int), args ...string) float64 {
 	b.Helper()
 	var output bytes.Buffer
-	command := exec.CommandContext(b.Context(), tool("shakedown"), append([]string{"run", "--label-filter", "!openstack && !chaos", "--out", b.TempDir()}, args...)...)
+	command := exec.CommandContext(b.Context(), tool("shakedown"), args...)
 	command.Stdout, command.Stderr = &output, &output
 	began := time.Now()
 	NewWithT(b).Expect(command.Start()).To(Succeed())

@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -20,15 +21,20 @@ func load(t *testing.T, content string) (config.Config, error) {
 	return config.Load(path)
 }
 
+func sample(t *testing.T, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join("testdata", name))
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return string(content)
+}
+
 func declared(seconds reports.Seconds) reports.Setting {
 	return reports.Setting{Seconds: seconds, Source: reports.Declared}
 }
 
 func TestVersion1LoadsHoweverItWasSaved(t *testing.T) {
 	g := NewWithT(t)
-	sample, err := os.ReadFile("testdata/v1.yaml")
-	g.Expect(err).NotTo(HaveOccurred())
-	clean := string(sample)
+	clean := sample(t, "v1.yaml")
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(clean)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
@@ -40,10 +46,17 @@ func TestVersion1LoadsHoweverItWasSaved(t *testing.T) {
 		"UTF-16":       string(wide),
 		"separators":   "---\n" + clean + "---\n",
 	} {
-		g.Expect(load(t, content)).To(Equal(config.Config{Timing: reports.Timing{
+		g.Expect(load(t, content)).To(Equal(config.Config{Limits: slo.Limits{}, Timing: reports.Timing{
 			MonitorPeriod: declared(5), GracePeriod: declared(40), Toleration: declared(300), Slack: declared(1.5),
 		}}), name)
 	}
+}
+
+func TestVersion1WithLimitsLoads(t *testing.T) {
+	NewWithT(t).Expect(load(t, sample(t, "v1-slos.yaml"))).To(Equal(config.Config{
+		Timing: reports.Timing{TaintInterval: declared(10)},
+		Limits: slo.Limits{{Name: "scheduling", Quantile: "p50"}: 0.25, {Name: "scheduling", Quantile: "p99"}: 1, {Name: "replacement", Quantile: "max"}: 90},
+	}))
 }
 
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
@@ -53,6 +66,7 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"timing:\n  slack: 4":                `line 2: "4" is not a duration`,
 		"timing:\n  slack: -4s":              `line 2: "-4s" is not a duration`,
 		"timing:\n  slack: 1s\n  slack: 2s":  "line 3: slack is set twice",
+		"slos:\n  startup:\n    p95: 1s":     `line 3: unknown key "p95"`,
 		"timing: fast":                       `line 1: want "key: value"`,
 		"schemaVersion: 2":                   "this release reads 1",
 		"timing: {}\n---\ntiming: {}":        "line 3: a second YAML document",

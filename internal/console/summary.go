@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -84,9 +85,9 @@ func sloRows(report reports.Report) []string {
 		if each.Samples == 0 {
 			continue
 		}
-		row := fmt.Sprintf("%s\t%d", each.Name, each.Samples)
+		cells := []string{each.Name, strconv.Itoa(each.Samples)}
 		if each.Unfinished > 0 {
-			row += fmt.Sprintf(" (%d unfinished)", each.Unfinished)
+			cells[1] += fmt.Sprintf(" (%d unfinished)", each.Unfinished)
 		}
 		for _, quantile := range each.Quantiles {
 			cell := "never"
@@ -96,9 +97,9 @@ func sloRows(report reports.Report) []string {
 			if quantile.LimitSeconds != nil {
 				cell += fmt.Sprintf(" (limit %s)", quantile.LimitSeconds)
 			}
-			row += "\t" + cell
+			cells = append(cells, cell)
 		}
-		rows = append(rows, row)
+		rows = append(rows, strings.Join(cells, "\t"))
 	}
 	return rows
 }

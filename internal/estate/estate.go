@@ -2,6 +2,7 @@
 package estate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -25,8 +26,8 @@ type Estate struct {
 	Poll time.Duration
 }
 
-// Open logs in, and checks each service within seconds.
-func Open(ctx context.Context, credentials keystone.Credentials) (*Estate, error) {
+// Open logs in, and checks each service within seconds. An operation of 0 stands for the usual time.
+func Open(ctx context.Context, credentials keystone.Credentials, operation time.Duration) (*Estate, error) {
 	session, err := keystone.Login(ctx, credentials, "run", keystone.DefaultTimeout)
 	if err != nil {
 		return nil, err
@@ -36,6 +37,7 @@ func Open(ctx context.Context, credentials keystone.Credentials) (*Estate, error
 		e.Timeout, e.Operation, e.Poll = 3*time.Second, 3*time.Second, 25*time.Millisecond
 		session.HTTP().Timeout = e.Timeout
 	}
+	e.Operation = cmp.Or(operation, e.Operation)
 	ctx, cancel := context.WithTimeout(ctx, keystone.ContactLimit)
 	defer cancel()
 	if e.Zun, err = zun.NewClient(ctx, session); err != nil {

@@ -13,8 +13,9 @@ import (
 const (
 	// WorkloadLabel names the workload that a spec's pod belongs to.
 	WorkloadLabel = "shakedown.test/workload"
-	// ProbeLabel and ProbeResource are what the fixture finds out with whether the scheduler has seen the nodes' changes.
-	ProbeLabel    = "shakedown.test/seen"
+	// ProbeLabel is selected by the pod that finds out whether the scheduler has seen the nodes' changes.
+	ProbeLabel = "shakedown.test/seen"
+	// ProbeResource is what that pod asks for, and no node has.
 	ProbeResource = "shakedown.test/nothing"
 	// Image is what a spec's pods run.
 	Image = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"

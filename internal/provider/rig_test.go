@@ -49,7 +49,7 @@ func newRig(t *testing.T, cluster clusters.Cluster, kubeconfig, node string, clo
 	r.server, err = standin.Start(t.Context(), cloud)
 	r.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { _ = r.server.Close() })
-	r.Estate, err = estate.Open(t.Context(), r.server.Credentials(standin.Admin))
+	r.Estate, err = estate.Open(t.Context(), r.server.Credentials(standin.Admin), 0)
 	r.Expect(err).NotTo(HaveOccurred())
 	r.cluster, err = objects.ClusterID(t.Context(), r.client)
 	r.Expect(err).NotTo(HaveOccurred())

@@ -21,7 +21,7 @@ func TestZunAcceptsEveryTranslatedPod(t *testing.T) {
 	server, err := standin.Start(t.Context(), standin.Options{})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	defer func() { _ = server.Close() }()
-	project, err := estate.Open(t.Context(), server.Credentials(standin.Member))
+	project, err := estate.Open(t.Context(), server.Credentials(standin.Member), 0)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 
 	label := rapid.StringMatching(`[a-z0-9]([a-z0-9-]{0,60}[a-z0-9])?`)

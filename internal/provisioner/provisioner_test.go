@@ -21,7 +21,7 @@ func TestProvisioner(t *testing.T) {
 	server, err := standin.Start(ctx, standin.Options{PageSize: 2})
 	g.Expect(err).NotTo(HaveOccurred())
 	defer func() { _ = server.Close() }()
-	project, err := estate.Open(ctx, server.Credentials(standin.Admin))
+	project, err := estate.Open(ctx, server.Credentials(standin.Admin), 0)
 	g.Expect(err).NotTo(HaveOccurred())
 	p := &provisioner{cinder: project.Cinder, cluster: "ours", period: time.Second}
 

@@ -1,11 +1,13 @@
 package recorder_test
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -57,4 +59,37 @@ func TestOnlyAWatchThatCannotResumeLeavesAGap(t *testing.T) {
 		recording.Stop()
 		g.Expect(has(func(entry reports.Entry) bool { return entry.Gap != nil && strings.Contains(entry.Gap.Cause, "nodes") })).To(Equal(ending == expired), name)
 	}
+}
+
+func TestARecorderCatchesUpOnADeletionAndForgetsAllButThePresent(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	cluster, err := embedded.Start(ctx, embedded.Options{})
+	g.Expect(err).NotTo(HaveOccurred())
+	t.Cleanup(func() { _ = cluster.Close(ctx) })
+	config := rest.CopyConfig(cluster.Info().Config)
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripper(func(request *http.Request) (*http.Response, error) {
+			if request.URL.Query().Has("watch") {
+				return nil, syscall.ECONNREFUSED
+			}
+			return next.RoundTrip(request)
+		})
+	})
+	client := kubernetes.NewForConfigOrDie(config)
+	for _, name := range []string{"stays", "goes"} {
+		g.Expect(client.CoreV1().Nodes().Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
+	}
+	recording, err := recorder.Start(ctx, client, "a/b")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(errors.Join(client.CoreV1().Nodes().Delete(ctx, "goes", metav1.DeleteOptions{}), recording.CatchUp())).To(Succeed())
+	recording.Stop()
+
+	history, _ := recording.History()
+	g.Expect(history).To(ContainElements(
+		HaveField("Gap", Not(BeNil())),
+		HaveField("Node", SatisfyAll(Not(BeNil()), HaveField("Name", "goes"), HaveField("Deleted", true))),
+	))
+	g.Expect(recording.Forget(len(history))).To(Equal(1))
+	history, _ = recording.History()
+	g.Expect(history[0].Node.Name).To(Equal("stays"))
 }

@@ -86,12 +86,11 @@ func (r *run) reachCloud(ctx context.Context) error {
 	}
 	credentials, err := keystone.Load(r.plan.OpenStack)
 	if err == nil {
-		r.estate, err = estate.Open(ctx, credentials)
+		r.estate, err = estate.Open(ctx, credentials, r.plan.Config.Timing.OpenStackOperation.Seconds.Duration())
 	}
 	if err != nil {
 		return fmt.Errorf("--openstack: %w", err)
 	}
-	r.estate.Operation = cmp.Or(r.plan.Config.Timing.OpenStackOperation.Seconds.Duration(), r.estate.Operation)
 	if r.report.OpenStack != nil {
 		*r.report.OpenStack = r.estate.Describe()
 	}

@@ -19,5 +19,5 @@ func TestContractOnRealKeystoneAndCinder(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	contract(t, credentials, false)
 
-	g.Expect(estate.Open(t.Context(), credentials)).Error().To(MatchError(ContainSubstring(`the catalog of the cloud "real" has no Zun`)))
+	g.Expect(estate.Open(t.Context(), credentials, 0)).Error().To(MatchError(ContainSubstring(`the catalog of the cloud "real" has no Zun`)))
 }

@@ -84,9 +84,9 @@ func TestZunHasMicroversions(t *testing.T) {
 func TestCapsulesComeUpLaterOnAHostInTheirZone(t *testing.T) {
 	g, ctx, server := NewWithT(t), t.Context(), start(t, standin.Options{PageSize: 2})
 	g.SetDefaultEventuallyTimeout(time.Minute)
-	admin, err := estate.Open(ctx, server.Credentials(standin.Admin))
+	admin, err := estate.Open(ctx, server.Credentials(standin.Admin), 0)
 	g.Expect(err).NotTo(HaveOccurred())
-	member, err := estate.Open(ctx, server.Credentials(standin.Member))
+	member, err := estate.Open(ctx, server.Credentials(standin.Member), 0)
 	g.Expect(err).NotTo(HaveOccurred())
 
 	create := func(cluster, zone string) (zun.Capsule, error) {

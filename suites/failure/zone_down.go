@@ -29,7 +29,7 @@ var _ = framework.Spec("failure/zone-down", "a lost zone's nodes are emptied at 
 			f.Measure(ctx, "detection", when.LastHeartbeat(node), when.NotReady(node), within.GracePeriod())
 		}
 		a, b := when.Tainted(f.A, unreachable), when.Tainted(f.B, unreachable)
-		f.Measure(ctx, "first taint", when.Earlier(when.NotReady(f.A), when.NotReady(f.B)), when.Earlier(a, b), within.MonitorPeriod())
+		f.Measure(ctx, "first taint", when.Earlier(when.NotReady(f.A), when.NotReady(f.B)), when.Earlier(a, b), within.Tainting())
 		f.Measure(ctx, "second taint", when.Earlier(a, b), when.Later(a, b), within.TaintInterval())
 		for _, node := range []string{f.A, f.B} {
 			f.Measure(ctx, "eviction", when.Tainted(node, unreachable), when.Evicted(lost[node]), within.DefaultToleration())

@@ -67,11 +67,6 @@ func deployWithVolumeOn(ctx context.Context, f *framework.Fixture, name string, 
 		VolumeName: volume.Name, StorageClassName: new(""), AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size},
 	}}
 	f.Create(ctx, claim)
-	f.Given("the claim is bound", func() {
-		Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
-			f.Get(ctx, name, claim)
-			return claim.Status.Phase
-		}).Should(Equal(corev1.ClaimBound), "want the claim Bound")
-	})
+	f.Given("the claim is bound", func() { f.AwaitBound(ctx, claim) })
 	return f.Deploy(ctx, name, workload.Mount(name), workload.LeanTowards(f.A))
 }

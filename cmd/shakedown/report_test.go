@@ -1,0 +1,74 @@
+//go:build linux
+
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+
+	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/reports"
+)
+
+func TestLimitsJudgeARunAndJudgeItAgain(t *testing.T) {
+	const strict = "slos:\n  replacement: {max: 0s}\n"
+	run := onEmbedded(t, "--focus", "lifecycle/replace-deleted", "--config", "limits.yaml").withFile("limits.yaml", strict).start().exits(1)
+	run.Expect(run.stdout()).To(SatisfyAll(MatchRegexp(`\nreplacement +1 .*\(limit 0s\)`), ContainSubstring("FAIL slo/replacement: want max at most 0s, got")))
+	run.Expect(run.report().Specs).To(ConsistOf(HaveField("Verdict", reports.Pass)))
+	run.Expect(run.artifact("junit.xml")).To(ContainSubstring(`tests="2" failures="1"`))
+	saved, report, history := filepath.Join(run.work, "artifacts"), run.artifact("report.json"), string(run.artifact("history.jsonl"))
+
+	again := func(t *testing.T, limits string, args ...string) *invocation {
+		t.Helper()
+		return prepare(t, append([]string{"report", saved, "--config", "limits.yaml"}, args...)...).withFile("limits.yaml", limits).withEnv("PATH=")
+	}
+	// edited has the run in its working folder, with another history.
+	edited := func(t *testing.T, history string) *invocation {
+		t.Helper()
+		return prepare(t, "report", ".", "--config", "none.yaml").withFile("none.yaml", "").withFile("report.json", string(report)).withFile("history.jsonl", history)
+	}
+	t.Run("with its own limits", func(t *testing.T) { prepare(t, "report", saved).start().exits(1) })
+	t.Run("with looser ones, into another folder", func(t *testing.T) {
+		i := again(t, "\ufeffslos:\r\n  replacement: {max: 1m}\r\n", "--out", "artifacts").start().exits(0)
+		i.Expect(i.report().Verdict).To(Equal(reports.Pass))
+		i.Expect(i.artifact("history.jsonl")).To(BeEquivalentTo(history))
+		i.Expect(run.artifact("report.json")).To(Equal(report))
+	})
+	t.Run("with one that has no sample", func(t *testing.T) {
+		i := again(t, "slos: {detection: {p99: 1m}}").start().exits(3)
+		i.Expect(i.stdout()).To(ContainSubstring("INCONCLUSIVE slo/detection"))
+	})
+	t.Run("with a history that breaks an invariant", func(t *testing.T) {
+		i := edited(t, strings.ReplaceAll(history, `"ready":true,"labels"`, `"ready":true,"unschedulable":true,"labels"`)).start().exits(1)
+		i.Expect(i.stdout()).To(ContainSubstring("FAIL lifecycle/replace-deleted: want no binding against a cordon"))
+	})
+	t.Run("before it has ended", func(t *testing.T) {
+		i := edited(t, history)
+		i.withFile("report.json", strings.Replace(strings.Replace(string(report), `"verdict": "fail"`, `"verdict": "inconclusive"`, 1), `"slos"`, `"none"`, 1))
+		i.start().exits(3)
+	})
+	t.Run("refusals", func(t *testing.T) {
+		again(t, "slos:\n  startup: {p99: 5}").isRefused(`limits.yaml: line 2: "5" is not a duration`)
+		again(t, "timing: {slack: 1s}").isRefused("timing.slack is 1s, and the run had 2s")
+		again(t, "", "--out", saved).isRefused("it is the one being read")
+		edited(t, history[:strings.LastIndex(history, "\n{")+1]).isRefused("it is cut short")
+		edited(t, history[:len(history)-10]).isRefused("history.jsonl: line ")
+	})
+}
+
+func TestEveryStoredRunIsJudgedAgainToTheSameVerdict(t *testing.T) {
+	samples, _ := filepath.Glob("../../reports/testdata/*")
+	NewWithT(t).Expect(samples).NotTo(BeEmpty())
+	for _, sample := range samples {
+		folder, _ := filepath.Abs(sample)
+		stored, err := output.Saved(folder).Report()
+		i := prepare(t, "report", folder, "--out", "artifacts").start()
+		i.Expect(err).NotTo(HaveOccurred())
+		i.Eventually(i.session).Should(gexec.Exit())
+		i.Expect(i.report()).To(SatisfyAll(HaveField("Verdict", stored.Verdict), HaveField("Specs", stored.Specs)), sample)
+	}
+}
