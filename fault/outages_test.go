@@ -60,6 +60,14 @@ func TestOutagesOnARealControlPlane(t *testing.T) {
 		g.Expect(unable.UndoAll(ctx)).To(Succeed())
 	})
 
+	t.Run("one aimed at a node that is dead already says so", func(t *testing.T) {
+		g := NewWithT(t)
+		other, err := fault.NewInjector(cluster, nil)
+		g.Expect(errors.Join(err, other.Inject(ctx, fault.PowerOff(a)))).To(Succeed())
+		g.Expect(injector.Inject(ctx, fault.Freeze(a))).To(MatchError(fault.ErrNoEffect))
+		g.Expect(other.UndoAll(ctx)).To(Succeed())
+	})
+
 	t.Run("a node returns only when its last outage ends", func(t *testing.T) {
 		g := NewWithT(t)
 		g.Expect(errors.Join(injector.Inject(ctx, fault.Freeze(a)), injector.Inject(ctx, fault.LoseZone("east")), injector.Undo(ctx, fault.LoseZone("east")))).To(Succeed())

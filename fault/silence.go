@@ -2,7 +2,6 @@ package fault
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -70,17 +69,18 @@ func needOf(how reports.Outage) clusters.Capability {
 }
 
 func strikeSilent(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
+	off, _, err := i.switchFor(targets[0].Outage)
+	if err != nil {
+		return err
+	}
+	for _, target := range targets {
+		if err := i.proveHeard(ctx, target.Node); err != nil {
+			return err
+		}
+	}
+	i.journal.Write(name, targets...)
 	var all errgroup.Group
 	for _, target := range targets {
-		off, _, err := i.switchFor(target.Outage)
-		if err == nil {
-			// The journal has nothing to undo on a node that is not there.
-			_, err = i.client.CoreV1().Nodes().Get(ctx, target.Node, metav1.GetOptions{})
-		}
-		if err != nil {
-			return errors.Join(err, all.Wait())
-		}
-		i.journal.Write(name, target)
 		all.Go(func() error {
 			if err := off(ctx, target.Node); err != nil {
 				return err
@@ -114,9 +114,34 @@ func (i *Injector) switchFor(how reports.Outage) (off, on nodeAction, err error)
 		func(ctx context.Context, node string) error { return silencer.Unsilence(ctx, node, how) }, err
 }
 
-// proveSilent returns once a renewal is overdue by half its period. One may have been under way, but not two.
+// overdue is the age of a lease whose renewal is half its period late.
+func (i *Injector) overdue() time.Duration {
+	return i.cluster.Info().Timing.LeaseRenewal.Seconds.Duration() * 3 / 2
+}
+
+// proveHeard returns once the node's lease is fresh, unless it is we who have silenced it: silence proves nothing of a dead node.
+func (i *Injector) proveHeard(ctx context.Context, node string) error {
+	if _, err := i.client.CoreV1().Nodes().Get(ctx, node, metav1.GetOptions{}); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(i.journal.Pending(), func(entry *journal.Entry) bool { return entry.Change.Node == node && entry.Change.Outage != "" }) {
+		return nil
+	}
+	began := time.Now()
+	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
+		lease, err := i.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, node, metav1.GetOptions{})
+		if err == nil && lease.Spec.RenewTime != nil && time.Since(lease.Spec.RenewTime.Time) < i.overdue() {
+			return true, nil
+		}
+		if time.Since(began) > 2*i.overdue() {
+			return false, fmt.Errorf("%w: %s was silent already", ErrNoEffect, node)
+		}
+		return false, ctrlclient.IgnoreNotFound(err)
+	})
+}
+
+// proveSilent returns once a renewal is overdue. One may have been under way, but not two.
 func (i *Injector) proveSilent(ctx context.Context, node string) error {
-	overdue := i.cluster.Info().Timing.LeaseRenewal.Seconds.Duration() * 3 / 2
 	var (
 		versions []string
 		since    time.Time
@@ -132,6 +157,6 @@ func (i *Injector) proveSilent(ctx context.Context, node string) error {
 		if len(versions) > 2 {
 			return false, fmt.Errorf("%w: %s still renews its lease", ErrNoEffect, node)
 		}
-		return time.Since(since) > overdue, nil
+		return time.Since(since) > i.overdue(), nil
 	})
 }

@@ -42,7 +42,7 @@ func TestASoakMeetsEveryFaultInTheOrderOfItsSeed(t *testing.T) {
 		i.Expect(slices.Compact(specs)).To(HaveLen(2), "want each spec's lines together")
 		return rounds
 	}
-	g, whole, brief := NewWithT(t), soak("100s"), soak("15s")
+	g, whole, brief := NewWithT(t), soak("150s"), soak("20s")
 	g.Expect(len(whole)).To(BeNumerically(">=", 10))
 	g.Expect(whole[:len(brief)]).To(Equal(brief))
 }

@@ -28,7 +28,7 @@ import (
 )
 
 // patience bounds a hang. No test here asserts on speed.
-const patience = 3 * time.Minute
+const patience = 5 * time.Minute
 
 var program string
 

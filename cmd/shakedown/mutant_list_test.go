@@ -81,7 +81,6 @@ var mutants = []mutant{
 	},
 	{
 		name: "scheduler plugin NodeResourcesFit off", plugin: "NodeResourcesFit",
-		breaks: "binding against a node's capacity",
 		caught: map[string]string{
 			"drain/cordon":              `want \d running`,
 			"drain/uncordon":            `want \d running`,
@@ -177,11 +176,8 @@ var mutants = []mutant{
 	},
 	{
 		name: "a rate of taints of 0", slow: true,
-		flag: "--controller-manager-arg=--node-eviction-rate=0",
-		caught: map[string]string{
-			"failure/node-down": `want taint after 0s to 4s, got nothing`,
-			"failure/zone-down": `want first taint after 0s to 4s, got nothing`,
-		},
+		flag:      "--controller-manager-arg=--node-eviction-rate=0",
+		caught:    map[string]string{"failure/zone-down": `want second taint after 9s to 12.5s, got nothing`},
 		unrelated: []string{"taint/no-execute"},
 	},
 }

@@ -29,9 +29,10 @@ func TestLimitsJudgeARunAndJudgeItAgain(t *testing.T) {
 	// edited has the run in its working folder, with another history.
 	edited := func(t *testing.T, history string) *invocation {
 		t.Helper()
-		return prepare(t, "report", ".", "--config", "none.yaml").withFile("none.yaml", "").withFile("report.json", string(report)).withFile("history.jsonl", history)
+		return prepare(t, "report", ".", "--config", "loose.yaml").withFile("loose.yaml", "slos: {replacement: {max: 1m}}").withFile("report.json", string(report)).withFile("history.jsonl", history)
 	}
 	t.Run("with its own limits", func(t *testing.T) { prepare(t, "report", saved).start().exits(1) })
+	t.Run("with a file that sets none", func(t *testing.T) { again(t, "timing: {slack: 2s}").start().exits(1) })
 	t.Run("with looser ones, into another folder", func(t *testing.T) {
 		i := again(t, "\ufeffslos:\r\n  replacement: {max: 1m}\r\n", "--out", "artifacts").start().exits(0)
 		i.Expect(i.report().Verdict).To(Equal(reports.Pass))

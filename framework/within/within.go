@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -17,8 +18,6 @@ const (
 	// startupSLO is its own objective for starting a pod whose image is present.
 	startupSLO      reports.Seconds = 5
 	collectorPeriod reports.Seconds = 20
-	// watchBackoff is the longest that its clients wait to watch again: 30 s, and as much again at random.
-	watchBackoff reports.Seconds = 60
 )
 
 // A Window is a timer that must run out in full, and then delays that may or may not be spent.
@@ -98,10 +97,11 @@ func PodCollection() Window {
 	return upTo(func(reports.Timing) []term { return []term{{"pod collector's period", collectorPeriod}} })
 }
 
-// Recovery is for every replica to run again once the faults have ended, on nodes that may have to reconnect first.
+// Recovery is for every replica to run again once the faults have ended. A node that
+// returns is Ready at its next status check, which is at most a lease's duration away.
 func Recovery() Window {
 	return upTo(func(t reports.Timing) []term {
-		return []term{{"watch back-off", watchBackoff}, {"scheduler back-off", t.SchedulerBackoff.Seconds}, {"start-up SLO", startupSLO}}
+		return []term{{"lease", controlplane.LeaseDuration(t)}, {"scheduler back-off", t.SchedulerBackoff.Seconds}, {"start-up SLO", startupSLO}}
 	})
 }
 

@@ -110,6 +110,9 @@ func (r *Recorder) Forget(count int) int {
 			object, deleted = string(pod.UID), pod.Deleted
 		} else if node := entry.Node; node != nil {
 			object, deleted = node.Name, node.Deleted
+			// With the leases gone, it would pass for the latest heartbeat.
+			entry.Node = new(*node)
+			entry.Node.Heartbeat = false
 		}
 		if !deleted && !later[object] {
 			kept = append(kept, entry)

@@ -125,11 +125,13 @@ func (o Options) specs() ([]framework.Description, error) {
 }
 
 // procs returns the number of workers. Each has a cluster of its own, and specs mostly wait,
-// so embedded runs gain from one more than there are cores. More than four would cost too much memory.
-func (o Options) procs(cluster string, specs int) int {
+// so embedded runs gain from one more than there are cores, and from two more if many are slow.
+// More than four would cost too much memory.
+func (o Options) procs(cluster string, specs, slow int) int {
+	const many = 8
 	usual := 1
 	if cluster == wire.Embedded && !o.Keep {
-		usual = min(runtime.GOMAXPROCS(0)+1, 4)
+		usual = min(runtime.GOMAXPROCS(0)+1+min(slow/many, 1), 4)
 	}
 	return min(cmp.Or(o.Procs, usual), specs)
 }

@@ -46,7 +46,7 @@ func Rejudge(options RejudgeOptions, out io.Writer) (int, error) {
 	return exitCode(report), nil
 }
 
-// limits are the file's, or without one those that the run was held against.
+// limits are the file's, or if it sets none, those that the run was held against.
 func (o RejudgeOptions) limits(report reports.Report) (slo.Limits, error) {
 	if o.Config == "" {
 		return slo.LimitsOf(report.SLOs), nil
@@ -58,6 +58,9 @@ func (o RejudgeOptions) limits(report reports.Report) (slo.Limits, error) {
 	// A spec stops at its first missed window, so other windows would need a history that was never recorded.
 	if conflict := loaded.Conflict(report.Cluster.Timing); conflict != "" {
 		return nil, fmt.Errorf("%s: %s: a saved run keeps its windows, so drop that key or run again", o.Config, conflict)
+	}
+	if len(loaded.Limits) == 0 {
+		return slo.LimitsOf(report.SLOs), nil
 	}
 	return loaded.Limits, nil
 }

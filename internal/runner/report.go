@@ -27,6 +27,9 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 	}
 	for _, spec := range specs {
 		r.unrun[spec.ID] = true
+		if slices.Contains(spec.Labels, "slow") {
+			r.slow++
+		}
 		if slices.Contains(spec.Needs, clusters.OpenStack) {
 			r.report.OpenStack = &reports.OpenStack{Cloud: options.OpenStack, StandIn: options.OpenStack == ""}
 		}

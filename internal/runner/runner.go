@@ -36,6 +36,8 @@ type run struct {
 	started time.Time
 	// unrun holds the ids of the specs that have no result yet.
 	unrun map[string]bool
+	// slow counts the specs that wait out timers.
+	slow int
 	// held counts the entries that specs sent ahead of their results.
 	held map[string]int
 }

@@ -90,7 +90,7 @@ func (s *supervisor) startGinkgo() error {
 		return err
 	}
 	defer func() { _ = logFile.Close() }()
-	procs := s.options.procs(s.plan.Cluster, len(s.unrun))
+	procs := s.options.procs(s.plan.Cluster, len(s.unrun), s.slow)
 	s.console.Expect(len(s.unrun))
 	s.ginkgo = &exec.Cmd{
 		Path: program,

@@ -27,7 +27,7 @@ func (s *soak) change(r round) fault.Fault {
 	case unlabel:
 		return fault.Unlabel(node, framework.Site)
 	default:
-		return fault.KillPod(s.f.Namespace, fmt.Sprint(s.db.Name(), "-", r.changed))
+		return fault.KillPod(s.f.Namespace, fmt.Sprint(stateful, "-", r.changed))
 	}
 }
 

@@ -7,18 +7,16 @@ import (
 	"slices"
 	"time"
 
-	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
-	. "github.com/shakedown/shakedown/framework/placement"
-	"github.com/shakedown/shakedown/framework/when"
-	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/objects"
 )
+
+// stateful names the StatefulSet, and so its pods.
+const stateful = "db"
 
 // zones are A's, B's and C's.
 var zones = []string{"east", "west", "centre"}
@@ -40,11 +38,11 @@ var _ = framework.Spec("chaos/soak", "under faults in a seeded order, every inva
 		f.Note(fmt.Sprintf("rounds of faults: %d; %d would meet every fault", played, outages))
 	})
 
-// A soak has workloads that between them are subject to every rule of placement.
+// A soak has workloads that are subject to different rules of placement.
 type soak struct {
-	f             *framework.Fixture
-	db, picky     *framework.Workload
-	all, sentries []*framework.Workload
+	f *framework.Fixture
+	// scheduled are the workloads whose pods may go to more than one node. A sentry is bound to its own.
+	scheduled, sentries, all []*framework.Workload
 }
 
 func newSoak(ctx context.Context, f *framework.Fixture) *soak {
@@ -55,66 +53,14 @@ func newSoak(ctx context.Context, f *framework.Fixture) *soak {
 	}
 	f.SetSites(ctx, "shop", "shop", "office")
 	web := f.Deploy(ctx, "web", workload.Replicas(3), workload.PreferApart(corev1.LabelHostname))
-	s.db = f.Deploy(ctx, "db", workload.As(workload.StatefulSet), workload.Replicas(2), workload.RequireApart(corev1.LabelTopologyZone))
-	s.picky = f.Deploy(ctx, "picky", workload.Replicas(2), workload.Select(framework.Site, "shop"), workload.HostPort(8082), f.TolerateC(ctx))
+	db := f.Deploy(ctx, stateful, workload.As(workload.StatefulSet), workload.Replicas(2), workload.RequireApart(corev1.LabelTopologyZone))
+	picky := f.Deploy(ctx, "picky", workload.Replicas(2), workload.Select(framework.Site, "shop"), workload.HostPort(8082), f.TolerateC(ctx))
 	agent := f.Deploy(ctx, "agent", workload.As(workload.DaemonSet), workload.Replicas(2))
-	s.all = append([]*framework.Workload{web, s.db, s.picky, agent}, s.sentries...)
+	s.scheduled = []*framework.Workload{web, db, picky}
+	s.all = slices.Concat(s.sentries, s.scheduled, []*framework.Workload{agent})
 	for _, each := range s.all {
 		each.Running(ctx)
 	}
 	web.Guard(ctx, 2)
 	return s
-}
-
-func (s *soak) play(ctx context.Context, number int, r round) {
-	f := s.f
-	change := s.change(r)
-	outage, silenced := s.outage(r)
-	f.By(fmt.Sprintf("round %d: %s, then %s", number, change, outage[len(outage)-1]))
-	f.Inject(ctx, change)
-	if silenced != "" {
-		s.lose(ctx, silenced, outage[0], r.evicts)
-	} else {
-		f.Inject(ctx, outage...)
-		f.WaitOut(ctx, when.Injected(outage[len(outage)-1]), f.Timing.Slack.Seconds.Duration())
-	}
-	for _, each := range slices.Backward(outage) {
-		f.Undo(ctx, each)
-	}
-
-	healed, recovered := fmt.Sprintf("round %d is healed", number), fmt.Sprintf("round %d has recovered", number)
-	f.By(healed)
-	f.Undo(ctx, change)
-	_, limit, _ := within.Recovery().Bounds(f.Timing, true)
-	s.recover(ctx, time.Now().Add(limit.Duration()))
-	f.By(recovered)
-	f.Measure(ctx, "recovery", when.Step(healed), when.Step(recovered), within.Recovery())
-}
-
-// lose kills a pod once the node is lost, so that the scheduler has a choice to make under both faults.
-func (s *soak) lose(ctx context.Context, node string, outage fault.Fault, evicts bool) {
-	f := s.f
-	f.Given(node+" is sending heartbeats", func() { f.Await(ctx, when.Heartbeat(node)) })
-	f.Inject(ctx, outage)
-	f.MeasureLoss(ctx, node, nil)
-	if pods := s.picky.Placement(ctx).Pods; len(pods) > 0 {
-		f.Inject(ctx, fault.KillPod(f.Namespace, pods[0].Name))
-	}
-	if evicts {
-		f.WaitOut(ctx, when.NotReady(node), (f.Timing.Toleration.Seconds + f.Timing.Slack.Seconds).Duration())
-	}
-}
-
-// recover does not take a pod's status on trust until its node has started a new pod.
-func (s *soak) recover(ctx context.Context, deadline time.Time) {
-	f := s.f
-	for _, node := range []string{f.A, f.B, f.C} {
-		Eventually(ctx, f.Node).WithArguments(node).WithTimeout(time.Until(deadline)).Should(Satisfy(objects.NodeReady), "want %s Ready again", node)
-	}
-	for _, sentry := range s.sentries {
-		sentry.RollOut(ctx)
-	}
-	for _, each := range slices.Concat(s.sentries, s.all) {
-		Eventually(ctx, each.Placement).WithTimeout(time.Until(deadline)).Should(RunAll())
-	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/recorder"
 )
 
 var _ = framework.Spec("failure/all-nodes-down", "when every node is lost, the NoExecute taints are withdrawn and nothing is evicted").
@@ -44,12 +45,14 @@ var _ = framework.Spec("failure/all-nodes-down", "when every node is lost, the N
 
 		f.WaitOut(ctx, tainted, tolerated+t.Slack.Seconds.Duration())
 		Expect(patient.Placement(ctx)).To(Keep(staying))
-		evicts := func(node string) bool { return len(objects.NoExecute(f.Node(ctx, node).Spec.Taints)) > 0 }
-		Expect(evicts(f.B)).To(BeFalse(), "want B's NoExecute taint to stay away")
-		// The controller withdraws the taints that it knew of when its check began, so one that lands during that check stays.
-		for _, node := range []string{f.A, f.C} {
-			if evicts(node) {
-				f.Note(node + " was tainted just as the last node was lost, and kept the taint: a race in the node controller")
+		for _, node := range []string{f.A, f.B, f.C} {
+			if len(objects.NoExecute(f.Node(ctx, node).Spec.Taints)) == 0 {
+				continue
 			}
+			// The controller withdraws the taints that it knew of when its check began, so one that lands during that check stays.
+			apart := f.Await(ctx, when.Tainted(node, unreachable)) - f.Await(ctx, allLost)
+			raced := node != f.B && max(apart, -apart).Duration() <= t.MonitorPeriod.Seconds.Duration()+recorder.MaxLag
+			Expect(raced).To(BeTrue(), "want no NoExecute taint left on %s", node)
+			f.Note(node + " was tainted just as the last node was lost, and kept the taint: a race in the node controller")
 		}
 	})

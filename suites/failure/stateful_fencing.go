@@ -28,8 +28,9 @@ var _ = framework.Spec("failure/stateful-fencing", "a StatefulSet's pod on a dea
 		f.MeasureLoss(ctx, f.B, []corev1.Pod{stateful, stateless})
 		f.Control("the Deployment's pod is replaced", func() { Eventually(ctx, web.Placement).Should(RunAllOn(f.A)) })
 
-		f.By("the StatefulSet's is not")
-		f.WaitOut(ctx, when.Evicted(stateful), f.Timing.Slack.Seconds.Duration())
+		f.By("the StatefulSet's outlasts a pass of the pod collector")
+		_, pass, _ := within.PodCollection().Bounds(f.Timing, true)
+		f.WaitOut(ctx, when.Evicted(stateful), pass.Duration())
 		Expect(f.Happened(when.Gone(stateful))).To(BeFalse(), "want %s to keep its UID while B may be running it", stateful.Name)
 
 		f.By("declare B out of service")

@@ -2,6 +2,7 @@ package failure
 
 import (
 	"context"
+	"fmt"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,10 @@ var _ = framework.Spec("failure/zone-down", "a lost zone's nodes are emptied at 
 		a, b := when.Tainted(f.A, unreachable), when.Tainted(f.B, unreachable)
 		f.Measure(ctx, "first taint", when.Earlier(when.NotReady(f.A), when.NotReady(f.B)), when.Earlier(a, b), within.Tainting())
 		f.Measure(ctx, "second taint", when.Earlier(a, b), when.Later(a, b), within.TaintInterval())
+		apart := f.Await(ctx, when.NotReady(f.A)) - f.Await(ctx, when.NotReady(f.B))
+		if earliest, _, _ := within.TaintInterval().Bounds(f.Timing, false); max(apart, -apart) >= earliest {
+			f.Note(fmt.Sprintf("the nodes were noticed %s apart, which alone kept the second taint from coming early", max(apart, -apart)))
+		}
 		for _, node := range []string{f.A, f.B} {
 			f.Measure(ctx, "eviction", when.Tainted(node, unreachable), when.Evicted(lost[node]), within.DefaultToleration())
 		}
