@@ -4,12 +4,14 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/reports"
 )
@@ -45,4 +47,25 @@ func TestASoakMeetsEveryFaultInTheOrderOfItsSeed(t *testing.T) {
 	g, whole, brief := NewWithT(t), soak("150s"), soak("20s")
 	g.Expect(len(whole)).To(BeNumerically(">=", 10))
 	g.Expect(whole[:len(brief)]).To(Equal(brief))
+}
+
+// The invariants excuse a race, so a soak whose bindings all came close to a fault would pass on any scheduler.
+func TestASoakBindsPodsWhereNoRaceExcusesThem(t *testing.T) {
+	long(t)
+	const taintsFirst = "6"
+	run := onEmbedded(t, "--focus", "chaos/soak", "--seed", taintsFirst, "--soak", "1s").start().exits(0)
+	history, err := reports.ReadHistory(bytes.NewReader(run.artifact("history.jsonl")))
+	run.Expect(err).NotTo(HaveOccurred())
+
+	// Moving the taint to the other worker gives the history of a scheduler that ignored it.
+	other := strings.NewReplacer("worker-a", "worker-b", "worker-b", "worker-a")
+	for _, entry := range history {
+		if node := entry.Node; node != nil && slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return taint.Key == "shakedown.test/reserved" }) {
+			node.Name = other.Replace(node.Name)
+		}
+	}
+	var edited bytes.Buffer
+	run.Expect(errors.Join(reports.WriteHistoryHeader(&edited), history.WriteJSONL(&edited))).To(Succeed())
+	i := prepare(t, "report", ".").withFile("report.json", string(run.artifact("report.json"))).withFile("history.jsonl", edited.String())
+	i.Expect(i.start().exits(1).stdout()).To(ContainSubstring("FAIL chaos/soak: want no binding against a taint"))
 }
