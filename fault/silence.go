@@ -2,7 +2,9 @@ package fault
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"time"
 
@@ -73,7 +75,13 @@ func strikeSilent(ctx context.Context, i *Injector, name string, targets []journ
 	if err != nil {
 		return err
 	}
+	hostsControlPlane := false
 	for _, target := range targets {
+		node, err := i.client.CoreV1().Nodes().Get(ctx, target.Node, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		hostsControlPlane = hostsControlPlane || metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/control-plane")
 		if err := i.proveHeard(ctx, target.Node); err != nil {
 			return err
 		}
@@ -85,7 +93,7 @@ func strikeSilent(ctx context.Context, i *Injector, name string, targets []journ
 			if err := off(ctx, target.Node); err != nil {
 				return err
 			}
-			return i.proveSilent(ctx, target.Node)
+			return i.proveSilent(ctx, target.Node, target.Outage == reports.PowerOff && hostsControlPlane)
 		})
 	}
 	return all.Wait()
@@ -121,9 +129,6 @@ func (i *Injector) overdue() time.Duration {
 
 // proveHeard returns once the node's lease is fresh, unless it is we who have silenced it: silence proves nothing of a dead node.
 func (i *Injector) proveHeard(ctx context.Context, node string) error {
-	if _, err := i.client.CoreV1().Nodes().Get(ctx, node, metav1.GetOptions{}); err != nil {
-		return err
-	}
 	if slices.ContainsFunc(i.journal.Pending(), func(entry *journal.Entry) bool { return entry.Change.Node == node && entry.Change.Outage != "" }) {
 		return nil
 	}
@@ -141,13 +146,23 @@ func (i *Injector) proveHeard(ctx context.Context, node string) error {
 }
 
 // proveSilent returns once a renewal is overdue. One may have been under way, but not two.
-func (i *Injector) proveSilent(ctx context.Context, node string) error {
+// Where the API server may have gone with the node, its own silence is proof as well.
+func (i *Injector) proveSilent(ctx context.Context, node string, withAPIServer bool) error {
 	var (
 		versions []string
 		since    time.Time
 	)
 	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
-		lease, err := i.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, node, metav1.GetOptions{})
+		asking := ctx
+		if withAPIServer {
+			var cancel context.CancelFunc
+			asking, cancel = context.WithTimeout(ctx, i.overdue())
+			defer cancel()
+		}
+		lease, err := i.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(asking, node, metav1.GetOptions{})
+		if _, unanswered := errors.AsType[*url.Error](err); unanswered && withAPIServer {
+			return true, ctx.Err()
+		}
 		if ctrlclient.IgnoreNotFound(err) != nil {
 			return false, err
 		}

@@ -2,6 +2,7 @@ package kind
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,13 +22,8 @@ RULES`
 	heal = "nft add table inet shakedown && nft delete table inet shakedown"
 )
 
-var errControlPlane = errors.New("that would take the control plane with it: stop its kubelet, or halt its components")
-
 // PowerOff kills a node's container, and returns once the engine has seen it exit.
 func (c *Cluster) PowerOff(ctx context.Context, node string) error {
-	if node == c.nodes[0] {
-		return errControlPlane
-	}
 	state, err := c.state(ctx, node)
 	if err != nil || state == exited {
 		return err
@@ -51,7 +47,10 @@ func (c *Cluster) PowerOn(ctx context.Context, node string) error {
 // Silence pauses a node's container, cuts it off from the API server with nftables, or has systemd stop its kubelet.
 func (c *Cluster) Silence(ctx context.Context, node string, how reports.Outage) error {
 	if node == c.nodes[0] && how != reports.KubeletStop {
-		return errControlPlane
+		return errors.New("that would take the control plane with it: stop its kubelet, or halt its components")
+	}
+	if state, err := c.state(ctx, node); err != nil || state == exited {
+		return cmp.Or(err, errors.New("the node has no power, and would boot with no trace of it"))
 	}
 	switch how {
 	case reports.Freeze:

@@ -9,12 +9,15 @@ import (
 	"path/filepath"
 	"regexp"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gexec"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters/kind"
+	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/internal/wire"
 )
 
@@ -75,4 +78,23 @@ func TestKindKeepsItsClusterAndTouchesNothingElse(t *testing.T) {
 	i.Expect(kind.Start(t.Context(), kind.Options{Name: removal[1]})).Error().To(MatchError(ContainSubstring("exists already")))
 	i.Expect(client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})).To(HaveField("Items", HaveLen(3)))
 	i.Expect(os.ReadFile(filepath.Join(i.work, "kubeconfig"))).To(BeEquivalentTo(usersOwn))
+}
+
+func TestKindPowersOffAnyNodeAndSilencesNoneThatIsOff(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	cluster, err := kind.Start(ctx, kind.Options{NodeImage: os.Getenv("SHAKEDOWN_NODE_IMAGE")})
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(cluster.Close(ctx)).To(Succeed()) }()
+	nodes, err := cluster.Lend(ctx)
+	g.Expect(err).NotTo(HaveOccurred())
+	injector, err := fault.NewInjector(cluster, nil)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	g.Expect(injector.Inject(ctx, fault.PowerOff(nodes.Workers[0]))).To(Succeed())
+	g.Expect(injector.Inject(ctx, fault.Partition(nodes.Workers[0]))).To(MatchError(ContainSubstring("no power")))
+
+	version := kubernetes.NewForConfigOrDie(cluster.Info().Config).ServerVersion
+	g.Expect(injector.Inject(ctx, fault.PowerOff(nodes.ControlPlane))).To(Succeed())
+	g.Expect(injector.UndoAll(ctx)).To(Succeed())
+	g.Eventually(version, 2*time.Minute, time.Second).ShouldNot(BeNil())
 }

@@ -109,12 +109,24 @@ func (m *Meter) start(name string, since reports.Seconds, of *workload) *stopwat
 	return watch
 }
 
-// stop takes the sample, unless it spans a gap, or an outage of the control plane whose length was our choice.
 func (m *Meter) stop(watch *stopwatch) {
-	if m.running[watch] && min(watch.set, watch.since) > m.blindUntil {
+	if m.counts(watch) {
 		m.samples.add(watch.name, m.now-watch.since)
 	}
 	m.drop(watch)
+}
+
+// callOff ends a sample whose cause has gone. If it was overdue by then, it never finished.
+func (m *Meter) callOff(watch *stopwatch) {
+	if m.counts(watch) && m.now > watch.since+m.lag {
+		m.samples.add(watch.name, never)
+	}
+	m.drop(watch)
+}
+
+// counts is false of a sample that spans a gap, or an outage of the control plane whose length was our choice.
+func (m *Meter) counts(watch *stopwatch) bool {
+	return m.running[watch] && min(watch.set, watch.since) > m.blindUntil
 }
 
 func (m *Meter) drop(watches ...*stopwatch) {

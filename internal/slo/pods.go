@@ -82,7 +82,7 @@ func (m *Meter) timeEviction(p *pod) {
 	}
 	switch tolerated := objects.Tolerated(p.demands.Tolerations, objects.NoExecute(m.node(p.Node).state.Taints)); {
 	case tolerated == never:
-		m.drop(p.eviction)
+		m.callOff(p.eviction)
 	case !m.running[p.eviction]:
 		p.eviction = m.start(eviction, m.now+tolerated, nil)
 	case tolerated == 0:

@@ -95,6 +95,16 @@ func TestAPodThatNeverRecoversCountsUnlessItsSpecMeantThat(t *testing.T) {
 	g.Expect(untilTheEviction.with(timeline{100: {Step: "much later"}}).measure(true)).NotTo(HaveKey(replacement), "left with its node down")
 }
 
+func TestAnEvictionThatWasOverdueWhenItsTaintWentIsUnfinished(t *testing.T) {
+	g, due := NewWithT(t), maps.Clone(untilTheEviction) // at 22
+	maps.DeleteFunc(due, func(at reports.Seconds, _ reports.Entry) bool { return at > 22 })
+	untainted := nodeState(reports.Node{Name: "b", Ready: true})
+
+	g.Expect(due.with(timeline{24: untainted}).measure(true)).To(HaveKeyWithValue(eviction, ConsistOf(never)))
+	g.Expect(due.with(timeline{22.5: untainted}).measure(true)).NotTo(HaveKey(eviction), "in a race")
+	g.Expect(due.with(timeline{20: component(reports.Injecting), 24: untainted}).measure(true)).NotTo(HaveKey(eviction), "in an outage")
+}
+
 func TestWhatWeCausedOrMissedIsNoSample(t *testing.T) {
 	for name, interruption := range map[string]timeline{
 		"an outage of the control plane": {25: component(reports.Injecting), 26: component(reports.Undone)},

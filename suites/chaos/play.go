@@ -79,6 +79,7 @@ func (s *soak) churn(ctx context.Context, node string, changed when.Moment) {
 	const step = "the scheduler has answered"
 	f.By(step)
 	f.WaitOut(ctx, when.Step(step), recorder.MaxLag)
+	f.WaitOut(ctx, changed, 0) // a gap anywhere since the change would excuse the bindings too
 }
 
 func answered(p placement.Placement) bool {
@@ -100,10 +101,15 @@ func (s *soak) recover(ctx context.Context, deadline time.Time) {
 }
 
 // living deletes the pods that a kubelet refused, as one may that boots without its label. Their controller replaces them, but keeps them too.
+// The report notes each reason, once.
 func (s *soak) living(ctx context.Context, w *framework.Workload) placement.Placement {
 	refused := func(pod corev1.Pod) bool {
 		if pod.Status.Phase != corev1.PodFailed {
 			return false
+		}
+		if reason := pod.Status.Reason; !slices.Contains(s.refusals, reason) {
+			s.refusals = append(s.refusals, reason)
+			s.f.Note(fmt.Sprintf("%s failed on %s with reason %q: %s", pod.Name, pod.Spec.NodeName, reason, pod.Status.Message))
 		}
 		err := s.f.Client.Resources().GetControllerRuntimeClient().Delete(ctx, &pod, ctrlclient.Preconditions{UID: &pod.UID})
 		if !apierrors.IsConflict(err) {

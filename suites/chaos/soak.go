@@ -43,6 +43,8 @@ type soak struct {
 	f *framework.Fixture
 	// scheduled are the workloads whose pods may go to more than one node. A sentry is bound to its own.
 	scheduled, sentries, all []*framework.Workload
+	// refusals are the reasons for which pods have failed so far.
+	refusals []string
 }
 
 func newSoak(ctx context.Context, f *framework.Fixture) *soak {
