@@ -31,7 +31,7 @@ e2e-offline: build
 # One package at a time: most start a control plane, and some judge its timing.
 test:
 	go test -short -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
-	go tool ginkgo --procs 2 --no-color --succinct ./suites
+	go tool ginkgo --procs 4 --no-color --succinct ./suites
 
 # From its own folder, "go test" shows what the test prints.
 mutants:
