@@ -6,6 +6,7 @@ import (
 	"go.etcd.io/etcd/server/v3/embed"
 
 	"github.com/shakedown/shakedown/internal/child"
+	"github.com/shakedown/shakedown/internal/controlplane"
 )
 
 const (
@@ -28,6 +29,7 @@ func serveEtcd([]string) error {
 	config.ListenPeerUrls = nil
 	config.EnableGRPCGateway = false
 	config.UnsafeNoFsync = true
+	config.AutoCompactionMode, config.AutoCompactionRetention = embed.CompactorModePeriodic, controlplane.EtcdRetention
 	config.TickMs, config.ElectionMs = 10, 50
 	config.LogLevel = "warn"
 	server, err := embed.StartEtcd(config)

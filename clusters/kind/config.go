@@ -64,7 +64,7 @@ func (c *Cluster) configure(settings controlplane.Settings) (*v1alpha4.Cluster, 
 			Args:    controlplane.Flags{"config": schedulerFileInNode, "leader-elect": "false"},
 			Volumes: []volume{{"config", schedulerFileInNode, schedulerFileInNode}},
 		},
-		Etcd: etcdPatch{componentPatch{Args: controlplane.Flags{"unsafe-no-fsync": "true"}}},
+		Etcd: etcdPatch{componentPatch{Args: controlplane.Flags{"unsafe-no-fsync": "true", "auto-compaction-retention": controlplane.EtcdRetention}}},
 	})
 	kubelet, kubeletErr := json.Marshal(kubeletPatch{"KubeletConfiguration", settings.LeaseSeconds(), fmt.Sprint(min(settings.LeaseSeconds(), 10), "s"), "5m"})
 

@@ -20,6 +20,10 @@ const (
 	Default = "default"
 )
 
+// EtcdRetention is how long etcd keeps old revisions. The API server would drop them
+// only after ten minutes of running, and a soak restarts it sooner than that.
+const EtcdRetention = "5m"
+
 const (
 	monitorPeriodFlag         = "node-monitor-period"
 	gracePeriodFlag           = "node-monitor-grace-period"
