@@ -49,6 +49,8 @@ test-openstack:
 devstack:
 	hack/devstack/install
 
+# A cache shared between checkouts replays findings at another's paths, where no "nolint" can be read.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: bin/golangci-lint
 	go vet -tags kind,openstack,bench ./...
 	bin/golangci-lint run
