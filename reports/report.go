@@ -40,6 +40,8 @@ type Report struct {
 	Specs     []Spec    `json:"specs"`
 	SLOs      []SLO     `json:"slos,omitempty"`
 	Findings  []Finding `json:"findings"`
+	// Rehearsal is set by "shakedown rehearse", which has findings in place of specs.
+	Rehearsal *Rehearsal `json:"rehearsal,omitempty"`
 }
 
 // Cluster says where a run took place.
@@ -104,16 +106,6 @@ type Measurement struct {
 	Window string `json:"window"`
 	// Missed is true if the second moment never came. Seconds is then how long it was awaited.
 	Missed bool `json:"missed,omitempty"`
-}
-
-// A Finding is a risk to a user's own workload. A run has none.
-type Finding struct {
-	Code     string `json:"code"`
-	Severity string `json:"severity"`
-	Object   string `json:"object"`
-	Node     string `json:"node"`
-	Message  string `json:"message"`
-	Fix      string `json:"fix"`
 }
 
 // Count returns how many specs have the verdict.

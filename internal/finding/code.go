@@ -1,0 +1,40 @@
+// Package finding names what a rehearsal can find, and decides what that means for the verdict.
+package finding
+
+// A Code is a kind of finding. Scripts and waivers depend on them.
+type Code string
+
+// The codes.
+const (
+	DrainStalls  Code = "drain-stalls"
+	NeverReturns Code = "never-returns"
+	WebhookDown  Code = "webhook-down"
+	Outage       Code = "outage"
+	DataLoss     Code = "data-loss"
+	NeedsFencing Code = "needs-fencing"
+	RolloutStuck Code = "rollout-stuck"
+	SingleNode   Code = "single-node"
+	Unmodelled   Code = "unmodelled"
+)
+
+// Codes lists them all.
+var Codes = []Code{DrainStalls, NeverReturns, WebhookDown, Outage, DataLoss, NeedsFencing, RolloutStuck, SingleNode, Unmodelled}
+
+// The severities.
+const (
+	Blocker = "blocker"
+	Risk    = "risk"
+	Unknown = "unknown"
+)
+
+// Severity is that of every finding with the code.
+func (c Code) Severity() string {
+	switch c {
+	case DrainStalls, NeverReturns, WebhookDown:
+		return Blocker
+	case Unmodelled:
+		return Unknown
+	default:
+		return Risk
+	}
+}

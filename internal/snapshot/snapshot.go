@@ -1,0 +1,55 @@
+// Package snapshot copies from a cluster, or reads from files, what scheduling needs and nothing else.
+package snapshot
+
+import (
+	"slices"
+	"time"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+)
+
+// A Snapshot is a cluster at one time. Every object in it has passed the allowlist.
+type Snapshot struct {
+	// TakenAt is, for kubectl's output, the latest time that a node or pod mentions.
+	TakenAt time.Time
+	// Version is the API server's, such as v1.30.5-eks-ce1d5eb, or empty if nothing says.
+	Version string
+	// Listed names the kinds that were listed in full. In kubectl's output, they are those that occur.
+	Listed []string
+	// Denied names the kinds that the cluster refused to list.
+	Denied []string
+	// Flags holds the timing, admission and feature-gate flags of the control plane, by program and then by name, without dashes.
+	Flags map[string]map[string]string
+	// Autoscaler names what adds nodes to the cluster, or is empty.
+	Autoscaler string
+
+	Nodes                  []*corev1.Node
+	Namespaces             []*corev1.Namespace
+	Pods                   []*corev1.Pod
+	Services               []*corev1.Service
+	PersistentVolumes      []*corev1.PersistentVolume
+	PersistentVolumeClaims []*corev1.PersistentVolumeClaim
+	Deployments            []*appsv1.Deployment
+	ReplicaSets            []*appsv1.ReplicaSet
+	StatefulSets           []*appsv1.StatefulSet
+	DaemonSets             []*appsv1.DaemonSet
+	Jobs                   []*batchv1.Job
+	CronJobs               []*batchv1.CronJob
+	Budgets                []*policyv1.PodDisruptionBudget
+	PriorityClasses        []*schedulingv1.PriorityClass
+	CSINodes               []*storagev1.CSINode
+	CSIDrivers             []*storagev1.CSIDriver
+	MutatingWebhooks       []*admissionv1.MutatingWebhookConfiguration
+	ValidatingWebhooks     []*admissionv1.ValidatingWebhookConfiguration
+	PodAutoscalers         []*autoscalingv1.HorizontalPodAutoscaler
+}
+
+// Has reports whether a kind, such as "ReplicaSet", was listed.
+func (s *Snapshot) Has(kind string) bool { return slices.Contains(s.Listed, kind) }

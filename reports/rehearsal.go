@@ -1,0 +1,77 @@
+package reports
+
+// A Finding is a risk to a user's own workload. A run has none.
+type Finding struct {
+	Code     string `json:"code"`
+	Severity string `json:"severity"`
+	// Object is the top-level owner, as Kind/namespace/name, or Kind/name if it has no namespace.
+	Object string `json:"object"`
+	// Node is the first node at which it happened, or empty if none is to blame.
+	Node    string `json:"node"`
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+	// Particulars are set in every finding of a rehearsal. As a pointer, they leave a Finding comparable.
+	*Particulars
+}
+
+// Particulars are the rest of a finding.
+type Particulars struct {
+	Nodes []string `json:"nodes"`
+	// Services send traffic to the object's pods.
+	Services []string `json:"services,omitempty"`
+	// Seen counts the repeats that had the finding.
+	Seen int `json:"seen"`
+	// Caused is what followed from forcing past a stall.
+	Caused []Finding `json:"caused,omitempty"`
+	// Waiver is set if the finding does not count towards the verdict.
+	Waiver *Waiver `json:"waiver,omitempty"`
+}
+
+// A Waiver accepts the findings of one code on the objects that match a pattern.
+type Waiver struct {
+	Code   string `json:"code"`
+	Object string `json:"object"`
+	Reason string `json:"reason"`
+	// Expires is the last day on which it holds, as 2006-01-02.
+	Expires string `json:"expires"`
+}
+
+// A Rehearsal says what was played, and on a copy of what.
+type Rehearsal struct {
+	// Drill is upgrade, node-loss or zone-loss.
+	Drill string `json:"drill"`
+	// Strategy and Parallel are an upgrade's.
+	Strategy string `json:"strategy,omitempty"`
+	Parallel int    `json:"parallel,omitempty"`
+	// From is the release of the snapshot, if it says, and To the one rehearsed. They are equal if no version changes.
+	From string `json:"from"`
+	To   string `json:"to"`
+	// Nodes and Pods are the size of the twin.
+	Nodes int `json:"nodes"`
+	Pods  int `json:"pods"`
+	// Steps are the nodes or zones that were played, in order.
+	Steps []string `json:"steps"`
+	// Repeats counts the times that the drill was played to its end.
+	Repeats int `json:"repeats"`
+	// FailOn is the mildest severity that fails: blocker or risk.
+	FailOn string `json:"failOn"`
+	// Adjustments are how the snapshot was brought to rest.
+	Adjustments []string `json:"adjustments,omitempty"`
+	// Notes are assumptions, and what is worth knowing but is no finding.
+	Notes []string `json:"notes,omitempty"`
+	// Recoveries are what each loss took, in the first repeat.
+	Recoveries []Recovery `json:"recoveries,omitempty"`
+}
+
+// A Recovery is what became of one workload after the loss of a node or zone.
+type Recovery struct {
+	// Step is the node or zone.
+	Step   string `json:"step"`
+	Object string `json:"object"`
+	// Ready replicas before the loss, how many of them were Lost, and how many Returned with no help.
+	Ready    int `json:"ready"`
+	Lost     int `json:"lost"`
+	Returned int `json:"returned"`
+	// AfterSeconds is when the last of those was replaced, by the cluster's timers. Start-up comes on top.
+	AfterSeconds Seconds `json:"afterSeconds,omitempty"`
+}
