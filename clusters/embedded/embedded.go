@@ -3,18 +3,17 @@
 package embedded
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"os"
 
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/internal/startup"
+	"github.com/shakedown/shakedown/clusters/internal/wishes"
 	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/scratch"
+	"github.com/shakedown/shakedown/internal/localplane"
+	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -32,16 +31,11 @@ type Cluster struct {
 	programs binaries.Set
 	settings controlplane.Settings
 	client   kubernetes.Interface
-	folder   *scratch.Folder
-	logs     string
+	plane    *localplane.Plane
 
-	// life ends when a component dies, with that as its cause, or when the cluster closes.
-	life       context.Context
-	end        context.CancelCauseFunc
-	components map[clusters.Component]*component
-	kwok       *kwok
-	machines   []*machine
-	lendings   int
+	kwok     *kwok
+	machines []*machine
+	lendings int
 }
 
 // Start returns a cluster whose controllers are running. It has no nodes until Lend.
@@ -53,59 +47,35 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := startup.Configure(programs.Release, options.Options)
+	settings, err := wishes.Configure(programs.Release, options.Options)
 	if err != nil {
 		return nil, err
 	}
-	folder, err := scratch.New()
-	if err != nil {
-		return nil, err
-	}
-	c := &Cluster{
-		info: clusters.Info{
-			Cluster:      reports.Cluster{Type: "embedded", SimulatedNodes: true, Timing: settings.Timing},
-			Capabilities: []clusters.Capability{clusters.Own, clusters.Power},
-			Kubeconfig:   folder.Path(kubeconfigFile),
-		},
-		programs:   programs,
-		settings:   settings,
-		folder:     folder,
-		components: map[clusters.Component]*component{},
-		logs:       cmp.Or(options.Logs, folder.Path("logs")),
-	}
-	c.life, c.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	defer context.AfterFunc(ctx, func() { c.end(context.Cause(ctx)) })()
-
 	options.Progress("starting the control plane")
-	if err := c.start(); err != nil {
-		return nil, errors.Join(err, c.Close(ctx))
+	plane, err := localplane.Start(ctx, programs, settings, options.Logs)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{programs: programs, settings: settings, plane: plane, client: plane.Client, info: clusters.Info{
+		Cluster:      reports.Cluster{Type: "embedded", Version: plane.Version, SimulatedNodes: true, Timing: settings.Timing},
+		Capabilities: []clusters.Capability{clusters.Own, clusters.Power},
+		Kubeconfig:   plane.Kubeconfig(),
+		Config:       plane.Config,
+	}}
+	if err = plane.StartControllers(ctx); err == nil {
+		c.kwok, err = startKWOK(plane.Life(), c.client, plane.LogPath("kwok"))
+	}
+	if err != nil {
+		return nil, errors.Join(err, plane.Close())
 	}
 	return c, nil
-}
-
-func (c *Cluster) start() error {
-	if err := os.MkdirAll(c.logs, 0o755); err != nil {
-		return err
-	}
-	if err := c.startControlPlane(c.life); err != nil {
-		return err
-	}
-	var err error
-	c.kwok, err = startKWOK(c.life, c.client, c.logPath("kwok"))
-	return err
 }
 
 // Info describes the cluster.
 func (c *Cluster) Info() clusters.Info { return c.info }
 
 // Wait blocks until a component dies or ctx ends, and says which.
-func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ctx, c.life) }
+func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ctx, c.plane.Life()) }
 
 // Close kills the components and removes their data and credentials.
-func (c *Cluster) Close(context.Context) error {
-	c.end(errors.New("the cluster was closed"))
-	for _, component := range c.components {
-		component.kill()
-	}
-	return c.folder.Remove()
-}
+func (c *Cluster) Close(context.Context) error { return c.plane.Close() }

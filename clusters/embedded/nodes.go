@@ -14,11 +14,14 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/internal/startup"
+	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/reports"
 )
 
-const nodeLimit = 30 * time.Second
+const (
+	loopback  = "127.0.0.1"
+	nodeLimit = 30 * time.Second
+)
 
 // Lend makes a control-plane node and two workers. Their names are new each time,
 // so that nothing a controller remembers carries over to the next spec.

@@ -69,7 +69,7 @@ func (c *Cluster) boot(m *machine) {
 	}
 	heartbeat := lease.NewController(clock.RealClock{}, c.client, m.name, c.settings.LeaseSeconds(), nil,
 		c.settings.Timing.LeaseRenewal.Seconds.Duration(), m.name, corev1.NamespaceNodeLease, nil)
-	ctx, cancel := context.WithCancel(c.life)
+	ctx, cancel := context.WithCancel(c.plane.Life())
 	stopped := make(chan struct{})
 	go func() {
 		defer close(stopped)

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/child"
+	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/reports"
 )
 

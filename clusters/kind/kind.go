@@ -13,9 +13,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/internal/startup"
+	"github.com/shakedown/shakedown/clusters/internal/wishes"
 	"github.com/shakedown/shakedown/internal/engine"
 	"github.com/shakedown/shakedown/internal/scratch"
+	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -67,7 +68,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := startup.Configure(image.Release, options.Options)
+	settings, err := wishes.Configure(image.Release, options.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/startup"
 )
 
 const settleLimit = 3 * time.Minute

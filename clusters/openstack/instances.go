@@ -14,11 +14,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/child"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/provider"
+	"github.com/shakedown/shakedown/internal/startup"
 )
 
 const (

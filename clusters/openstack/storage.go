@@ -9,9 +9,9 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shakedown/shakedown/clusters/internal/startup"
 	"github.com/shakedown/shakedown/internal/child"
 	"github.com/shakedown/shakedown/internal/provisioner"
+	"github.com/shakedown/shakedown/internal/startup"
 )
 
 const (

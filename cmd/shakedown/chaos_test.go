@@ -19,7 +19,7 @@ import (
 func TestAFaultThatDoesNothingIsNeverAPass(t *testing.T) {
 	unwired := []edit{
 		{"../clusters/embedded/power.go", "machine.outages[how] = true\n\t\tc.halt(machine)", "_ = machine"},
-		{"../clusters/embedded/components.go", "case err != nil || component.process == nil:\n\t\treturn err\n", "case true:\n\t\treturn err\n"},
+		{"../internal/localplane/components.go", "case err != nil || component.process == nil:\n\t\treturn err\n", "case true:\n\t\treturn err\n"},
 		{"../clusters/openstack/outages.go", "instance.kill()", ""},
 	}
 	i := onEmbedded(t, "--focus", "^(failure|control-plane|chaos)/|^virtual/instance-", "--label-filter", "!kubelet")

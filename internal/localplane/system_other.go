@@ -1,8 +1,8 @@
 //go:build !linux
 
-package embedded
+package localplane
 
 import "errors"
 
-// Start refuses other systems before it gets this far.
+// The search for its programs refuses other systems before it gets this far.
 func reservePort() (port int, release func(), err error) { return 0, nil, errors.ErrUnsupported }

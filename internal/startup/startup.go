@@ -16,10 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/release"
 )
 
 const poll = 25 * time.Millisecond
@@ -98,11 +95,3 @@ func NodesUsable(ctx context.Context, client kubernetes.Interface, want int) err
 func Runs(status []byte) bool { return runnable.Match(status) }
 
 var runnable = regexp.MustCompile(`(?m)^State:\s+[RSD]`)
-
-// Configure returns the settings of a cluster that runs the release.
-func Configure(version release.Release, options clusters.Options) (controlplane.Settings, error) {
-	return controlplane.Configure(version, controlplane.Wishes{
-		Profile: options.Timing, SchedulerConfig: options.SchedulerConfig,
-		ControllerManagerArgs: options.ControllerManagerArgs, APIServerArgs: options.APIServerArgs,
-	})
-}

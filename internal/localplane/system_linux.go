@@ -1,4 +1,4 @@
-package embedded
+package localplane
 
 import "syscall"
 

@@ -1,4 +1,4 @@
-package embedded
+package localplane
 
 import (
 	"context"
@@ -9,10 +9,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/internal/startup"
+	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/startup"
 )
 
 const (
@@ -21,41 +21,30 @@ const (
 	startLimit    = 2 * time.Minute
 )
 
-// Components run in the private folder, so their flags name its files by relative paths.
-func (c *Cluster) startControlPlane(ctx context.Context) error {
-	if err := c.startEtcd(ctx); err != nil {
-		return err
-	}
-	if err := c.startAPIServer(ctx); err != nil {
-		return err
-	}
-	return c.startControllers(ctx)
-}
-
-func (c *Cluster) startEtcd(ctx context.Context) error {
-	if err := c.spawn(clusters.Etcd, "", etcdRole); err != nil {
+func (p *Plane) startEtcd(ctx context.Context) error {
+	if err := p.spawn(Etcd, "", etcdRole); err != nil {
 		return err
 	}
 	return startup.Await(ctx, startLimit, "etcd", func(context.Context) error {
-		_, err := os.Stat(c.folder.Path(etcdSocket))
+		_, err := os.Stat(p.folder.Path(etcdSocket))
 		return err
 	})
 }
 
-func (c *Cluster) startAPIServer(ctx context.Context) error {
+func (p *Plane) startAPIServer(ctx context.Context) error {
 	port, release, err := reservePort()
 	if err != nil {
 		return fmt.Errorf("reserving a port: %w", err)
 	}
 	// It is held for the cluster's life, so that a killed API server gets it back.
-	context.AfterFunc(c.life, release)
-	if err := writeCredentials(c.folder, port); err != nil {
+	context.AfterFunc(p.life, release)
+	if err := writeCredentials(p.folder, port); err != nil {
 		return err
 	}
-	if c.info.Config, c.client, err = startup.Connect(c.info.Kubeconfig); err != nil {
+	if p.Config, p.Client, err = startup.Connect(p.Kubeconfig()); err != nil {
 		return err
 	}
-	if err := c.spawnComponent(clusters.APIServer, c.settings.APIServer.With(controlplane.Flags{
+	if err := p.spawnComponent(binaries.APIServer, p.settings.APIServer.With(controlplane.Flags{
 		"etcd-servers":                     etcdURL.String(),
 		"bind-address":                     loopback,
 		"advertise-address":                loopback,
@@ -77,49 +66,53 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	})); err != nil {
 		return err
 	}
-	if err := c.awaitAPIServer(ctx); err != nil {
+	if err := p.awaitAPIServer(ctx); err != nil {
 		return err
 	}
-	version, err := c.client.Discovery().ServerVersion()
+	version, err := p.Client.Discovery().ServerVersion()
 	if err != nil {
 		return err
 	}
-	c.info.Version = version.GitVersion
+	p.Version = version.GitVersion
 	return nil
 }
 
-func (c *Cluster) awaitAPIServer(ctx context.Context) error {
-	return startup.Await(ctx, startLimit, "the API server", func(ctx context.Context) error { return objects.APIServerReady(ctx, c.client) })
+func (p *Plane) awaitAPIServer(ctx context.Context) error {
+	return startup.Await(ctx, startLimit, "the API server", func(ctx context.Context) error { return objects.APIServerReady(ctx, p.Client) })
 }
 
-func (c *Cluster) startControllers(ctx context.Context) error {
+// StartControllers starts the controller manager and the scheduler, and returns once the controllers act.
+func (p *Plane) StartControllers(ctx context.Context) error {
+	ctx, release := p.While(ctx)
+	defer release()
 	unlisted := controlplane.Flags{"secure-port": "0", "bind-address": loopback}
-	if err := c.spawnComponent(clusters.ControllerManager, unlisted.With(controlplane.Flags{
+	if err := p.spawnComponent(binaries.ControllerManager, unlisted.With(controlplane.Flags{
 		"kubeconfig":                       kubeconfigFile,
 		"service-account-private-key-file": signingKeyFile,
 		"root-ca-file":                     certificateFile,
 		"flex-volume-plugin-dir":           "volume-plugins", // the default is a system folder, which it would create
-	}).With(c.settings.ControllerManager)); err != nil {
+	}).With(p.settings.ControllerManager)); err != nil {
 		return err
 	}
-	config, err := c.settings.Scheduler.Render(kubeconfigFile)
+	config, err := p.settings.Scheduler.Render(kubeconfigFile)
 	if err != nil {
 		return err
 	}
-	if err := c.folder.Write(schedulerFile, config); err != nil {
+	if err := p.folder.Write(schedulerFile, config); err != nil {
 		return err
 	}
-	if err := c.spawnComponent(clusters.Scheduler, unlisted.With(controlplane.Flags{"config": schedulerFile})); err != nil {
+	if err := p.spawnComponent(binaries.Scheduler, unlisted.With(controlplane.Flags{"config": schedulerFile})); err != nil {
 		return err
 	}
 	// No controller acts before all have been started, so one's work vouches for the rest.
 	return startup.Await(ctx, startLimit, "the controller manager", func(ctx context.Context) error {
-		_, err := c.client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
+		_, err := p.Client.CoreV1().ServiceAccounts(metav1.NamespaceDefault).Get(ctx, "default", metav1.GetOptions{})
 		return err
 	})
 }
 
-func (c *Cluster) spawnComponent(name clusters.Component, flags controlplane.Flags) error {
-	path := c.programs.Path(string(name))
-	return c.spawn(name, path, append([]string{path}, flags.Args()...)...)
+// Components run in the private folder, so their flags name its files by relative paths.
+func (p *Plane) spawnComponent(name string, flags controlplane.Flags) error {
+	path := p.programs.Path(name)
+	return p.spawn(name, path, append([]string{path}, flags.Args()...)...)
 }
