@@ -61,7 +61,9 @@ type Settings struct {
 	APIServer         Flags
 	ControllerManager Flags
 	Scheduler         SchedulerConfig
-	Timing            reports.Timing
+	// SchedulerFlags are for a local control plane alone.
+	SchedulerFlags Flags
+	Timing         reports.Timing
 }
 
 // LeaseDuration is the duration of a node's lease.

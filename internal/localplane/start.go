@@ -101,7 +101,7 @@ func (p *Plane) StartControllers(ctx context.Context) error {
 	if err := p.folder.Write(schedulerFile, config); err != nil {
 		return err
 	}
-	if err := p.spawnComponent(binaries.Scheduler, unlisted.With(controlplane.Flags{"config": schedulerFile})); err != nil {
+	if err := p.spawnComponent(binaries.Scheduler, unlisted.With(controlplane.Flags{"config": schedulerFile}).With(p.settings.SchedulerFlags)); err != nil {
 		return err
 	}
 	// No controller acts before all have been started, so one's work vouches for the rest.

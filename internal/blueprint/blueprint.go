@@ -1,0 +1,89 @@
+// Package blueprint turns a snapshot, which is never at rest, into the plan of a twin that is.
+package blueprint
+
+import (
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+
+	"github.com/shakedown/shakedown/internal/snapshot"
+)
+
+// A Blueprint is all that a twin is built from. Nothing changes it once it is drawn.
+type Blueprint struct {
+	Nodes      []*corev1.Node
+	CSINodes   map[string]*storagev1.CSINode
+	Namespaces map[string]*corev1.Namespace
+	// Storage has the claims that pods mount, by namespace/name.
+	Storage   map[string]*Storage
+	Workloads []*Workload
+	// Groups are those of all the workloads. A pod's GroupAnnotation is an index into them.
+	Groups   []*Group
+	Budgets  []*Budget
+	Webhooks []*Webhook
+	// Missing says, for each kind that the snapshot lacks and needs, what refers to it.
+	Missing     map[string]string
+	Adjustments []string
+	Assumptions []string
+}
+
+// A draft is a blueprint being drawn.
+type draft struct {
+	Blueprint
+	source    *snapshot.Snapshot
+	owners    owners
+	nodes     map[string]*corev1.Node
+	workloads map[workloadKey]*Workload
+	groups    map[reference]*Group
+	// inNamespace narrows the search for what a selector selects.
+	inNamespace map[string][]*Group
+	adjusted    tally
+}
+
+// Draw leaves the snapshot as it is.
+func Draw(source *snapshot.Snapshot) *Blueprint {
+	d := &draft{
+		Blueprint: Blueprint{
+			CSINodes: map[string]*storagev1.CSINode{}, Namespaces: map[string]*corev1.Namespace{},
+			Storage: map[string]*Storage{}, Missing: map[string]string{},
+		},
+		source: source, owners: indexOwners(source), nodes: map[string]*corev1.Node{},
+		workloads: map[workloadKey]*Workload{}, groups: map[reference]*Group{}, inNamespace: map[string][]*Group{},
+	}
+	d.drawNodes()
+	d.drawControllers()
+	d.drawPods()
+	d.settle()
+	d.drawStorage()
+	d.drawBudgets()
+	d.drawNamespaces()
+	d.drawServices()
+	d.drawWebhooks()
+	d.drawTemplates()
+	d.checkKinds()
+	d.Adjustments = d.adjusted.lines()
+	return &d.Blueprint
+}
+
+// young is how long a pod may take to start before it counts as stuck.
+const young = 5 * time.Minute
+
+func (d *draft) isYoung(pod *corev1.Pod) bool {
+	return !pod.CreationTimestamp.IsZero() && d.source.TakenAt.Sub(pod.CreationTimestamp.Time) < young
+}
+
+func (d *draft) drawNamespaces() {
+	for _, namespace := range d.source.Namespaces {
+		d.Namespaces[namespace.Name] = &corev1.Namespace{ObjectMeta: bareMeta(namespace.ObjectMeta)}
+	}
+	for name := range d.inNamespace {
+		if d.Namespaces[name] == nil {
+			d.Namespaces[name] = &corev1.Namespace{}
+			d.Namespaces[name].Name = name
+		}
+	}
+	for name, namespace := range d.Namespaces {
+		namespace.Labels = with(namespace.Labels, corev1.LabelMetadataName, name)
+	}
+}

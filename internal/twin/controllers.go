@@ -1,0 +1,120 @@
+package twin
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"github.com/shakedown/shakedown/internal/blueprint"
+)
+
+// hasItsPods says when to stop waiting for a controller. What it does is up to the controller.
+func (t *Twin) hasItsPods(group *blueprint.Group) bool {
+	switch {
+	case t.inert[group]:
+		return true
+	case group.ReplicaSet != nil:
+		count := int32(0)
+		for _, pod := range t.inGroup[group] {
+			if live(pod) {
+				count++
+			}
+		}
+		return count == *group.ReplicaSet.Spec.Replicas
+	case group.StatefulSet != nil:
+		return !slices.Contains(t.reachableOrdinals(group), nil)
+	case group.DaemonSet != nil:
+		return t.coversItsNodes(group)
+	default:
+		return true
+	}
+}
+
+// reachableOrdinals returns a StatefulSet's pods as far as its controller gets, with nil for one that is missing.
+func (t *Twin) reachableOrdinals(group *blueprint.Group) (pods []*corev1.Pod) {
+	byName := map[string]*corev1.Pod{}
+	for _, pod := range t.inGroup[group] {
+		byName[pod.Name] = pod
+	}
+	for _, name := range blueprint.PodNames(group.StatefulSet) {
+		pods = append(pods, byName[name])
+		if group.StatefulSet.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && !serving(byName[name]) {
+			break
+		}
+	}
+	return pods
+}
+
+// replaces reports whether the pod's controller would make it again at once.
+func (t *Twin) replaces(group *blueprint.Group, pod *corev1.Pod) bool {
+	return !t.inert[group] && group.Template() != nil && (group.StatefulSet == nil || slices.Contains(t.reachableOrdinals(group), pod))
+}
+
+func (t *Twin) coversItsNodes(group *blueprint.Group) bool {
+	spec := group.DaemonSet.Spec.Template.Spec
+	spec.Tolerations = slices.Concat(spec.Tolerations, daemonTolerations(spec.HostNetwork))
+	present, staying := map[string]bool{}, map[string]bool{}
+	for _, pod := range t.inGroup[group] {
+		node := daemonNode(pod)
+		if t.nodes[node] == nil && !bound(pod) {
+			return false
+		}
+		present[node], staying[node] = true, staying[node] || live(pod)
+	}
+	for name, node := range t.nodes {
+		selected := Selects(&spec, node)
+		if !present[name] && selected && Tolerates(&spec, node) || staying[name] && (!selected || !tolerates(&spec, node, corev1.TaintEffectNoExecute)) {
+			return false
+		}
+	}
+	return true
+}
+
+// daemonNode is the node that a DaemonSet's pod is on, or is meant for.
+func daemonNode(pod *corev1.Pod) string {
+	if affinity := pod.Spec.Affinity; !bound(pod) && affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			if len(term.MatchFields) == 1 && len(term.MatchFields[0].Values) == 1 {
+				return term.MatchFields[0].Values[0]
+			}
+		}
+	}
+	return pod.Spec.NodeName
+}
+
+// daemonTolerations are those that the DaemonSet controller adds.
+func daemonTolerations(hostNetwork bool) (tolerations []corev1.Toleration) {
+	tolerate := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			tolerations = append(tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+		}
+	}
+	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if hostNetwork {
+		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+	return tolerations
+}
+
+// Selects reports whether a pod's node name, selector and required affinity allow the node.
+func Selects(spec *corev1.PodSpec, node *corev1.Node) bool {
+	matches, _ := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity).Match(node) // a term that does not parse matches nothing
+	return matches && (spec.NodeName == "" || spec.NodeName == node.Name)
+}
+
+// Tolerates reports whether the node's taints let the pod on.
+func Tolerates(spec *corev1.PodSpec, node *corev1.Node) bool {
+	return tolerates(spec, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
+}
+
+func tolerates(spec *corev1.PodSpec, node *corev1.Node, effects ...corev1.TaintEffect) bool {
+	_, found := scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, spec.Tolerations, func(taint *corev1.Taint) bool {
+		return slices.Contains(effects, taint.Effect)
+	}, true)
+	return !found
+}

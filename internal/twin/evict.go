@@ -1,0 +1,122 @@
+package twin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Evict asks the eviction API once for each pod, and returns its reason for each that it refuses.
+// No replacement starts meanwhile, as none would in the moment that a drain takes to ask.
+func (t *Twin) Evict(ctx context.Context, pods []*corev1.Pod) (refused map[types.UID]string, _ error) {
+	refused = map[types.UID]string{}
+	for len(pods) > 0 {
+		// One pod of a budget at a time: two would conflict, and the API server then pauses for half a second.
+		var round, later []*corev1.Pod
+		asked := map[*Budget]bool{}
+		for _, pod := range t.Staying(pods) {
+			budgets := t.BudgetsOf(pod)
+			if slices.ContainsFunc(budgets, func(budget *Budget) bool { return asked[budget] }) {
+				later = append(later, pod)
+				continue
+			}
+			round = append(round, pod)
+			for _, budget := range budgets {
+				asked[budget] = true
+			}
+		}
+		if err := t.awaitBudgets(ctx, slices.Collect(maps.Keys(asked))); err != nil {
+			return nil, err
+		}
+		if err := t.evictRound(ctx, round, refused); err != nil {
+			return nil, err
+		}
+		pods = later
+	}
+	return refused, nil
+}
+
+func (t *Twin) evictRound(ctx context.Context, pods []*corev1.Pod, refused map[types.UID]string) error {
+	reasons := make([]string, len(pods))
+	if err := inParallel(ctx, pods, func(ctx context.Context, i int, pod *corev1.Pod) (err error) {
+		reasons[i], err = t.evict(ctx, pod)
+		return err
+	}); err != nil {
+		return err
+	}
+	var evicted []*corev1.Pod
+	charged := map[*Budget]*policyv1.PodDisruptionBudget{}
+	for i, pod := range pods {
+		if reasons[i] != "" {
+			refused[pod.UID] = reasons[i]
+			continue
+		}
+		evicted = append(evicted, pod)
+		if budgets := t.BudgetsOf(pod); len(budgets) == 1 && serving(t.pods[pod.UID]) {
+			charged[budgets[0]] = budgets[0].now
+		}
+	}
+	return t.await(ctx, "the evictions to show", func() bool {
+		maps.DeleteFunc(charged, func(budget *Budget, before *policyv1.PodDisruptionBudget) bool { return budget.now != before })
+		return len(charged) == 0 && len(t.Staying(evicted)) == 0
+	})
+}
+
+func (t *Twin) evict(ctx context.Context, pod *corev1.Pod) (refusal string, _ error) {
+	eviction := &policyv1.Eviction{
+		ObjectMeta:    metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name},
+		DeleteOptions: &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID))},
+	}
+	err := t.client.PolicyV1().RESTClient().Post().AbsPath("/api/v1").Namespace(pod.Namespace).Resource("pods").Name(pod.Name).
+		SubResource("eviction").MaxRetries(0).Body(eviction).Do(ctx).Error()
+	status, answered := errors.AsType[*apierrors.StatusError](err)
+	switch {
+	case overtaken(err) == nil:
+		return "", nil
+	case answered && (apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) && len(t.BudgetsOf(pod)) > 1):
+		refusal = status.ErrStatus.Message
+		if cause, given := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); given {
+			refusal += " " + cause.Message
+		}
+		return refusal, nil
+	default:
+		return "", fmt.Errorf("evicting %s: %w", nameOf(pod), err)
+	}
+}
+
+// Delete tells pods to go, whatever their budgets say. Those on a lost node stay Terminating.
+func (t *Twin) Delete(ctx context.Context, pods []*corev1.Pod) error {
+	if err := inParallel(ctx, pods, func(ctx context.Context, _ int, pod *corev1.Pod) error {
+		return t.deletePod(ctx, pod, metav1.NewPreconditionDeleteOptions(string(pod.UID)))
+	}); err != nil {
+		return err
+	}
+	return t.await(ctx, "the deletions to show", func() bool { return len(t.Staying(pods)) == 0 })
+}
+
+// Purge removes pods without a word from their kubelets.
+func (t *Twin) Purge(ctx context.Context, pods []*corev1.Pod) error {
+	if err := inParallel(ctx, pods, func(ctx context.Context, _ int, pod *corev1.Pod) error { return t.deletePod(ctx, pod, atOnce(pod)) }); err != nil {
+		return err
+	}
+	return t.await(ctx, "the deletions to show", func() bool {
+		return !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return t.pods[pod.UID] != nil })
+	})
+}
+
+func (t *Twin) deletePod(ctx context.Context, pod *corev1.Pod, options *metav1.DeleteOptions) error {
+	return overtaken(t.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *options))
+}
+
+// atOnce spares a StatefulSet's next pod of that name.
+func atOnce(pod *corev1.Pod) *metav1.DeleteOptions {
+	return &metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
+}

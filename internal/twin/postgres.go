@@ -1,0 +1,41 @@
+package twin
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shakedown/shakedown/internal/blueprint"
+)
+
+// switchovers play CloudNativePG, which moves the primary's role off a node that is cordoned or lost, to a
+// Ready replica on a node that is neither. With no such replica the primary stays, and its budget holds the drain.
+func (t *Twin) switchovers() (chores []chore) {
+	for _, workload := range t.postgres {
+		pods := t.PodsOf(workload)
+		staying := func(pod *corev1.Pod) bool {
+			return serving(pod) && t.Alive(pod.Spec.NodeName) && !t.nodes[pod.Spec.NodeName].Spec.Unschedulable
+		}
+		successor := slices.IndexFunc(pods, staying)
+		if successor < 0 || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return blueprint.IsPrimary(pod) && staying(pod) }) {
+			continue
+		}
+		for i, pod := range pods {
+			if i == successor || blueprint.IsPrimary(pod) {
+				chores = append(chores, t.giveRole(pod, i == successor))
+			}
+		}
+	}
+	return chores
+}
+
+func (t *Twin) giveRole(pod *corev1.Pod, primary bool) chore {
+	changed := *pod
+	changed.Labels = blueprint.InRole(pod.Labels, primary)
+	return chore{pod, func(ctx context.Context) error {
+		_, err := t.client.CoreV1().Pods(pod.Namespace).Update(ctx, &changed, metav1.UpdateOptions{})
+		return err
+	}}
+}

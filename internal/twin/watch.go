@@ -1,0 +1,112 @@
+package twin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/tools/cache"
+)
+
+// silenceLimit bounds a hang. No finding ever rests on it.
+const silenceLimit = time.Minute
+
+var errSilent = errors.New("nothing happened in the twin for " + silenceLimit.String())
+
+// watch returns once the view has all that was loaded. The view changes only inside await.
+func (t *Twin) watch(ctx context.Context) error {
+	life := t.plane.Life()
+	factory := informers.NewSharedInformerFactory(t.client, 0)
+	pods, podErr := follow(life, factory.Core().V1().Pods().Informer(), t.news, func(pod *corev1.Pod, gone bool) {
+		if gone {
+			t.observe(pod.UID, nil)
+		} else {
+			t.observe(pod.UID, pod)
+		}
+	})
+	budgets, budgetErr := follow(life, factory.Policy().V1().PodDisruptionBudgets().Informer(), t.news, func(budget *policyv1.PodDisruptionBudget, _ bool) {
+		if known := t.budgets[budget.UID]; known != nil {
+			known.now = budget
+		}
+	})
+	if err := errors.Join(podErr, budgetErr); err != nil {
+		return err
+	}
+	factory.Start(life.Done())
+	synced := false
+	go func() {
+		if cache.WaitForCacheSync(life.Done(), pods.HasSynced, budgets.HasSynced) {
+			tell(life, t.news, func() { synced = true })
+		}
+	}()
+	return t.await(ctx, "the watches to begin", func() bool { return synced })
+}
+
+func follow[T metav1.Object](life context.Context, informer cache.SharedIndexInformer, news chan<- func(), apply func(object T, gone bool)) (cache.ResourceEventHandlerRegistration, error) {
+	pass := func(object any, gone bool) {
+		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
+			object = missed.Obj
+		}
+		if typed, ok := object.(T); ok {
+			tell(life, news, func() { apply(typed, gone) })
+		}
+	}
+	if err := informer.SetTransform(func(object any) (any, error) {
+		if typed, ok := object.(T); ok {
+			typed.SetManagedFields(nil) // most of a pod's size
+		}
+		return object, nil
+	}); err != nil {
+		return nil, err
+	}
+	return informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { pass(object, false) },
+		UpdateFunc: func(_, object any) { pass(object, false) },
+		DeleteFunc: func(object any) { pass(object, true) },
+	})
+}
+
+func tell(life context.Context, news chan<- func(), update func()) {
+	select {
+	case news <- update:
+	case <-life.Done():
+	}
+}
+
+// await takes in news until done says so.
+func (t *Twin) await(ctx context.Context, what string, done func() bool) error {
+	silence := time.NewTimer(silenceLimit)
+	defer silence.Stop()
+	for {
+		for range len(t.news) {
+			(<-t.news)()
+		}
+		if done() {
+			return nil
+		}
+		silence.Reset(silenceLimit)
+		select {
+		case update := <-t.news:
+			update()
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-t.plane.Life().Done():
+			return context.Cause(t.plane.Life())
+		case <-silence.C:
+			return fmt.Errorf("%w, while waiting for %s", errSilent, what)
+		}
+	}
+}
+
+// awaitChange waits until the view has a later state of each pod.
+func (t *Twin) awaitChange(ctx context.Context, pods []*corev1.Pod) error {
+	return t.await(ctx, "our own writes to show", func() bool {
+		return !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return t.pods[pod.UID] == pod })
+	})
+}
