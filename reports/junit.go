@@ -19,6 +19,7 @@ type junitSuite struct {
 	Timestamp  string          `xml:"timestamp,attr"`
 	Properties []junitProperty `xml:"properties>property"`
 	Cases      []junitCase     `xml:"testcase"`
+	Output     string          `xml:"system-out,omitempty"`
 }
 
 type junitProperty struct {
@@ -41,7 +42,7 @@ type junitNote struct {
 	Text    string `xml:",chardata"`
 }
 
-// WriteJUnit writes the report as JUnit XML. A spec is a case, and so is an SLO with a limit.
+// WriteJUnit writes the report as JUnit XML. A spec is a case, and so is an SLO with a limit, and a finding.
 // An inconclusive one is an error. So is trouble outside the specs, as a case named "run": only a run that passed looks green.
 func (r Report) WriteJUnit(w io.Writer) error {
 	suite := junitSuite{
@@ -69,6 +70,9 @@ func (r Report) WriteJUnit(w io.Writer) error {
 			suite.Errors++
 		}
 		suite.Cases = append(suite.Cases, Spec{ID: "slo/" + slo.Name, Verdict: slo.Verdict, Reason: slo.Reason}.junitCase())
+	}
+	if r.Rehearsal != nil {
+		suite.addRehearsal(r)
 	}
 	trouble := slices.Concat(r.Problems, r.Leftovers)
 	if len(trouble) == 0 && r.Verdict != Pass && suite.Failures+suite.Errors == 0 {

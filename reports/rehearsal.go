@@ -59,6 +59,8 @@ type Rehearsal struct {
 	Adjustments []string `json:"adjustments,omitempty"`
 	// Notes are assumptions, and what is worth knowing but is no finding.
 	Notes []string `json:"notes,omitempty"`
+	// WaiverNotes say which waivers did not apply, and why. Each judging writes them anew.
+	WaiverNotes []string `json:"waiverNotes,omitempty"`
 	// Recoveries are what each loss took, in the first repeat.
 	Recoveries []Recovery `json:"recoveries,omitempty"`
 }
