@@ -1,0 +1,66 @@
+package finding
+
+import (
+	"slices"
+	"time"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+// Judge gives each finding the waiver that holds for it at now, if any, and the report its verdict.
+// Nothing of an earlier judging is kept.
+func Judge(report *reports.Report, waivers []reports.Waiver, now time.Time) {
+	w := waiving{waivers: waivers, now: now, failOn: failOn(*report), matched: map[reports.Waiver]bool{}}
+	w.apply(report.Findings)
+	if report.Rehearsal != nil {
+		report.Rehearsal.WaiverNotes = w.notes()
+	}
+	report.Verdict = Verdict(*report)
+}
+
+// JudgeAsRecorded is Judge with the waivers that the findings of a rehearsal carry.
+func JudgeAsRecorded(report *reports.Report, now time.Time) {
+	// These are about waivers that no finding carries, and time cannot make them untrue.
+	earlier := report.Rehearsal.WaiverNotes
+	Judge(report, recordedWaivers(report.Findings), now)
+	report.Rehearsal.WaiverNotes = distinct(slices.Concat(earlier, report.Rehearsal.WaiverNotes))
+}
+
+// Verdict is what a report comes to with the waivers that its findings carry.
+func Verdict(report reports.Report) reports.Verdict {
+	verdict := reports.Pass
+	for _, each := range report.Findings {
+		switch outcome(each, failOn(report)) {
+		case reports.Fail:
+			return reports.Fail
+		case reports.Inconclusive:
+			verdict = reports.Inconclusive
+		}
+	}
+	played := report.Rehearsal != nil && report.Rehearsal.Repeats > 0 && len(report.Rehearsal.Steps) > 0
+	if !played || len(report.Problems) > 0 || report.Interrupted {
+		return reports.Inconclusive
+	}
+	return verdict
+}
+
+// outcome is the verdict of a rehearsal with only this finding. A severity that we do not know is no pass.
+func outcome(f reports.Finding, failOn string) reports.Verdict {
+	switch {
+	case f.Particulars != nil && f.Waiver != nil:
+		return reports.Pass
+	case f.Severity == Blocker, f.Severity == Risk && failOn == Risk:
+		return reports.Fail
+	case f.Severity == Risk:
+		return reports.Pass
+	default:
+		return reports.Inconclusive
+	}
+}
+
+func failOn(report reports.Report) string {
+	if report.Rehearsal == nil {
+		return Blocker
+	}
+	return report.Rehearsal.FailOn
+}
