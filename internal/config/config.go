@@ -21,6 +21,8 @@ type Config struct {
 	Timing reports.Timing
 	// Limits are for the runner alone.
 	Limits slo.Limits `json:"-"`
+	// Waivers are for judging a rehearsal, which no worker does.
+	Waivers []reports.Waiver `json:"-"`
 }
 
 // Declare returns a cluster's timing with the declared settings in place of its own.
@@ -76,7 +78,7 @@ func parse(text []byte) (Config, error) {
 	config := Config{Limits: slo.Limits{}}
 	root, err := userfile.Document(text)
 	if root == nil {
-		return config, err
+		return config, withQuotingHint(err)
 	}
 	timing := map[string]reader{}
 	for key, setting := range declarable(&config.Timing) {
@@ -90,7 +92,9 @@ func parse(text []byte) (Config, error) {
 		}
 		slos[name] = section(quantiles)
 	}
-	err = section(map[string]reader{"schemaVersion": schemaVersion, "timing": section(timing), "slos": section(slos)})(root)
+	err = section(map[string]reader{
+		"schemaVersion": schemaVersion, "timing": section(timing), "slos": section(slos), "waivers": waivers(&config.Waivers),
+	})(root)
 	return config, err
 }
 
