@@ -29,8 +29,11 @@ type Console struct {
 	mutex       sync.Mutex
 	activities  map[int]activity
 	done, total int
-	drawn       int
-	timer       *time.Timer
+	// progress is a drill's line in the status area. Off a terminal, it was last printed at progressAt.
+	progress   string
+	progressAt time.Time
+	drawn      int
+	timer      *time.Timer
 }
 
 type activity struct {
@@ -91,6 +94,14 @@ func (c *Console) Summary(report reports.Report, folder string) {
 	c.update(c.summary(report, folder), func() { clear(c.activities) })
 }
 
+// Rehearsal clears the status area, and prints what a judged rehearsal found, with the verdict last.
+func (c *Console) Rehearsal(report reports.Report, folder string) {
+	c.update(c.rehearsal(report, folder), func() {
+		clear(c.activities)
+		c.progress = ""
+	})
+}
+
 func (c *Console) update(lines string, change func()) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -111,7 +122,7 @@ func (c *Console) update(lines string, change func()) {
 }
 
 func (c *Console) status() string {
-	if c.width == nil || len(c.activities) == 0 {
+	if c.width == nil || len(c.activities) == 0 && c.progress == "" {
 		return ""
 	}
 	var lines []string
@@ -121,6 +132,9 @@ func (c *Console) status() string {
 	}
 	if c.total > 0 {
 		lines = append(lines, fmt.Sprintf("      %d of %d specs done", c.done, c.total))
+	}
+	if c.progress != "" {
+		lines = append(lines, c.progress)
 	}
 	var status strings.Builder
 	for _, line := range lines {

@@ -31,13 +31,7 @@ func (c *Console) summary(report reports.Report, folder string) string {
 			fmt.Fprintf(&text, "%s slo/%s: %s\n", c.badge(each.Verdict), each.Name, each.Reason)
 		}
 	}
-	for _, problem := range report.Problems {
-		headline, _, _ := strings.Cut(problem, "; its log ends")
-		fmt.Fprintf(&text, "%s %s\n", c.paint(yellow, "PROBLEM"), Indent(Plain(headline)))
-	}
-	for _, leftover := range report.Leftovers {
-		fmt.Fprintf(&text, "%s %s\n", c.paint(red, "LEFT BEHIND"), Indent(Plain(leftover)))
-	}
+	text.WriteString(c.trouble(report))
 
 	if report.OpenStack != nil {
 		fmt.Fprintf(&text, "OpenStack was %s\n", Plain(report.OpenStack.String()))
@@ -53,6 +47,18 @@ func (c *Console) summary(report reports.Report, folder string) string {
 		fmt.Fprintf(&text, ", %d inconclusive", count)
 	}
 	return text.String() + "\n"
+}
+
+func (c *Console) trouble(report reports.Report) string {
+	var text strings.Builder
+	for _, problem := range report.Problems {
+		headline, _, _ := strings.Cut(problem, "; its log ends")
+		fmt.Fprintf(&text, "%s %s\n", c.paint(yellow, "PROBLEM"), Indent(Plain(headline)))
+	}
+	for _, leftover := range report.Leftovers {
+		fmt.Fprintf(&text, "%s %s\n", c.paint(red, "LEFT BEHIND"), Indent(Plain(leftover)))
+	}
+	return text.String()
 }
 
 // measurementRows folds a spec's measurements that share a name and a window into one row.

@@ -62,3 +62,22 @@ func (c *Console) result(spec reports.Spec) string {
 
 // Indent sets off every line but the first.
 func Indent(text string) string { return strings.ReplaceAll(text, "\n", "\n  ") }
+
+// oneLine is Plain for text that must not break a line or a table.
+func oneLine(text string) string { return strings.Join(strings.Fields(Plain(text)), " ") }
+
+// counted puts a number before a noun whose plural ends in s.
+func counted(number int, noun string) string {
+	if number != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", number, noun)
+}
+
+// capped keeps the first items, and puts in place of the others where to find them.
+func capped(items []string, limit int) []string {
+	if len(items) <= limit {
+		return items
+	}
+	return append(items[:limit:limit], fmt.Sprintf("and %d more in report.json", len(items)-limit))
+}
