@@ -12,10 +12,12 @@ func reportCommand(exitCode *int) *cobra.Command {
 	var options runner.RejudgeOptions
 	command := &cobra.Command{
 		Use:   "report DIR",
-		Short: "Judge a saved run again, with no cluster",
-		Long: `Judge a saved run again, with no cluster: its history is held against the invariants
-and the SLO limits. DIR stays as it is. The exit codes are those of "shakedown run".`,
-		Example: `  shakedown report artifacts --config limits.yaml`,
+		Short: "Judge a saved run or rehearsal again, with no cluster",
+		Long: `Judge a saved run or rehearsal again, with no cluster. A run's history is held against the
+invariants and the SLO limits, and a rehearsal's findings against the waivers that hold today.
+DIR stays as it is. The exit codes are those of "shakedown run".`,
+		Example: `  shakedown report artifacts --config limits.yaml
+  shakedown report artifacts --config waivers.yaml --out judged`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return withHelpHint(command, errors.New("name the folder that a run wrote to"))
@@ -28,7 +30,7 @@ and the SLO limits. DIR stays as it is. The exit codes are those of "shakedown r
 			return err
 		},
 	}
-	command.Flags().StringVar(&options.Config, "config", "", "a YAML `file` with SLO limits (default: those of the run)")
+	command.Flags().StringVar(&options.Config, "config", "", "a YAML `file` with SLO limits or waivers (default: those in the report)")
 	command.Flags().StringVar(&options.Out, "out", "", "another `folder`, to write the new report to")
 	return command
 }

@@ -73,3 +73,35 @@ func TestEveryStoredRunIsJudgedAgainToTheSameVerdict(t *testing.T) {
 		i.Expect(i.report()).To(SatisfyAll(HaveField("Verdict", stored.Verdict), HaveField("Specs", stored.Specs)), sample)
 	}
 }
+
+func TestARehearsalIsJudgedAgainWithTodaysWaivers(t *testing.T) {
+	const (
+		stall   = "waivers:\n- {code: drain-stalls, object: '*/pay', reason: agreed, expires: 2999-01-01}\n"
+		unknown = "- {code: unmodelled, object: Kafka/*, reason: tried, expires: 2999-01-01}\n"
+	)
+	saved, _ := filepath.Abs("../../reports/testdata/v1-rehearsal")
+	again := func(folder, waivers string) *invocation {
+		return prepare(t, "report", folder, "--config", "waivers.yaml", "--out", "artifacts").withFile("waivers.yaml", waivers)
+	}
+	i := prepare(t, "report", saved).start().exits(1)
+	i.Expect(i.stdout()).To(SatisfyAll(ContainSubstring("\nNO-GO upgrade, v1.23.6 to v1.24.3"), ContainSubstring("matches no finding")))
+	again(saved, stall).start().exits(3)
+	again(saved, "waivers: [{code: outage}]").isRefused("waivers.yaml: line 1: the waiver lacks")
+
+	waived := again(saved, stall+unknown).start().exits(0)
+	waived.Expect(waived.stdout()).To(ContainSubstring("\nGO upgrade"))
+	waived.Expect(waived.artifact("junit.xml")).To(ContainSubstring(`tests="4" failures="0" errors="0" skipped="2"`))
+	folder := filepath.Join(waived.work, "artifacts")
+	prepare(t, "report", folder).start().exits(0)
+	again(folder, "").start().exits(1)
+
+	edited := func(old, replacement string) *invocation {
+		report := strings.ReplaceAll(string(waived.artifact("report.json")), old, replacement)
+		return prepare(t, "report", ".").withFile("report.json", report).withFile("history.jsonl", string(waived.artifact("history.jsonl")))
+	}
+	i = edited("2999-01-01", "2020-01-01").start().exits(1)
+	i.Expect(i.stdout()).To(ContainSubstring("has expired: its last day was 2020-01-01"))
+	for _, unfinished := range []string{`"inconclusive", "problems": ["still running"]`, `"inconclusive", "interrupted": true`, `"inconclusive"`} {
+		edited(`"pass"`, unfinished).start().exits(3)
+	}
+}

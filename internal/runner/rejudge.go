@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/output"
 	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
@@ -15,35 +17,63 @@ import (
 // RejudgeOptions are the argument and flags of "shakedown report".
 type RejudgeOptions struct{ Folder, Config, Out string }
 
-// Rejudge judges a saved run again, and leaves its folder as it is. It returns the exit code.
+// Rejudge judges a saved run or rehearsal again, and leaves its folder as it is. It returns the exit code.
 // An error means that the request was refused.
 func Rejudge(options RejudgeOptions, out io.Writer) (int, error) {
-	saved := output.Saved(options.Folder)
+	saved, screen := output.Saved(options.Folder), console.New(out)
 	report, err := saved.Report()
 	if err != nil {
 		return ExitBadInput, err
 	}
-	limits, err := options.limits(report)
-	if err != nil {
-		return ExitBadInput, fmt.Errorf("--config: %w", err)
+	judge, show := options.judgeRun, screen.Summary
+	if report.Rehearsal != nil {
+		judge, show = options.judgeRehearsal, screen.Rehearsal
 	}
-	// Every spec may have passed in a run that was killed, or is going on, before its clean-up.
-	if report.Verdict == reports.Inconclusive && verdict(report) == reports.Pass {
-		report.Problems = append(report.Problems, "the run has not come to its end")
-	}
-	if err := saved.ReadHistory(func(history io.Reader) error { return assess(&report, history, limits) }); err != nil {
+	if err := judge(&report); err != nil {
 		return ExitBadInput, err
 	}
-	report.Verdict = verdict(report)
 	if options.Out != "" {
 		if err := saved.CopyWith(report, options.Out); err != nil {
 			return ExitBadInput, err
 		}
 	}
-	console.New(out).Summary(report, cmp.Or(options.Out, options.Folder))
+	show(report, cmp.Or(options.Out, options.Folder))
 	// 130 is for this command's own interruption.
 	report.Interrupted = false
 	return exitCode(report), nil
+}
+
+func (o RejudgeOptions) judgeRun(report *reports.Report) error {
+	limits, err := o.limits(*report)
+	if err != nil {
+		return fmt.Errorf("--config: %w", err)
+	}
+	// Every spec may have passed in a run that was killed, or is going on, before its clean-up.
+	if report.Verdict == reports.Inconclusive && verdict(*report) == reports.Pass {
+		report.Problems = append(report.Problems, "the run has not come to its end")
+	}
+	if err := output.Saved(o.Folder).ReadHistory(func(history io.Reader) error { return assess(report, history, limits) }); err != nil {
+		return err
+	}
+	report.Verdict = verdict(*report)
+	return nil
+}
+
+func (o RejudgeOptions) judgeRehearsal(report *reports.Report) error {
+	// No waiver may lift a doubt that the report's own content does not explain.
+	if report.Verdict == reports.Inconclusive && finding.Verdict(*report) == reports.Pass {
+		report.Problems = append(report.Problems, "the rehearsal has not come to its end")
+	}
+	if o.Config == "" {
+		finding.JudgeAsRecorded(report, time.Now())
+		return nil
+	}
+	loaded, err := config.Load(o.Config)
+	if err != nil {
+		return fmt.Errorf("--config: %w", err)
+	}
+	finding.Judge(report, loaded.Waivers, time.Now())
+	return nil
 }
 
 // limits are the file's, or if it sets none, those that the run was held against.
