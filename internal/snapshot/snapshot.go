@@ -25,6 +25,8 @@ type Snapshot struct {
 	Listed []string
 	// Denied names the kinds that the cluster refused to list.
 	Denied []string
+	// Ignored names the kinds that were skipped as unknown, such as Event or Service.serving.knative.dev.
+	Ignored []string
 	// Flags holds the timing, admission and feature-gate flags of the control plane, by program and then by name, without dashes.
 	Flags map[string]map[string]string
 	// Autoscaler names what adds nodes to the cluster, or is empty.

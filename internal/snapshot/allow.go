@@ -1,0 +1,95 @@
+package snapshot
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The allow functions build a new object from chosen fields, so that a field which Kubernetes adds later stays out.
+
+const (
+	revisionAnnotation = "deployment.kubernetes.io/revision"
+	withheldName       = "withheld"
+)
+
+func allowMeta(meta metav1.ObjectMeta, annotations ...string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name:              meta.Name,
+		Namespace:         meta.Namespace,
+		UID:               meta.UID,
+		Labels:            meta.Labels,
+		Annotations:       pick(meta.Annotations, annotations),
+		CreationTimestamp: meta.CreationTimestamp,
+		DeletionTimestamp: meta.DeletionTimestamp,
+		Generation:        meta.Generation,
+		OwnerReferences:   each(meta.OwnerReferences, allowOwner),
+	}
+}
+
+func allowOwner(owner metav1.OwnerReference) metav1.OwnerReference {
+	if isConfidential(metav1.TypeMeta{APIVersion: owner.APIVersion, Kind: owner.Kind}) {
+		owner.Name = withheldName
+	}
+	return metav1.OwnerReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Name: owner.Name, UID: owner.UID, Controller: owner.Controller}
+}
+
+func isConfidential(t metav1.TypeMeta) bool {
+	return t.GroupVersionKind().Group == "" && (t.Kind == "Secret" || t.Kind == "ConfigMap")
+}
+
+func allowNode(node *corev1.Node) *corev1.Node {
+	return &corev1.Node{
+		ObjectMeta: allowMeta(node.ObjectMeta),
+		Spec:       corev1.NodeSpec{Unschedulable: node.Spec.Unschedulable, Taints: node.Spec.Taints},
+		Status: corev1.NodeStatus{
+			Capacity:    node.Status.Capacity,
+			Allocatable: node.Status.Allocatable,
+			Conditions: each(node.Status.Conditions, func(c corev1.NodeCondition) corev1.NodeCondition {
+				return corev1.NodeCondition{Type: c.Type, Status: c.Status, LastTransitionTime: c.LastTransitionTime}
+			}),
+			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: node.Status.NodeInfo.KubeletVersion},
+		},
+	}
+}
+
+func allowNamespace(namespace *corev1.Namespace) *corev1.Namespace {
+	return &corev1.Namespace{ObjectMeta: allowMeta(namespace.ObjectMeta)}
+}
+
+func allowService(service *corev1.Service) *corev1.Service {
+	return &corev1.Service{
+		ObjectMeta: allowMeta(service.ObjectMeta),
+		Spec:       corev1.ServiceSpec{Selector: service.Spec.Selector, Type: service.Spec.Type},
+	}
+}
+
+func allowPriorityClass(class *schedulingv1.PriorityClass) *schedulingv1.PriorityClass {
+	return &schedulingv1.PriorityClass{
+		ObjectMeta:       allowMeta(class.ObjectMeta),
+		Value:            class.Value,
+		GlobalDefault:    class.GlobalDefault,
+		PreemptionPolicy: class.PreemptionPolicy,
+	}
+}
+
+func each[T any](items []T, allow func(T) T) []T {
+	var allowed []T
+	for _, item := range items {
+		allowed = append(allowed, allow(item))
+	}
+	return allowed
+}
+
+func pick(all map[string]string, keys []string) map[string]string {
+	var picked map[string]string
+	for _, key := range keys {
+		if value, found := all[key]; found {
+			if picked == nil {
+				picked = map[string]string{}
+			}
+			picked[key] = value
+		}
+	}
+	return picked
+}

@@ -1,0 +1,135 @@
+package snapshot
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	exactjson "sigs.k8s.io/json"
+)
+
+// A collection is a snapshot in the making. Its add is the only way in, for a cluster and for files alike.
+type collection struct {
+	objects                 map[*kind]map[types.NamespacedName]object
+	listed, denied, ignored sets.Set[string]
+	clues                   clues
+	count                   int
+}
+
+func newCollection() *collection {
+	return &collection{
+		objects: map[*kind]map[types.NamespacedName]object{},
+		listed:  sets.New[string](),
+		denied:  sets.New[string](),
+		ignored: sets.New[string](),
+	}
+}
+
+// add keeps what the allowlist allows of one object. It replaces an earlier one of the same name.
+func (c *collection) add(k *kind, apiVersion string, raw []byte) error {
+	if !slices.Contains(k.apiVersions, apiVersion) {
+		return fmt.Errorf("%s has the unknown apiVersion %.60q: want %s", k.name, apiVersion, k.apiVersions[0])
+	}
+	original := k.empty()
+	if err := decode(raw, original); err != nil {
+		return fmt.Errorf("%s: %w", describe(k, raw), err)
+	}
+	if original.GetName() == "" {
+		return fmt.Errorf("a %s has no metadata.name", k.name)
+	}
+	original.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(apiVersion, k.name))
+	if k.namespaced {
+		original.SetNamespace(cmp.Or(original.GetNamespace(), metav1.NamespaceDefault))
+	} else {
+		original.SetNamespace("")
+	}
+	modernize(original)
+	c.clues.notice(original)
+	return c.keep(k, k.allow(original))
+}
+
+func (c *collection) keep(k *kind, allowed object) error {
+	if c.objects[k] == nil {
+		c.objects[k] = map[types.NamespacedName]object{}
+	}
+	key := types.NamespacedName{Namespace: allowed.GetNamespace(), Name: allowed.GetName()}
+	if earlier, found := c.objects[k][key]; found && ofDifferentClusters(earlier, allowed) {
+		return errors.New("the namespace kube-system has another uid than before: the input mixes two clusters")
+	}
+	c.objects[k][key] = allowed
+	switch count := len(c.objects[k]); {
+	case k == nodeKind && count > maxNodes:
+		return errTooManyNodes
+	case k == podKind && count > maxPods:
+		return errTooManyPods
+	}
+	return nil
+}
+
+// kube-system cannot be deleted, so its uid is the cluster's.
+func ofDifferentClusters(a, b object) bool {
+	_, isNamespace := a.(*corev1.Namespace)
+	return isNamespace && a.GetName() == metav1.NamespaceSystem && a.GetUID() != "" && b.GetUID() != "" && a.GetUID() != b.GetUID()
+}
+
+func (c *collection) countObject() error {
+	if c.count++; c.count > maxObjects {
+		return errTooManyObjects
+	}
+	return nil
+}
+
+func (c *collection) ignore(t metav1.TypeMeta) {
+	if !isConfidential(t) {
+		c.ignored.Insert(t.GroupVersionKind().GroupKind().String())
+	}
+}
+
+func (c *collection) snapshot() *Snapshot {
+	s := &Snapshot{
+		TakenAt:    c.clues.takenAt(),
+		Version:    c.clues.version(),
+		Listed:     slices.Sorted(maps.Keys(c.listed)),
+		Denied:     slices.Sorted(maps.Keys(c.denied.Difference(c.listed))),
+		Ignored:    slices.Sorted(maps.Keys(c.ignored)),
+		Flags:      c.clues.flags(),
+		Autoscaler: c.clues.autoscaler,
+	}
+	for k, objects := range c.objects {
+		for _, key := range slices.SortedFunc(maps.Keys(objects), byNamespaceAndName) {
+			k.appendTo(s, objects[key])
+		}
+	}
+	return s
+}
+
+func byNamespaceAndName(a, b types.NamespacedName) int {
+	return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+}
+
+// decode reads JSON as the API server does, by exact case. It names a field of the wrong type without quoting the value.
+func decode[T any](raw []byte, into T) error {
+	err := exactjson.UnmarshalCaseSensitivePreserveInts(raw, into)
+	if mismatch := new(json.UnmarshalTypeError); errors.As(err, &mismatch) {
+		found, _, _ := strings.Cut(mismatch.Value, " ")
+		return fmt.Errorf("%s cannot be this %s", cmp.Or(mismatch.Field, "an object"), found)
+	}
+	return err
+}
+
+func describe(k *kind, raw []byte) string {
+	var named struct {
+		Metadata struct{ Namespace, Name string }
+	}
+	_ = json.Unmarshal(raw, &named) // whatever can be read of the name will do
+	return strings.TrimSpace(fmt.Sprintf("%s %.320s", k.name, strings.TrimPrefix(named.Metadata.Namespace+"/"+named.Metadata.Name, "/")))
+}

@@ -1,0 +1,86 @@
+package snapshot
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+const (
+	schemaVersion = 1
+	formatName    = "ShakedownSnapshot"
+)
+
+// A header is our own format, but for its "items". Being one JSON object, a file cannot be cut unnoticed.
+type header struct {
+	Kind          string                       `json:"kind"`
+	SchemaVersion int                          `json:"schemaVersion"`
+	TakenAt       time.Time                    `json:"takenAt,omitzero"`
+	Version       string                       `json:"version,omitempty"`
+	Listed        []string                     `json:"listed,omitempty"`
+	Denied        []string                     `json:"denied,omitempty"`
+	Ignored       []string                     `json:"ignored,omitempty"`
+	Flags         map[string]map[string]string `json:"flags,omitempty"`
+	Autoscaler    string                       `json:"autoscaler,omitempty"`
+}
+
+// Write stores the snapshot as JSON with one object on each line, so that it can be searched before it is shared.
+func (s *Snapshot) Write(w io.Writer) error {
+	head, err := json.Marshal(header{
+		Kind: formatName, SchemaVersion: schemaVersion, TakenAt: s.TakenAt, Version: s.Version,
+		Listed: s.Listed, Denied: s.Denied, Ignored: s.Ignored, Flags: (&clues{statedFlags: s.Flags}).flags(), Autoscaler: s.Autoscaler,
+	})
+	if err != nil {
+		return err
+	}
+	// It keeps its first error for Flush.
+	out := bufio.NewWriter(w)
+	_, _ = fmt.Fprintf(out, `%s,"items":[`, bytes.TrimSuffix(head, []byte("}")))
+	separator := ""
+	for _, k := range kinds {
+		for _, o := range k.objects(s) {
+			allowed := k.allow(o)
+			allowed.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(k.apiVersions[0], k.name))
+			line, err := json.Marshal(allowed)
+			if err != nil {
+				return fmt.Errorf("%s %s: %w", k.name, o.GetName(), err)
+			}
+			_, _ = fmt.Fprintf(out, "%s\n%s", separator, line)
+			separator = ","
+		}
+	}
+	_, _ = out.WriteString("\n]}\n")
+	return out.Flush()
+}
+
+func checkSchemaVersion(version int) error {
+	switch {
+	case version > schemaVersion:
+		return fmt.Errorf("the snapshot has schemaVersion %d, and this shakedown reads up to %d: use a newer one", version, schemaVersion)
+	case version < 1:
+		return errors.New("the snapshot has no valid schemaVersion")
+	}
+	return nil
+}
+
+func (c *collection) addHeader(raw []byte) error {
+	var h header
+	if err := decode(raw, &h); err != nil {
+		return err
+	}
+	c.listed.Insert(h.Listed...)
+	c.denied.Insert(h.Denied...)
+	c.ignored.Insert(h.Ignored...)
+	c.clues.statedTime, c.clues.statedFlags = h.TakenAt, h.Flags
+	if h.Version != "" {
+		c.clues.statedVersion = h.Version
+	}
+	c.clues.noticeAutoscaler(h.Autoscaler)
+	return nil
+}

@@ -1,0 +1,191 @@
+package snapshot
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const standardInput = "-"
+
+// Read reads our own format and kubectl's output. Each path is a file, a folder, or "-" for stdin.
+func Read(ctx context.Context, paths []string, stdin io.Reader) (*Snapshot, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no snapshot was named")
+	}
+	c := newCollection()
+	var names []string
+	for _, path := range paths {
+		name := path
+		if path == standardInput {
+			name = "standard input"
+		}
+		if slices.Contains(names, name) {
+			continue
+		}
+		names = append(names, name)
+		var err error
+		if path == standardInput {
+			err = inFile(name, c.readStream(ctx, interruptible(ctx, stdin)))
+		} else {
+			err = c.readPath(ctx, path)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(c.objects[nodeKind]) == 0 {
+		return nil, fmt.Errorf(`%s: there are no nodes: add the output of "kubectl get nodes -o yaml"`, strings.Join(names, ", "))
+	}
+	return c.snapshot(), nil
+}
+
+func inFile(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if failed := new(fs.PathError); errors.As(err, &failed) {
+		err = failed.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// interruptible lets Ctrl-C end a read from a terminal or an idle pipe.
+func interruptible(ctx context.Context, source io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		defer stop()
+		_, err := io.Copy(writer, source)
+		writer.CloseWithError(err)
+	}()
+	return reader
+}
+
+func (c *collection) readPath(ctx context.Context, path string) error {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return inFile(path, err)
+	case info.IsDir():
+		return c.readFolder(ctx, path)
+	default:
+		return inFile(path, c.readFile(ctx, path))
+	}
+}
+
+func (c *collection) readFolder(ctx context.Context, folder string) error {
+	before := c.count
+	// With the separator, a link to a folder is followed.
+	root := folder + string(filepath.Separator)
+	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
+		switch {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case err != nil:
+			return inFile(path, err)
+		case hidden || entry.IsDir() || !mayHoldObjects(ctx, path):
+			return nil
+		}
+		return inFile(path, c.readFile(ctx, path))
+	})
+	if err == nil && c.count == before {
+		return fmt.Errorf("%s: the folder has no YAML or JSON file", folder)
+	}
+	return err
+}
+
+var (
+	dataFileName = regexp.MustCompile(`(?i)\.(ya?ml|json|jsonl|ndjson)(\.gz)?$`)
+	logFileName  = regexp.MustCompile(`(?i)(^logs\.txt|\.log)(\.gz)?$`)
+	objectsStart = regexp.MustCompile(`^\s*(---\s*)?(apiVersion:|kind:|\{\s*"(apiVersion|kind)")`)
+)
+
+// mayHoldObjects looks into a file with another name, so that "pods.txt" is not silently left out.
+func mayHoldObjects(ctx context.Context, path string) bool {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || logFileName.MatchString(filepath.Base(path)) {
+		return false
+	}
+	if dataFileName.MatchString(path) {
+		return true
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return true // reading it will say why not
+	}
+	defer func() { _ = file.Close() }()
+	text, err := openText(ctx, file)
+	if err != nil {
+		return true
+	}
+	start, err := text.Peek(bufferBytes)
+	return objectsStart.Match(start) || errors.Is(err, errKubectlFailed)
+}
+
+func (c *collection) readFile(ctx context.Context, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // it may be an idle pipe
+	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+		return errFileTooLarge
+	}
+	return c.readStream(ctx, file)
+}
+
+func (c *collection) readStream(ctx context.Context, raw io.Reader) error {
+	text, err := openText(ctx, raw)
+	if err != nil {
+		return err
+	}
+	before := c.count
+	r := jsonReader{text: text, line: 1, into: c}
+	for {
+		if r.line, err = skipBlankLines(text, r.line); err != nil || !startsWithJSON(text) {
+			break
+		}
+		if err := r.readDocument(ctx); err != nil {
+			return err
+		}
+	}
+	if err == nil || errors.Is(err, io.EOF) {
+		err = readYAML(ctx, text, r.line, c)
+	}
+	if err == nil && c.count == before {
+		return errors.New("it is empty")
+	}
+	return at(r.line, err)
+}
+
+// skipBlankLines leaves the indentation of the next line, which counts in YAML.
+func skipBlankLines(text *bufio.Reader, line int) (int, error) {
+	for length := 1; length < bufferBytes; length++ {
+		start, err := text.Peek(length)
+		if err != nil || !isSpace(start[length-1]) {
+			return line, err
+		}
+		if start[length-1] == '\n' {
+			_, _ = text.Discard(length)
+			line, length = line+1, 0
+		}
+	}
+	return line, nil
+}
+
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*("|$)|$)`)
+
+// startsWithJSON tells it from YAML's flow style by the quoted key.
+func startsWithJSON(text *bufio.Reader) bool {
+	start, _ := text.Peek(256)
+	return jsonStart.Match(start)
+}

@@ -1,0 +1,209 @@
+package snapshot
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// A yamlReader cuts YAML by its indentation into pieces that parse alone: each item of a list, and what lies around them.
+// The parser can only build a whole document, which for a large cluster would take tens of gigabytes.
+type yamlReader struct {
+	into   *collection
+	parser yamlParser
+	line   int
+
+	document  *document
+	piece     []byte
+	pieceLine int
+	state     yamlState
+	// itemIndent is the column of the items' dashes.
+	itemIndent    int
+	isArray       bool
+	hasAPIVersion bool
+}
+
+type yamlState int
+
+const (
+	inFields yamlState = iota
+	afterItemsKey
+	inItems
+)
+
+func readYAML(ctx context.Context, text *bufio.Reader, firstLine int, into *collection) (err error) {
+	r := yamlReader{into: into, line: firstLine - 1}
+	var line []byte
+	for {
+		line, err = readLine(text, line[:0])
+		if len(line) == 0 && errors.Is(err, io.EOF) {
+			return at(r.line, r.endDocument(ctx, r.line))
+		}
+		r.line++
+		if err == nil || errors.Is(err, io.EOF) {
+			err = r.addLine(ctx, line)
+		}
+		if err != nil {
+			return at(r.line, err)
+		}
+	}
+}
+
+func readLine(text *bufio.Reader, line []byte) ([]byte, error) {
+	for {
+		part, err := text.ReadSlice('\n')
+		if line = append(line, part...); len(line) > maxObjectBytes {
+			return line, errObjectTooLarge
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+func (r *yamlReader) addLine(ctx context.Context, line []byte) error {
+	content := bytes.TrimLeft(line, " ")
+	indent := len(line) - len(content)
+	switch {
+	case isBlank(content):
+		if len(r.piece) == 0 {
+			return nil
+		}
+		return r.extendPiece(line)
+	case indent == 0 && (startsWithWord(line, "---") || startsWithWord(line, "...")):
+		if err := r.endDocument(ctx, r.line-1); err != nil || isBlank(line[3:]) {
+			return err
+		}
+		r.document = r.into.newDocument(r.line)
+		return r.extendPiece(line[3:])
+	case r.document == nil && line[0] == '%':
+		return nil
+	case indent == 0 && startsWithWord(line, "apiVersion:"):
+		// kubectl's outputs, appended to one file, have nothing between them.
+		if r.hasAPIVersion {
+			if err := r.endDocument(ctx, r.line-1); err != nil {
+				return err
+			}
+		}
+		r.hasAPIVersion = true
+	}
+	return r.addContent(ctx, line, indent)
+}
+
+func (r *yamlReader) addContent(ctx context.Context, line []byte, indent int) error {
+	isItem := startsWithWord(line[indent:], "-")
+	if r.document == nil {
+		r.document = r.into.newDocument(r.line)
+		if r.isArray = isItem; isItem {
+			r.state = afterItemsKey
+		}
+	}
+	var err error
+	switch {
+	case r.state == afterItemsKey && isItem:
+		r.piece, r.state, r.itemIndent = r.piece[:0], inItems, indent
+		err = r.document.beginItems()
+	case r.state == afterItemsKey:
+		r.state = inFields
+	case r.state == inItems && isItem && indent == r.itemIndent:
+		err = r.endPiece(ctx)
+	case r.state == inItems && indent == 0 && line[0] != '\t':
+		if r.isArray {
+			return errors.New("a list ends here that never began: the top of the file is missing")
+		}
+		err = r.endPiece(ctx)
+		r.state = inFields
+	}
+	if rest, isKey := bytes.CutPrefix(line, []byte("items:")); err == nil && isKey && isBlank(rest) {
+		err = r.endPiece(ctx)
+		r.state = afterItemsKey
+	}
+	if err != nil {
+		return err
+	}
+	return r.extendPiece(line)
+}
+
+func (r *yamlReader) extendPiece(line []byte) error {
+	if len(r.piece) == 0 {
+		r.pieceLine = r.line
+	}
+	if r.piece = append(r.piece, line...); len(r.piece) > maxObjectBytes {
+		return at(r.pieceLine, errObjectTooLarge)
+	}
+	return nil
+}
+
+func (r *yamlReader) endPiece(ctx context.Context) error {
+	if len(r.piece) == 0 {
+		return nil
+	}
+	root, err := r.parser.parse(r.piece, r.pieceLine)
+	r.piece = r.piece[:0]
+	switch {
+	case err != nil:
+		return err
+	case root.Kind == yaml.SequenceNode:
+		r.isArray = r.isArray || r.state != inItems
+		return r.addItems(ctx, root)
+	case root.Kind == yaml.MappingNode:
+		return r.addFields(ctx, root)
+	case root.Tag == "!!null":
+		return nil
+	default:
+		return at(r.pieceLine, errNotKubernetes)
+	}
+}
+
+func (r *yamlReader) addItems(ctx context.Context, sequence *yaml.Node) error {
+	for _, node := range sequence.Content {
+		item, err := r.parser.toJSON(node)
+		if err != nil {
+			return err
+		}
+		if err := r.document.addItem(ctx, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *yamlReader) addFields(ctx context.Context, mapping *yaml.Node) error {
+	fields, err := r.parser.toJSON(mapping)
+	if err != nil {
+		return err
+	}
+	parsed := jsonReader{bufio.NewReader(bytes.NewReader(fields.json)), fields.line, r.into}
+	return at(fields.line, parsed.readMembers('}', func() error { return parsed.readField(ctx, r.document) }))
+}
+
+func (r *yamlReader) endDocument(ctx context.Context, lastLine int) error {
+	if r.document == nil {
+		return nil
+	}
+	err := r.endPiece(ctx)
+	switch d := r.document; {
+	case err != nil:
+	case r.isArray:
+		err = d.endArray()
+	case len(d.fields) > 0 || d.hasItems:
+		err = d.end(ctx, lastLine)
+	}
+	r.parser.forgetAnchors()
+	*r = yamlReader{into: r.into, parser: r.parser, line: r.line, piece: r.piece}
+	return err
+}
+
+func isBlank(text []byte) bool {
+	text = bytes.TrimLeft(text, " \t\r\n")
+	return len(text) == 0 || text[0] == '#'
+}
+
+func startsWithWord(text []byte, word string) bool {
+	rest, found := bytes.CutPrefix(text, []byte(word))
+	return found && (len(rest) == 0 || isSpace(rest[0]))
+}
