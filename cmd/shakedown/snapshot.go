@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/runner"
+	"github.com/shakedown/shakedown/internal/snapshot"
+)
+
+type snapshotOptions struct{ kubeconfig, context, output string }
+
+func snapshotCommand(exitCode *int) *cobra.Command {
+	var options snapshotOptions
+	command := &cobra.Command{
+		Use:   "snapshot -o FILE",
+		Short: "Copy what scheduling needs from a cluster, read-only, into a file",
+		Long: `Copy what scheduling needs from a cluster into a file, for "shakedown rehearse".
+It only gets and lists, and never reads Secrets or ConfigMaps. The file holds names, labels,
+resources and placement rules, but no environments, commands or images.`,
+		Example: `  shakedown snapshot --context production -o production.json.gz`,
+		Args:    noArguments,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if options.output == "" {
+				return withHelpHint(command, errors.New(`name the file to write with -o, or "-o -" for standard output`))
+			}
+			err := saveSnapshot(command.Context(), options, command.OutOrStdout(), command.ErrOrStderr())
+			if err != nil && command.Context().Err() != nil {
+				*exitCode = runner.ExitInterrupted
+				command.PrintErrln("shakedown: interrupted; no snapshot was written")
+				return nil
+			}
+			return err
+		},
+	}
+	command.Flags().StringVar(&options.kubeconfig, "kubeconfig", "", "the kubeconfig `file` (default: kubectl's)")
+	command.Flags().StringVar(&options.context, "context", "", "the `name` of a context in it (default: the current one)")
+	command.Flags().StringVarP(&options.output, "output", "o", "", "the `file` to write; .gz compresses it, and - is standard output")
+	return command
+}
+
+func saveSnapshot(ctx context.Context, options snapshotOptions, stdout, stderr io.Writer) error {
+	store := func(s *snapshot.Snapshot) error { return s.Write(stdout) }
+	place, messages := "standard output", stderr
+	if options.output != "-" {
+		destination, err := snapshot.Reserve(options.output)
+		if err != nil {
+			return err
+		}
+		defer destination.Close()
+		if store, place = destination.Store, options.output; !destination.IsStream() {
+			messages = stdout
+		}
+	}
+	s, err := snapshot.Take(ctx, options.kubeconfig, options.context)
+	if err != nil {
+		return err
+	}
+	if err := store(s); err != nil {
+		return err
+	}
+	summary := fmt.Sprintf("Wrote %s: Kubernetes %s, nodes: %d, pods: %d, disruption budgets: %d",
+		place, cmp.Or(s.Version, "of unknown version"), len(s.Nodes), len(s.Pods), len(s.Budgets))
+	_, _ = fmt.Fprintln(messages, console.Plain(summary))
+	if len(s.Denied) > 0 {
+		_, _ = fmt.Fprintf(stderr, "Not allowed to list: %s. A rehearsal that depends on them is inconclusive; docs/snapshot-role.yaml grants them.\n", strings.Join(s.Denied, ", "))
+	}
+	return nil
+}

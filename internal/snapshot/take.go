@@ -1,0 +1,175 @@
+package snapshot
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"strconv"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/discovery"
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as kubectl has it
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+const (
+	pageSize       = 500
+	requestTimeout = time.Minute
+	maxExpiries    = 10
+)
+
+// Take copies a cluster, with get and list only. An empty kubeconfig or context means what it does to kubectl.
+func Take(ctx context.Context, kubeconfig, contextName string) (*Snapshot, error) {
+	config, err := loadConfig(kubeconfig, contextName)
+	if err != nil {
+		return nil, err
+	}
+	config.Timeout = requestTimeout
+	return take(ctx, config)
+}
+
+func loadConfig(kubeconfig, contextName string) (*rest.Config, error) {
+	files := clientcmd.NewDefaultClientConfigLoadingRules()
+	files.ExplicitPath, files.MigrationRules = kubeconfig, nil
+	loaded, err := files.Load()
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{CurrentContext: contextName}, files).ClientConfig()
+	if !clientcmd.IsEmptyConfig(err) {
+		return config, err
+	}
+	// A pod's own cluster never stands in for one that was named.
+	if kubeconfig == "" && contextName == "" {
+		if config, err := rest.InClusterConfig(); err == nil {
+			return config, nil
+		}
+	}
+	return nil, errors.New("no cluster is chosen: give --kubeconfig and --context, or set a current context")
+}
+
+func take(ctx context.Context, config *rest.Config) (*Snapshot, error) {
+	config.UserAgent = "shakedown-snapshot"
+	config.WarningHandler = rest.NoWarnings{}
+	config.QPS = -1 // one request at a time is gentle enough, and a pause would set the kinds further apart
+	client, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	l := lister{client.RESTClient(), newCollection()}
+	l.into.clues.statedTime = time.Now().Truncate(time.Second)
+	if err := l.readVersion(ctx); err != nil {
+		return nil, fmt.Errorf("asking the cluster for its version: %w", err)
+	}
+	for _, k := range kinds {
+		if err := l.readKind(ctx, k); err != nil {
+			return nil, fmt.Errorf("listing %s: %w", k.resource, err)
+		}
+	}
+	return l.into.snapshot(), nil
+}
+
+// A lister asks for JSON, so that a live object of any API version takes the same way in as one from a file.
+type lister struct {
+	client rest.Interface
+	into   *collection
+}
+
+func (l lister) readVersion(ctx context.Context) error {
+	var server version.Info
+	err := get(ctx, l.client.Get().AbsPath("/version"), &server)
+	if apierrors.IsForbidden(err) {
+		return nil
+	}
+	l.into.clues.statedVersion = server.GitVersion
+	return err
+}
+
+func (l lister) readKind(ctx context.Context, k *kind) error {
+	var err error
+	for _, apiVersion := range k.apiVersions {
+		if err = l.readPages(ctx, k, apiVersion); !apierrors.IsNotFound(err) {
+			break
+		}
+	}
+	switch {
+	case err == nil:
+		l.into.listed.Insert(k.name)
+		return nil
+	case k == nodeKind || k == podKind:
+		return err
+	case apierrors.IsForbidden(err):
+		l.into.denied.Insert(k.name)
+	case !apierrors.IsNotFound(err):
+		return err
+	}
+	delete(l.into.objects, k) // the pages so far would pass for the whole
+	return nil
+}
+
+type page struct {
+	Kind     string            `json:"kind"`
+	Metadata metav1.ListMeta   `json:"metadata"`
+	Items    []json.RawMessage `json:"items"`
+}
+
+func (l lister) readPages(ctx context.Context, k *kind, apiVersion string) error {
+	for token, expiries := "", 0; ; {
+		p, err := l.readPage(ctx, k, apiVersion, token)
+		if expired := new(apierrors.StatusError); errors.As(err, &expired) && apierrors.IsResourceExpired(err) && expiries < maxExpiries {
+			// The server offers a token that goes on in the newer state. An old one does not, and we start again.
+			expiries++
+			if token = expired.ErrStatus.Continue; token == "" {
+				delete(l.into.objects, k)
+			}
+			continue
+		} else if err != nil {
+			return err
+		}
+		for _, item := range p.Items {
+			if err := cmp.Or(l.into.countObject(), l.into.add(k, apiVersion, item)); err != nil {
+				return err
+			}
+		}
+		if token = p.Metadata.Continue; token == "" {
+			return nil
+		}
+	}
+}
+
+func (l lister) readPage(ctx context.Context, k *kind, apiVersion, token string) (page, error) {
+	root := "/apis"
+	if groupOf(apiVersion) == "" {
+		root = "/api"
+	}
+	request := l.client.Get().AbsPath(path.Join(root, apiVersion, k.resource)).Param("limit", strconv.Itoa(pageSize))
+	if token != "" {
+		request.Param("continue", token)
+	}
+	var p page
+	err := get(ctx, request, &p)
+	if err == nil && p.Kind != k.name+"List" {
+		err = errNotAnAPIServer
+	}
+	return p, err
+}
+
+var errNotAnAPIServer = errors.New("the answer is not that of a Kubernetes API server")
+
+func get[T any](ctx context.Context, request *rest.Request, into *T) error {
+	result := request.SetHeader("Accept", "application/json").Do(ctx)
+	if err := result.Error(); err != nil {
+		return err
+	}
+	if body, _ := result.Raw(); decode(body, into) != nil {
+		return errNotAnAPIServer
+	}
+	return nil
+}
