@@ -37,5 +37,14 @@ func (r Release) String() string { return "v" + r.version.String() }
 // Number returns the release without the leading "v".
 func (r Release) Number() string { return r.version.String() }
 
+// Minor is 34 for 1.34.3.
+func (r Release) Minor() uint { return r.version.Minor() }
+
+// Packaged returns a release of 1.minor: the one that conda-forge is known to have, or else the first.
+func Packaged(minor uint) string {
+	patches := map[uint]int{23: 6, 24: 3, 25: 3, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3}
+	return fmt.Sprintf("1.%d.%d", minor, patches[minor])
+}
+
 // Since reports whether the release is 1.minor or later.
 func (r Release) Since(minor uint) bool { return r.version.Minor() >= minor }

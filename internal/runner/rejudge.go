@@ -40,7 +40,7 @@ func Rejudge(options RejudgeOptions, out io.Writer) (int, error) {
 	show(report, cmp.Or(options.Out, options.Folder))
 	// 130 is for this command's own interruption.
 	report.Interrupted = false
-	return exitCode(report), nil
+	return ExitCode(report), nil
 }
 
 func (o RejudgeOptions) judgeRun(report *reports.Report) error {

@@ -30,7 +30,7 @@ func TestVerdictAndExitCode(t *testing.T) {
 		}
 		c.report.Verdict = verdict(c.report)
 		NewWithT(t).Expect(c.report.Verdict).To(Equal(c.verdict), name)
-		NewWithT(t).Expect(exitCode(c.report)).To(Equal(c.exit), name)
+		NewWithT(t).Expect(ExitCode(c.report)).To(Equal(c.exit), name)
 	}
 }
 

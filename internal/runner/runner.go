@@ -70,10 +70,11 @@ func Run(ctx context.Context, options Options, out io.Writer) (int, error) {
 		r.problem("cannot start Ginkgo: " + err.Error())
 		r.finish()
 	}
-	return exitCode(r.report), nil
+	return ExitCode(r.report), nil
 }
 
-func exitCode(report reports.Report) int {
+// ExitCode is that of a run or rehearsal with the report.
+func ExitCode(report reports.Report) int {
 	switch {
 	case len(report.Leftovers) > 0:
 		return ExitLeftovers

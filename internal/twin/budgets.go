@@ -25,6 +25,9 @@ func (b *Budget) Failure() string {
 	return ""
 }
 
+// AllowsAny reports whether a pod could be evicted if all were Ready.
+func (b *Budget) AllowsAny() bool { return b.now.Status.DesiredHealthy < b.now.Status.ExpectedPods }
+
 func (v *view) addBudget(source *blueprint.Budget, created *policyv1.PodDisruptionBudget) {
 	budget := &Budget{source, created}
 	v.budgets[created.UID] = budget

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
-	"github.com/shakedown/shakedown/internal/objects"
 )
 
 // A chore is one write to a pod. A conflict is no error: the pod's new state is on its way.
@@ -119,7 +118,7 @@ func (t *Twin) WhyUnready(pod *corev1.Pod) string {
 	case len(pod.Spec.SchedulingGates) > 0:
 		return "is Pending behind a scheduling gate"
 	case !bound(pod):
-		return "is Pending: " + objects.Unschedulable(pod)
+		return "is Pending: " + Obstacles(pod)
 	case t.nodes[pod.Spec.NodeName] == nil:
 		return "is tied to " + pod.Spec.NodeName + ", which is gone"
 	case !t.Alive(pod.Spec.NodeName) && !live(pod):

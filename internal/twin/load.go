@@ -33,6 +33,7 @@ func (t *Twin) load(ctx context.Context, progress func(done, total int)) error {
 		t.failing[group] = len(group.In(blueprint.Failing))
 	}
 	l := &loader{Twin: t, progress: func(done int) { progress(done, total) }}
+	l.progress(0)
 	if err := inParallel(ctx, slices.Collect(maps.Values(t.plan.Namespaces)), l.namespace); err != nil {
 		return err
 	}

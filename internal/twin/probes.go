@@ -21,6 +21,12 @@ var errSchedulerBehind = errors.New("the twin's scheduler did not see a change t
 // An Answer is the node that the scheduler chose, or its reason for choosing none. Both are empty for a pod that the API server refused.
 type Answer struct{ Node, Reason string }
 
+// Obstacles is the scheduler's reason for finding the pod no node, without its remarks on preemption.
+func Obstacles(pod *corev1.Pod) string {
+	reason, _, _ := strings.Cut(objects.Unschedulable(pod), ". ")
+	return strings.TrimSuffix(reason, ".")
+}
+
 // Ask finds out where the scheduler would put each of the pods, were it the only new one. The twin is then as it was built.
 func (t *Twin) Ask(ctx context.Context, pods []*corev1.Pod) ([]Answer, error) {
 	// Most fit even all at once, so they are asked for in batches, and only the others alone.
@@ -53,7 +59,7 @@ func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.Pr
 	prefix := "shakedown-probe-" + t.next() + "-"
 	probes := make([]*corev1.Pod, len(models))
 	if err := inParallel(ctx, models, func(ctx context.Context, i int, model *corev1.Pod) error {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: model.Namespace, Name: prefix + strconv.Itoa(i), Labels: model.Labels}, Spec: model.Spec}
+		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: model.Namespace, Name: prefix + strconv.Itoa(i), Labels: model.Labels, OwnerReferences: model.OwnerReferences}, Spec: model.Spec}
 		if policy != "" {
 			pod.Spec.PreemptionPolicy = &policy
 		}
@@ -81,7 +87,7 @@ func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.Pr
 					answers[i].Node = now.Status.NominatedNodeName
 				}
 				if answers[i].Node == "" {
-					answers[i].Reason = objects.Unschedulable(now)
+					answers[i].Reason = Obstacles(now)
 				}
 			}
 		}

@@ -22,7 +22,16 @@ type home struct {
 	moves int
 }
 
-// remember makes the present state the one that Reset goes back to.
+// Keep settles the twin, and makes that the state which Reset goes back to.
+func (t *Twin) Keep(ctx context.Context) error {
+	if err := t.awaitScheduler(ctx); err != nil {
+		return err
+	}
+	err := t.Settle(ctx)
+	t.remember()
+	return err
+}
+
 func (t *Twin) remember() {
 	t.home = home{maps.Clone(t.nodes), maps.Clone(t.pods), t.moves}
 	t.retriedAt = t.moves

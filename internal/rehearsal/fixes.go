@@ -1,0 +1,57 @@
+package rehearsal
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/blueprint"
+	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/twin"
+)
+
+// fixFor says what would let an unready pod run.
+func (d *drill) fixFor(pod *corev1.Pod) string {
+	if pod.Spec.NodeName != "" {
+		switch {
+		case !d.twin.Alive(pod.Spec.NodeName):
+			return "drop the nodeName from its template, and any toleration of every taint"
+		case pod.Status.StartTime != nil:
+			return "make its failing pods Ready first"
+		default:
+			return "give each replica a claim of its own with a StatefulSet, or use a ReadWriteMany volume"
+		}
+	}
+	usable := slices.DeleteFunc(d.twin.Nodes(), func(node *corev1.Node) bool {
+		return !objects.NodeReady(node) || !twin.Selects(&pod.Spec, node) || !twin.Tolerates(&pod.Spec, node)
+	})
+	reason := twin.Obstacles(pod)
+	switch {
+	case d.hasLocalVolume(pod):
+		return "its volume is on one node's disk: move the data to a volume that other nodes can attach, or replicate it in the application"
+	case len(usable) == 0:
+		return d.fixForSelector(&pod.Spec)
+	case !slices.ContainsFunc(usable, func(node *corev1.Node) bool { return d.reaches(pod, node) }):
+		return "its volume can be attached on no node that is left: keep another node in the volume's zone, or replicate the data across zones"
+	case isFull(reason):
+		return "add a node that it can use, or lower its requests, so that there is room for it with one node out"
+	case mentions(reason, "topology spread"):
+		return "set nodeTaintsPolicy: Honor or whenUnsatisfiable: ScheduleAnyway on its topologySpreadConstraints"
+	default:
+		return "add a node that it can use, or make its required pod affinity or anti-affinity a preferred one"
+	}
+}
+
+// fixForSelector is for a pod that no node in service both matches and admits.
+func (d *drill) fixForSelector(spec *corev1.PodSpec) string {
+	selected := slices.ContainsFunc(d.twin.Nodes(), func(node *corev1.Node) bool { return twin.Selects(spec, node) })
+	switch {
+	case len(d.remarked) > 0 && (!selected || slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == blueprint.MasterRole })):
+		return "select and tolerate " + blueprint.ControlPlaneRole + " before the upgrade, since " + strings.Join(d.remarked, ", and ")
+	case !selected:
+		return "no node matches its nodeSelector or affinity any more: select a label that a pool of nodes has"
+	default:
+		return "add a second node that it selects and tolerates, or widen its nodeSelector, affinity or tolerations"
+	}
+}

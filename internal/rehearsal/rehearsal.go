@@ -1,0 +1,162 @@
+// Package rehearsal plays an upgrade or a loss on a twin of a cluster, and reports what it does to the workloads.
+package rehearsal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shakedown/shakedown/internal/blueprint"
+	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/internal/scratch"
+	"github.com/shakedown/shakedown/internal/twin"
+	"github.com/shakedown/shakedown/reports"
+)
+
+type rehearsal struct {
+	options Options
+	console *console.Console
+	waivers []reports.Waiver
+
+	plan       *blueprint.Blueprint
+	autoscaler string
+	releases   releases
+	steps      []step
+	building   twin.Options
+
+	result reports.Report
+	// merged has the findings of all the repeats.
+	merged ledger
+}
+
+// Run returns the report, which it has saved and shown. An error means that the request was refused, and nothing was written.
+func Run(ctx context.Context, options Options, stdin io.Reader, out io.Writer) (reports.Report, error) {
+	r := &rehearsal{options: options, console: console.New(out), result: reports.Report{
+		SchemaVersion: reports.SchemaVersion, Verdict: reports.Inconclusive, StartedAt: time.Now(),
+		Cluster: reports.Cluster{Type: "twin", SimulatedNodes: true}, Specs: []reports.Spec{}, Findings: []reports.Finding{},
+		Rehearsal: &reports.Rehearsal{Drill: options.Drill, Strategy: options.Strategy, Parallel: options.Parallel, FailOn: options.FailOn, Steps: []string{}},
+	}}
+	if err := r.prepare(ctx, stdin); err != nil && ctx.Err() == nil {
+		return r.result, err
+	}
+	folder, err := output.Open(options.Out)
+	if err != nil {
+		return r.result, err
+	}
+	defer func() { _ = folder.Close() }()
+	unfinished := r.result
+	unfinished.Problems = []string{"the rehearsal has not come to its end"}
+	if err := folder.Save(unfinished); err != nil {
+		return r.result, err
+	}
+	for repeat := 0; repeat < options.Repeat && err == nil && ctx.Err() == nil; repeat++ {
+		r.building.Logs = filepath.Join(folder.Path, "logs", fmt.Sprint("twin-", repeat+1))
+		err = r.once(ctx, repeat)
+	}
+	r.finish(ctx, folder, err)
+	return r.result, nil
+}
+
+// prepare makes every refusal that it can before it fetches anything.
+func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
+	if err := errors.Join(r.options.check(), output.Check(r.options.Out)); err != nil {
+		return err
+	}
+	if r.options.Config != "" {
+		loaded, err := config.Load(r.options.Config)
+		if err != nil {
+			return fmt.Errorf("--config: %w", err)
+		}
+		r.waivers = loaded.Waivers
+	}
+	source, err := r.options.source(ctx, stdin)
+	if err != nil {
+		return err
+	}
+	r.plan, r.autoscaler = blueprint.Draw(source), source.Autoscaler
+	if r.steps, err = r.options.steps(r.plan.Nodes); err != nil {
+		return err
+	}
+	if r.releases, err = chooseReleases(ctx, source, r.options, r.console.Say); err != nil {
+		return err
+	}
+	settings, leftOut, err := twin.Configure(ctx, r.releases.programs, source.Flags)
+	if err != nil {
+		return err
+	}
+	r.building = twin.Options{Programs: r.releases.programs, Settings: settings}
+	r.result.Cluster.Version, r.result.Cluster.Timing = r.releases.programs.Release.String(), settings.Timing
+	about := r.result.Rehearsal
+	about.From, about.To, about.Nodes = r.releases.from, r.releases.to, len(r.plan.Nodes)
+	about.Adjustments, about.Notes = r.plan.Adjustments, slices.Concat(r.releases.notes, leftOut, r.plan.Assumptions)
+	for _, group := range r.plan.Groups {
+		about.Pods += len(group.Pods)
+	}
+	for _, step := range r.steps {
+		about.Steps = append(about.Steps, step.name)
+	}
+	return nil
+}
+
+// once plays the drill on a twin of its own.
+func (r *rehearsal) once(ctx context.Context, repeat int) error {
+	of := ""
+	if r.options.Repeat > 1 {
+		of = fmt.Sprintf(" (repeat %d of %d)", repeat+1, r.options.Repeat)
+	}
+	loading := newPace(r.console)
+	r.building.Progress = func(done, total int) { loading.show(done, total, 0, "building the twin"+of) }
+	built, err := twin.Build(ctx, r.plan, r.building)
+	if err != nil {
+		return fmt.Errorf("building the twin: %w", err)
+	}
+	defer func() {
+		if err := built.Close(); err != nil {
+			r.result.Leftovers = append(r.result.Leftovers, err.Error())
+		}
+	}()
+	if r.options.Keep {
+		r.console.Say("The twin is up, and nothing is played on it:\n  export KUBECONFIG=" + shellescape.Quote(built.Kubeconfig()) + "\nPress Ctrl-C to remove it.")
+		return built.Serve(ctx)
+	}
+	d := newDrill(r, built)
+	playing := newPace(r.console)
+	d.progress = func(done int, what string) {
+		playing.show(done, len(r.steps), (r.options.Repeat-repeat-1)*len(r.steps), what+of)
+	}
+	err = d.play(ctx)
+	r.merged.merge(d.found)
+	if about := r.result.Rehearsal; repeat == 0 {
+		about.Notes, about.Recoveries = append(about.Notes, d.notes()...), d.recoveries
+	}
+	if err == nil {
+		r.result.Rehearsal.Repeats++
+	}
+	return err
+}
+
+func (r *rehearsal) finish(ctx context.Context, folder *output.Folder, failure error) {
+	report := &r.result
+	if report.Interrupted = ctx.Err() != nil; failure != nil && !report.Interrupted {
+		report.Problems = append(report.Problems, failure.Error())
+	}
+	if err := scratch.Sweep(); err != nil {
+		report.Leftovers = append(report.Leftovers, err.Error())
+	}
+	report.Findings, report.Seconds = r.merged.findings(), reports.SecondsOf(time.Since(report.StartedAt))
+	finding.Judge(report, r.waivers, time.Now())
+	if err := folder.Save(*report); err != nil {
+		report.Problems = append(report.Problems, "cannot save the report: "+err.Error())
+		report.Verdict = finding.Verdict(*report)
+	}
+	r.console.Rehearsal(*report, r.options.Out)
+}
