@@ -67,7 +67,7 @@ linters:
             - *framework
             - &fault {pkg: github.com/shakedown/shakedown/fault, desc: imports point down}
         internal:
-          files: ["**/internal/**", "!**/internal/runner/**", "!**/internal/rehearsal/**", "!**/clusters/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/runner/**", "!**/clusters/**", "!$test"]
           deny:
             - *runner
             - *suites
