@@ -2,6 +2,7 @@ package twin
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -60,10 +61,14 @@ func (v *view) PodsUnder(budget *Budget) (pods []*corev1.Pod) {
 // awaitBudgets waits until the disruption controller has caught up. An eviction that came sooner would be judged by the past.
 func (t *Twin) awaitBudgets(ctx context.Context, budgets []*Budget) error {
 	budgets = slices.Clone(budgets)
-	return t.await(ctx, "the disruption controller", func() bool {
+	err := t.await(ctx, "the disruption controller", func() bool {
 		budgets = slices.DeleteFunc(budgets, t.upToDate)
 		return len(budgets) == 0
 	})
+	if err != nil {
+		return fmt.Errorf("%w to count the pods of the budget %s/%s", err, budgets[0].Namespace, budgets[0].Name)
+	}
+	return nil
 }
 
 func (t *Twin) upToDate(budget *Budget) bool {

@@ -65,7 +65,10 @@ func (t *Twin) evictRound(ctx context.Context, pods []*corev1.Pod, refused map[t
 		}
 	}
 	return t.await(ctx, "the evictions to show", func() bool {
-		maps.DeleteFunc(charged, func(budget *Budget, before *policyv1.PodDisruptionBudget) bool { return budget.now != before })
+		// Until the budget has seen a pod go, it would take a StatefulSet's next of that name for the old one.
+		maps.DeleteFunc(charged, func(budget *Budget, before *policyv1.PodDisruptionBudget) bool {
+			return budget.now != before && len(budget.now.Status.DisruptedPods) == 0
+		})
 		return len(charged) == 0 && len(t.Staying(evicted)) == 0
 	})
 }
