@@ -102,7 +102,7 @@ func (l *loader) storage(ctx context.Context, _ int, storage *blueprint.Storage)
 }
 
 func (l *loader) budget(ctx context.Context, _ int, budget *blueprint.Budget) error {
-	created, err := l.client.PolicyV1().PodDisruptionBudgets(budget.Namespace).Create(ctx, budget.PodDisruptionBudget, creating)
+	created, err := createUntracked(ctx, l.client.PolicyV1().PodDisruptionBudgets(budget.Namespace), budget.PodDisruptionBudget)
 	if err == nil {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
@@ -158,10 +158,10 @@ func (l *loader) controller(ctx context.Context, group *blueprint.Group, deploym
 	case group.ReplicaSet != nil:
 		set := *group.ReplicaSet
 		set.OwnerReferences = deployment
-		created, err := apps.ReplicaSets(group.Namespace).Create(ctx, &set, creating)
+		created, err := createUntracked(ctx, apps.ReplicaSets(group.Namespace), &set)
 		return ownedBy(created, "ReplicaSet"), l.inertOn(err, group)
 	case group.StatefulSet != nil:
-		created, err := apps.StatefulSets(group.Namespace).Create(ctx, group.StatefulSet, creating)
+		created, err := createUntracked(ctx, apps.StatefulSets(group.Namespace), group.StatefulSet)
 		return ownedBy(created, "StatefulSet"), l.inertOn(err, group)
 	case group.DaemonSet != nil:
 		created, err := apps.DaemonSets(group.Namespace).Create(ctx, group.DaemonSet, creating)
@@ -176,6 +176,22 @@ func (l *loader) inertOn(err error, group *blueprint.Group) error {
 	defer l.mutex.Unlock()
 	l.inert[group] = err != nil
 	return err
+}
+
+type writer[T metav1.Object] interface {
+	Create(context.Context, T, metav1.CreateOptions) (T, error)
+	Update(context.Context, T, metav1.UpdateOptions) (T, error)
+}
+
+// createUntracked is for an object whose status changes with every pod. Keeping track of who wrote
+// which field is a fifth of the API server's work, and stops once the record is cleared.
+func createUntracked[T metav1.Object](ctx context.Context, client writer[T], object T) (T, error) {
+	created, err := client.Create(ctx, object, creating)
+	if err != nil {
+		return created, err
+	}
+	created.SetManagedFields([]metav1.ManagedFieldsEntry{{}})
+	return client.Update(ctx, created, metav1.UpdateOptions{})
 }
 
 func ownedBy(owner metav1.Object, kind string) []metav1.OwnerReference {
