@@ -2,10 +2,12 @@
 package blueprint
 
 import (
+	"fmt"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
@@ -42,7 +44,10 @@ type draft struct {
 }
 
 // Draw leaves the snapshot as it is.
-func Draw(source *snapshot.Snapshot) *Blueprint {
+func Draw(source *snapshot.Snapshot) (*Blueprint, error) {
+	if wanted := replicasWanted(source); wanted > mostReplicas {
+		return nil, fmt.Errorf("the snapshot's controllers ask for %d pods, and the limit is %d", wanted, mostReplicas)
+	}
 	d := &draft{
 		Blueprint: Blueprint{
 			CSINodes: map[string]*storagev1.CSINode{}, Namespaces: map[string]*corev1.Namespace{},
@@ -63,7 +68,23 @@ func Draw(source *snapshot.Snapshot) *Blueprint {
 	d.drawTemplates()
 	d.checkKinds()
 	d.Adjustments = d.adjusted.lines()
-	return &d.Blueprint
+	return &d.Blueprint, nil
+}
+
+const mostReplicas = 200_000
+
+func replicasWanted(source *snapshot.Snapshot) int64 {
+	var bySets, byDeployments, stateful int64
+	for _, set := range source.ReplicaSets {
+		bySets += int64(max(0, ptr.Deref(set.Spec.Replicas, 1)))
+	}
+	for _, deployment := range source.Deployments {
+		byDeployments += int64(max(0, ptr.Deref(deployment.Spec.Replicas, 1)))
+	}
+	for _, set := range source.StatefulSets {
+		stateful += int64(max(0, ptr.Deref(set.Spec.Replicas, 1)))
+	}
+	return max(bySets, byDeployments) + stateful
 }
 
 // young is how long a pod may take to start before it counts as stuck.

@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"fmt"
 	"slices"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -41,15 +42,33 @@ func (d *draft) drawBudgets() {
 		budget := &Budget{PodDisruptionBudget: &policyv1.PodDisruptionBudget{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec, Status: source.Status}, Selector: selector}
 		groups := d.selected(source.Namespace, selector)
 		for _, group := range groups {
-			kind := group.Workload.Kind
-			if budget.NeedsScale() && (kind == Batch || kind == Daemon || kind == Static || kind == Operated && SyncFailure(source) != nil) {
-				group.Unscalable, group.standsIn = true, false
+			if budget.NeedsScale() {
+				group.failBudget(budget)
 			}
 		}
 		if budget.Workloads = workloadsOf(groups); len(groups) > 0 {
 			d.Budgets = append(d.Budgets, budget)
 		}
 	}
+}
+
+// failBudget keeps an owner that has no scale, so that the budget fails in the twin as it does in the cluster.
+func (g *Group) failBudget(budget *Budget) {
+	switch g.Workload.Kind {
+	case Operated:
+		if SyncFailure(budget.PodDisruptionBudget) == nil {
+			return
+		}
+		g.Workload.doubt(fmt.Sprintf("its budget %s allows no eviction, since the operator's resource has no scale; but operators often move such pods themselves", budget.Name))
+	case Static:
+		if metav1.GetControllerOfNoCopy(g.Pods[0]) == nil {
+			return
+		}
+	case Batch, Daemon:
+	default:
+		return
+	}
+	g.Unscalable, g.standsIn = true, false
 }
 
 // selected returns the groups that have, or will make, a pod with matching labels.

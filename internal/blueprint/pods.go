@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/internal/objects"
@@ -43,25 +45,29 @@ func (d *draft) groupOf(pod *corev1.Pod) *Group {
 	if group := d.groups[owner]; group != nil && !owner.is("Pod") {
 		return group
 	}
-	workload := d.workloadWithoutController(owner, name)
+	workload := d.workloadWithoutController(owner, pod)
 	group := d.group(workload, name)
-	group.standsIn = workload.Kind != Daemon
+	group.standsIn = workload.Kind != Static
 	return group
 }
 
 // workloadWithoutController is for a pod whose owner the twin does not run.
-func (d *draft) workloadWithoutController(owner, pod reference) *Workload {
-	switch {
+func (d *draft) workloadWithoutController(owner reference, source *corev1.Pod) *Workload {
+	switch pod := refer("Pod", source); {
 	case owner.is(job):
 		return d.workload(Batch, owner)
 	case owner.is("ReplicationController"):
 		return d.workload(Replicated, owner)
 	case owner.is(replicaSet):
+		// A Deployment names its ReplicaSets after itself and the hash on their pods.
+		if name, hashed := strings.CutSuffix(owner.name, "-"+source.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); hashed {
+			d.owners[owner] = reference{kind: deployment, namespace: owner.namespace, name: name}
+		}
 		return d.lacking(owner, pod, d.workload(Replicated, owner))
 	case owner.is(statefulSet):
 		return d.lacking(owner, pod, d.workload(Stateful, owner))
 	case owner.is(daemonSet):
-		return d.lacking(owner, pod, d.workload(Daemon, owner))
+		return d.lacking(owner, pod, d.workload(Static, owner))
 	default:
 		workload := d.workload(Operated, owner)
 		workload.Postgres = owner.group == "postgresql.cnpg.io" && owner.kind == "Cluster"

@@ -25,7 +25,7 @@ const (
 	Batch
 	// Bare pods have no owner.
 	Bare
-	// Static pods are a kubelet's own.
+	// Static pods are a kubelet's own, or those of a DaemonSet that the snapshot lacks.
 	Static
 )
 

@@ -82,7 +82,10 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if err != nil {
 		return err
 	}
-	r.plan, r.autoscaler = blueprint.Draw(source), source.Autoscaler
+	if r.plan, err = blueprint.Draw(source); err != nil {
+		return err
+	}
+	r.autoscaler = source.Autoscaler
 	if r.steps, err = r.options.steps(r.plan.Nodes); err != nil {
 		return err
 	}
@@ -133,7 +136,7 @@ func (r *rehearsal) once(ctx context.Context, repeat int) error {
 	d.progress = func(done int, what string) {
 		playing.show(done, len(r.steps), (r.options.Repeat-repeat-1)*len(r.steps), what+of)
 	}
-	err = d.play(ctx)
+	err = built.Blame(d.play(ctx))
 	r.merged.merge(d.found)
 	if about := r.result.Rehearsal; repeat == 0 {
 		about.Notes, about.Recoveries = append(about.Notes, d.notes()...), d.recoveries

@@ -16,17 +16,17 @@ import (
 // settle brings the twin to rest, past any webhook that is down, and returns what happened on the way.
 // The pods that were removed are accounted for.
 func (d *drill) settle(ctx context.Context, node string) (twin.Changes, error) {
-	for {
+	for bypassed := true; bypassed; {
 		if err := d.twin.Settle(ctx); err != nil {
 			return twin.Changes{}, err
 		}
-		refusals := d.twin.Refusals()
-		if len(refusals) == 0 {
-			break
-		}
-		for _, refusal := range refusals {
-			d.reportRefusal(refusal, node)
-			d.twin.Bypass(refusal.Webhook)
+		bypassed = false
+		for _, refusal := range d.twin.Refusals() {
+			if refusal.Pods = slices.DeleteFunc(refusal.Pods, d.expendable); len(refusal.Pods) > 0 {
+				d.reportRefusal(refusal, node)
+				d.twin.Bypass(refusal.Webhook)
+				bypassed = true
+			}
 		}
 	}
 	changes := d.twin.Changes()
@@ -36,17 +36,18 @@ func (d *drill) settle(ctx context.Context, node string) (twin.Changes, error) {
 	return changes, nil
 }
 
+func (d *drill) expendable(pod *corev1.Pod) bool {
+	workload := d.workloadOf(pod)
+	return !workload.Serves() || d.twin.Doubt(workload) != ""
+}
+
 func (d *drill) reportRefusal(refusal twin.Refusal, node string) {
 	hook := refusal.Webhook
 	var needed []string
 	own := false
 	for _, pod := range refusal.Pods {
-		if workload := d.workloadOf(pod); workload.Serves() && d.twin.Doubt(workload) == "" {
-			needed, own = union(needed, []string{workload.Name}), own || slices.Contains(hook.Backends, workload)
-		}
-	}
-	if len(needed) == 0 {
-		return
+		workload := d.workloadOf(pod)
+		needed, own = union(needed, []string{workload.Name}), own || slices.Contains(hook.Backends, workload)
 	}
 	code := finding.WebhookDown
 	message := fmt.Sprintf("the webhook %s of %s fails closed, and its Service %s has no Ready backend, so the new pods of %s are refused",

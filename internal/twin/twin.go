@@ -7,6 +7,8 @@ package twin
 import (
 	"context"
 	"errors"
+	"net/url"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -68,7 +70,7 @@ func Build(ctx context.Context, plan *blueprint.Blueprint, options Options) (*Tw
 		inert: map[*blueprint.Group]bool{}, failing: map[*blueprint.Group]int{}, bypassed: map[*blueprint.Webhook]bool{},
 	}
 	if err := t.build(ctx, options.Progress); err != nil {
-		return nil, errors.Join(err, plane.Close())
+		return nil, errors.Join(t.Blame(err), plane.Close())
 	}
 	return t, nil
 }
@@ -109,6 +111,20 @@ func (t *Twin) doubt(workload *blueprint.Workload, reason string) {
 	if t.doubts[workload] == "" {
 		t.doubts[workload] = reason
 	}
+}
+
+// Blame returns a component's death in place of an error that followed from it.
+func (t *Twin) Blame(err error) error {
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
+		select {
+		case <-t.plane.Life().Done():
+		case <-time.After(time.Second): // a connection breaks a moment before its process is reaped
+		}
+	}
+	if death := context.Cause(t.plane.Life()); err != nil && death != nil {
+		return death
+	}
+	return err
 }
 
 // Close removes the twin.
