@@ -32,7 +32,7 @@ type Blueprint struct {
 
 // A draft is a blueprint being drawn.
 type draft struct {
-	Blueprint
+	*Blueprint
 	source    *snapshot.Snapshot
 	owners    owners
 	nodes     map[string]*corev1.Node
@@ -49,7 +49,7 @@ func Draw(source *snapshot.Snapshot) (*Blueprint, error) {
 		return nil, fmt.Errorf("the snapshot's controllers ask for %d pods, and the limit is %d", wanted, mostReplicas)
 	}
 	d := &draft{
-		Blueprint: Blueprint{
+		Blueprint: &Blueprint{
 			CSINodes: map[string]*storagev1.CSINode{}, Namespaces: map[string]*corev1.Namespace{},
 			Storage: map[string]*Storage{}, Missing: map[string]string{},
 		},
@@ -68,7 +68,7 @@ func Draw(source *snapshot.Snapshot) (*Blueprint, error) {
 	d.drawTemplates()
 	d.checkKinds()
 	d.Adjustments = d.adjusted.lines()
-	return &d.Blueprint, nil
+	return d.Blueprint, nil
 }
 
 const mostReplicas = 200_000
