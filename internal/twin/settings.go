@@ -36,6 +36,8 @@ func Configure(ctx context.Context, programs binaries.Set, original map[string]m
 	}
 	settings.ControllerManager["controllers"] = controllers
 	settings.APIServer["disable-admission-plugins"] = admitted
+	// The cache keeps over a minute of every object's past, which at a drill's pace is most of the twin's memory.
+	settings.APIServer["watch-cache"] = "false"
 	if slices.Contains(strings.Split(original[binaries.APIServer]["disable-admission-plugins"], ","), defaultTolerations) {
 		settings.APIServer["disable-admission-plugins"] += "," + defaultTolerations
 	}
