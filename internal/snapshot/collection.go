@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	exactjson "sigs.k8s.io/json"
 )
 
 // A collection is a snapshot in the making. Its add is the only way in, for a cluster and for files alike.
@@ -39,12 +37,12 @@ func (c *collection) add(k *kind, apiVersion string, raw []byte) error {
 	if !slices.Contains(k.apiVersions, apiVersion) {
 		return fmt.Errorf("%s has the unknown apiVersion %.60q: want %s", k.name, apiVersion, k.apiVersions[0])
 	}
-	original := k.empty()
-	if err := decode(raw, original); err != nil {
+	original, err := decodeObject(k, raw)
+	if err != nil {
 		return fmt.Errorf("%s: %w", describe(k, raw), err)
 	}
 	if original.GetName() == "" {
-		return fmt.Errorf("a %s has no metadata.name", k.name)
+		return fmt.Errorf("the %s has no metadata.name", k.name)
 	}
 	original.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(apiVersion, k.name))
 	if k.namespaced {
@@ -114,22 +112,4 @@ func (c *collection) snapshot() *Snapshot {
 
 func byNamespaceAndName(a, b types.NamespacedName) int {
 	return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
-}
-
-// decode reads JSON as the API server does, by exact case. It names a field of the wrong type without quoting the value.
-func decode[T any](raw []byte, into T) error {
-	err := exactjson.UnmarshalCaseSensitivePreserveInts(raw, into)
-	if mismatch := new(json.UnmarshalTypeError); errors.As(err, &mismatch) {
-		found, _, _ := strings.Cut(mismatch.Value, " ")
-		return fmt.Errorf("%s cannot be this %s", cmp.Or(mismatch.Field, "an object"), found)
-	}
-	return err
-}
-
-func describe(k *kind, raw []byte) string {
-	var named struct {
-		Metadata struct{ Namespace, Name string }
-	}
-	_ = json.Unmarshal(raw, &named) // whatever can be read of the name will do
-	return strings.TrimSpace(fmt.Sprintf("%s %.320s", k.name, strings.TrimPrefix(named.Metadata.Namespace+"/"+named.Metadata.Name, "/")))
 }

@@ -130,6 +130,9 @@ func (d *document) addItem(ctx context.Context, item fragment) error {
 }
 
 func (d *document) addObject(t metav1.TypeMeta, raw []byte) error {
+	if t.APIVersion == "" {
+		return fmt.Errorf(`the %.60s has no "apiVersion"`, t.Kind)
+	}
 	k := kindOf(t)
 	if k == nil {
 		d.into.ignore(t)
@@ -154,8 +157,8 @@ func (d *document) end(ctx context.Context, lastLine int) error {
 		return at(d.line, cmp.Or(d.addHeld(metav1.TypeMeta{}), d.into.addHeader(d.withoutItems())))
 	case o.Kind == "" && o.APIVersion == "" && !d.hasItems:
 		return at(d.line, d.into.addKubectlVersion(o))
-	case d.hasItems && !isList && (o.Kind == "" || o.APIVersion == "v1" || len(d.kinds) > 0):
-		return at(lastLine, fmt.Errorf(`the list from line %d ends without "kind: List": it is cut short`, d.line))
+	case d.hasItems && !isList && (o.Kind == "" || isBuiltIn(o.APIVersion) || len(d.kinds) > 0):
+		return d.cutShort(lastLine)
 	case o.Kind == "":
 		return at(lastLine, fmt.Errorf(`the object from line %d ends without a "kind": it may be cut short`, d.line))
 	case o.Kind == "Status" && o.APIVersion == "v1":
@@ -168,6 +171,10 @@ func (d *document) end(ctx context.Context, lastLine int) error {
 	err = d.addObject(o.TypeMeta, d.withoutItems())
 	d.markListed()
 	return at(d.line, err)
+}
+
+func (d *document) cutShort(lastLine int) error {
+	return at(lastLine, fmt.Errorf(`the list from line %d ends without "kind: List": it is cut short`, d.line))
 }
 
 func (d *document) endList(list metav1.TypeMeta) error {

@@ -122,6 +122,10 @@ func kindOf(t metav1.TypeMeta) *kind {
 	return nil
 }
 
+func isBuiltIn(apiVersion string) bool {
+	return slices.ContainsFunc(kinds, func(k *kind) bool { return slices.Contains(k.apiVersions, apiVersion) })
+}
+
 func groupOf(apiVersion string) string {
 	return schema.FromAPIVersionAndKind(apiVersion, "").Group
 }

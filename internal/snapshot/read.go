@@ -34,7 +34,7 @@ func Read(ctx context.Context, paths []string, stdin io.Reader) (*Snapshot, erro
 		names = append(names, name)
 		var err error
 		if path == standardInput {
-			err = inFile(name, c.readStream(ctx, interruptible(ctx, stdin)))
+			err = inFile(name, c.readStdin(ctx, stdin))
 		} else {
 			err = c.readPath(ctx, path)
 		}
@@ -58,16 +58,16 @@ func inFile(name string, err error) error {
 	return fmt.Errorf("%s: %w", name, err)
 }
 
-// interruptible lets Ctrl-C end a read from a terminal or an idle pipe.
-func interruptible(ctx context.Context, source io.Reader) io.Reader {
+// readStdin goes through a pipe, so that Ctrl-C ends a wait for input that never comes.
+func (c *collection) readStdin(ctx context.Context, stdin io.Reader) error {
 	reader, writer := io.Pipe()
-	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	defer func() { _ = reader.Close() }()
+	defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
 	go func() {
-		defer stop()
-		_, err := io.Copy(writer, source)
+		_, err := io.Copy(writer, stdin)
 		writer.CloseWithError(err)
 	}()
-	return reader
+	return c.readStream(ctx, reader)
 }
 
 func (c *collection) readPath(ctx context.Context, path string) error {

@@ -185,6 +185,12 @@ func (r *yamlReader) endDocument(ctx context.Context, lastLine int) error {
 	if r.document == nil {
 		return nil
 	}
+	if r.state == inItems && !r.isArray {
+		// The last item is probably broken too, but this is the cause.
+		if o, err := r.document.outline(); err == nil && o.Kind == "" {
+			return r.document.cutShort(lastLine)
+		}
+	}
 	err := r.endPiece(ctx)
 	switch d := r.document; {
 	case err != nil:

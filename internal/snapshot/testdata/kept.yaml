@@ -1,0 +1,204 @@
+# One object of each kind, with every field that the allowlist keeps and no other.
+apiVersion: v1
+items:
+- apiVersion: v1
+  kind: Node
+  metadata:
+    name: worker-1
+    uid: 0b0c7a52-0001-4000-8000-000000000001
+    creationTimestamp: "2026-03-01T10:00:00Z"
+    labels: {topology.kubernetes.io/zone: az1}
+  spec:
+    unschedulable: true
+    taints:
+    - {key: dedicated, value: db, effect: NoExecute, timeAdded: "2026-03-01T10:01:00Z"}
+  status:
+    capacity: {cpu: "4", memory: 16Gi, pods: "110"}
+    allocatable: {cpu: 3900m, memory: 15Gi, pods: "110"}
+    conditions:
+    - {type: Ready, status: "True", lastTransitionTime: "2026-03-01T10:02:00Z"}
+    nodeInfo: {kubeletVersion: v1.30.5}
+- apiVersion: v1
+  kind: Namespace
+  metadata: {name: shop, labels: {team: shop}}
+- apiVersion: v1
+  kind: Pod
+  metadata:
+    name: web-1
+    namespace: shop
+    generation: 2
+    deletionTimestamp: "2026-03-01T12:00:00Z"
+    annotations: {kubernetes.io/config.mirror: 5e1f}
+    ownerReferences:
+    - {apiVersion: apps/v1, kind: ReplicaSet, name: web-6d4, uid: 0b0c7a52-0002-4000-8000-000000000002, controller: true}
+  spec:
+    nodeName: worker-1
+    nodeSelector: {disk: ssd}
+    affinity:
+      podAntiAffinity:
+        requiredDuringSchedulingIgnoredDuringExecution:
+        - {topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}
+    tolerations:
+    - {key: dedicated, operator: Exists, effect: NoExecute, tolerationSeconds: 60}
+    topologySpreadConstraints:
+    - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule}
+    schedulerName: default-scheduler
+    schedulingGates: [{name: example.org/quota}]
+    priority: 1000
+    priorityClassName: high
+    preemptionPolicy: Never
+    overhead: {cpu: 10m}
+    runtimeClassName: gvisor
+    hostNetwork: true
+    restartPolicy: Always
+    resources: {requests: {cpu: "1"}, limits: {cpu: "2"}}
+    resourceClaims: [{name: gpu, resourceClaimName: gpu-1}]
+    initContainers:
+    - {name: proxy, restartPolicy: Always, resources: {requests: {memory: 64Mi}}}
+    containers:
+    - name: app
+      resources: {requests: {cpu: 500m}, limits: {memory: 1Gi}}
+      ports: [{containerPort: 53, hostPort: 53, protocol: UDP, hostIP: 127.0.0.1}]
+    volumes:
+    - {name: data, persistentVolumeClaim: {claimName: data, readOnly: true}}
+    - {name: cache, emptyDir: {medium: Memory}}
+    - {name: host, hostPath: {path: /}}
+    - {name: scratch, ephemeral: {}}
+  status:
+    phase: Running
+    reason: NodeLost
+    startTime: "2026-03-01T10:03:00Z"
+    conditions:
+    - {type: Ready, status: "False", reason: ContainersNotReady, lastTransitionTime: "2026-03-01T10:04:00Z"}
+    initContainerStatuses:
+    - {name: proxy, ready: true, state: {running: {}}}
+    - {name: migrate, state: {terminated: {reason: Error, exitCode: 3}}}
+    containerStatuses:
+    - {name: app, restartCount: 7, state: {waiting: {reason: CrashLoopBackOff}}}
+- apiVersion: v1
+  kind: Service
+  metadata: {name: web, namespace: shop}
+  spec: {type: LoadBalancer, selector: {app: web}}
+- apiVersion: v1
+  kind: PersistentVolume
+  metadata: {name: pv-1, annotations: {volume.beta.kubernetes.io/storage-class: fast}}
+  spec:
+    capacity: {storage: 1Gi}
+    accessModes: [ReadWriteOnce]
+    claimRef: {namespace: shop, name: data}
+    nodeAffinity:
+      required:
+        nodeSelectorTerms:
+        - matchExpressions: [{key: topology.kubernetes.io/zone, operator: In, values: [az1]}]
+    storageClassName: fast
+    volumeMode: Block
+    csi: {driver: ebs.csi.aws.com, volumeHandle: pv-1}
+  status: {phase: Bound}
+- apiVersion: v1
+  kind: PersistentVolumeClaim
+  metadata: {name: data, namespace: shop, annotations: {volume.beta.kubernetes.io/storage-class: fast}}
+  spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, volumeName: pv-1, storageClassName: fast, volumeMode: Block}
+  status: {phase: Bound}
+- apiVersion: apps/v1
+  kind: Deployment
+  metadata: {name: web, namespace: shop, annotations: {deployment.kubernetes.io/revision: "4"}}
+  spec:
+    replicas: 3
+    selector: {matchLabels: {app: web}}
+    strategy: {type: RollingUpdate, rollingUpdate: {maxSurge: 25%, maxUnavailable: 0}}
+    paused: true
+    progressDeadlineSeconds: 600
+    template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app}]}}
+- apiVersion: apps/v1
+  kind: ReplicaSet
+  metadata: {name: web-6d4, namespace: shop, annotations: {deployment.kubernetes.io/revision: "4"}}
+  spec:
+    replicas: 3
+    selector: {matchLabels: {app: web}}
+    template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app}]}}
+  status:
+    conditions: [{type: ReplicaFailure, status: "True", message: exceeded quota}]
+- apiVersion: apps/v1
+  kind: StatefulSet
+  metadata: {name: db, namespace: shop}
+  spec:
+    replicas: 2
+    selector: {matchLabels: {app: db}}
+    serviceName: db
+    podManagementPolicy: Parallel
+    updateStrategy: {type: RollingUpdate, rollingUpdate: {partition: 1}}
+    ordinals: {start: 5}
+    template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db}]}}
+    volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, storageClassName: fast}
+- apiVersion: apps/v1
+  kind: DaemonSet
+  metadata: {name: agent, namespace: shop}
+  spec:
+    selector: {matchLabels: {app: agent}}
+    updateStrategy: {type: OnDelete}
+    template: {metadata: {labels: {app: agent}}, spec: {containers: [{name: agent}]}}
+- apiVersion: batch/v1
+  kind: Job
+  metadata: {name: export-1, namespace: shop}
+  spec: {suspend: true}
+- apiVersion: batch/v1
+  kind: CronJob
+  metadata: {name: export, namespace: shop}
+  spec: {suspend: true}
+- apiVersion: autoscaling/v1
+  kind: HorizontalPodAutoscaler
+  metadata: {name: web, namespace: shop}
+  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}
+- apiVersion: policy/v1
+  kind: PodDisruptionBudget
+  metadata: {name: web, namespace: shop}
+  spec: {minAvailable: 50%, selector: {}, unhealthyPodEvictionPolicy: AlwaysAllow}
+  status:
+    observedGeneration: 1
+    currentHealthy: 3
+    desiredHealthy: 2
+    disruptionsAllowed: 1
+    expectedPods: 3
+    conditions: [{type: DisruptionAllowed, status: "True", reason: SufficientPods}]
+- apiVersion: scheduling.k8s.io/v1
+  kind: PriorityClass
+  metadata: {name: high}
+  value: 1000
+  globalDefault: true
+  preemptionPolicy: Never
+- apiVersion: storage.k8s.io/v1
+  kind: CSINode
+  metadata: {name: worker-1}
+  spec:
+    drivers: [{name: ebs.csi.aws.com, nodeID: worker-1, allocatable: {count: 25}, topologyKeys: [topology.kubernetes.io/zone]}]
+- apiVersion: storage.k8s.io/v1
+  kind: CSIDriver
+  metadata: {name: ebs.csi.aws.com}
+  spec: {attachRequired: false}
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: MutatingWebhookConfiguration
+  metadata: {name: inject}
+  webhooks:
+  - name: inject.example.org
+    rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]
+    failurePolicy: Ignore
+    namespaceSelector: {matchLabels: {team: shop}}
+    objectSelector: {matchLabels: {app: web}}
+    matchConditions: [{name: not-system}]
+    clientConfig: {service: {namespace: shop, name: web}}
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingWebhookConfiguration
+  metadata: {name: policy}
+  webhooks:
+  - name: policy.example.org
+    rules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods/eviction]}]
+    failurePolicy: Ignore
+    namespaceSelector: {matchLabels: {team: shop}}
+    objectSelector: {matchLabels: {app: web}}
+    matchConditions: [{name: not-system}]
+    clientConfig: {service: {namespace: shop, name: web}}
+kind: List
+metadata:
+  resourceVersion: ""
