@@ -125,7 +125,7 @@ func (d *document) addItem(ctx context.Context, item fragment) error {
 	if d.heldBytes += len(item.json); d.heldBytes > maxHeldBytes {
 		return at(item.line, errHeldTooMuch)
 	}
-	d.held = append(d.held, fragment{bytes.Clone(item.json), item.line})
+	d.held = append(d.held, item)
 	return nil
 }
 
@@ -135,6 +135,9 @@ func (d *document) addObject(t metav1.TypeMeta, raw []byte) error {
 	}
 	k := kindOf(t)
 	if k == nil {
+		if isGarbled(t) {
+			return fmt.Errorf("%s has no kind %.60q: it is misspelled or cut short", t.APIVersion, t.Kind)
+		}
 		d.into.ignore(t)
 		return nil
 	}

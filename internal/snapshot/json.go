@@ -128,13 +128,15 @@ func (r *jsonReader) readValue() (fragment, error) {
 			return value, at(value.line, errObjectTooLarge)
 		}
 	}
-	return value, checkSyntax(value)
+	// Two thirds of kubectl's JSON is indentation, which each later pass would scan again.
+	var compact bytes.Buffer
+	if json.Compact(&compact, value.json) != nil {
+		return value, syntaxErrorIn(value)
+	}
+	return fragment{compact.Bytes(), value.line}, nil
 }
 
-func checkSyntax(value fragment) error {
-	if json.Valid(value.json) {
-		return nil
-	}
+func syntaxErrorIn(value fragment) error {
 	line := value.line
 	if syntax := new(json.SyntaxError); errors.As(json.Unmarshal(value.json, new(json.RawMessage)), &syntax) {
 		line += bytes.Count(value.json[:max(syntax.Offset-1, 0)], []byte("\n"))

@@ -1,7 +1,9 @@
 package snapshot
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -120,6 +122,15 @@ func kindOf(t metav1.TypeMeta) *kind {
 		}
 	}
 	return nil
+}
+
+var kindName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
+
+// isGarbled spots a kind such as "pod" or "Deploym", whose object would be lost if it were skipped as unknown.
+func isGarbled(t metav1.TypeMeta) bool {
+	return slices.ContainsFunc(kinds, func(k *kind) bool {
+		return slices.Contains(k.apiVersions, t.APIVersion) && (!kindName.MatchString(t.Kind) || strings.HasPrefix(strings.ToLower(k.name), strings.ToLower(t.Kind)))
+	})
 }
 
 func isBuiltIn(apiVersion string) bool {

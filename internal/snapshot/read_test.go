@@ -72,6 +72,7 @@ func spellings(tb testing.TB) map[string]string {
 		"PowerShell JSON, packed": gzipped(powerShell(pretty)),
 		"warnings above YAML":     chatter + list,
 		"warnings above JSON":     chatter + pretty,
+		"pasted from a page":      strings.ReplaceAll(list, " ", "\u00a0"),
 		"twice over":              list + "---\n" + list,
 	}
 }
@@ -121,6 +122,9 @@ var refusals = map[string]string{
 	nodeYAML + "---\napiVersion: v1\nkind: Pod\n":                "line 6: the Pod has no metadata.name",
 	nodeYAML + "---\nkind: Deployment\nmetadata: {name: a}\n":    `line 6: the Deployment has no "apiVersion"`,
 	nodeYAML + "---\napiVersion: apps/v9\nkind: DaemonSet\n":     `line 6: DaemonSet has the unknown apiVersion "apps/v9"`,
+	nodeYAML + "---\napiVersion: v1\nkind: POD\n":                `line 6: v1 has no kind "POD"`,
+	nodeYAML + "---\napiVersion: v1\nkind: Pod.\n":               `line 6: v1 has no kind "Pod."`,
+	nodeYAML + "---\napiVersion: apps/v1\nkind: Deploym":         `line 6: apps/v1 has no kind "Deploym"`,
 	nodeYAML + "Error from server (Forbidden): no\n":             "line 5: kubectl reported an error here",
 	"Warning: old\napiVersion: v1\nitems:\n- kind: Pod\n  meta":  `line 5: the list from line 2 ends without "kind: List": it is cut short`,
 	"- " + nodeJSON + "\nkind: List\n":                           "line 2: a list ends here that never began",
@@ -176,9 +180,10 @@ func TestACustomKindIsNotTakenForItsNamesake(t *testing.T) {
 		"{apiVersion: longhorn.io/v1beta2, kind: NodeList, items: [{metadata: {name: a}}]}",
 		"{apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, metadata: {name: a}, spec: {replicas: many}}",
 		"apiVersion: example.org/v1\nitems:\n- apples\nkind: Basket\nschemaVersion: x",
+		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}",
 		"{apiVersion: example.org/v1, kind: AllowList, metadata: {name: a}}",
 		"{apiVersion: policy/v1, kind: PodDisruptionBudgetList, items: null}")
-	g.Expect(s.Ignored).To(Equal([]string{"AllowList.example.org", "Basket.example.org", "Node.longhorn.io", "Service.serving.knative.dev", "StatefulSet.apps.kruise.io"}))
+	g.Expect(s.Ignored).To(Equal([]string{"AllowList.example.org", "Basket.example.org", "Node.longhorn.io", "Service.serving.knative.dev", "ServiceAccount", "StatefulSet.apps.kruise.io"}))
 	g.Expect(s.Listed).To(Equal([]string{"Node", "PodDisruptionBudget"}))
 	g.Expect(names(s.Nodes)).To(Equal([]string{"n1"}))
 }

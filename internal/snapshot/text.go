@@ -73,6 +73,8 @@ var (
 	logStart = []byte("==== START logs for ")
 	logEnd   = []byte("==== END logs for ")
 
+	noBreakSpace = []byte("\u00a0") // as pasted from a web page
+
 	errKubectlFailed = errors.New("kubectl reported an error here, so objects may be missing: get them again, or delete the line to go on without them")
 	errNotText       = errors.New("this is not text: want YAML or JSON, in UTF-8 or in UTF-16 with a byte order mark")
 	errLogCut        = errors.New("the dump ends in the middle of a container's log: it is cut short")
@@ -122,6 +124,8 @@ func (f *chatterFilter) next() ([]byte, error) {
 		return part[len(bytes.TrimSuffix(part, []byte("\n"))):], err
 	case bytes.IndexByte(part, 0) >= 0:
 		return nil, errNotText
+	case bytes.Contains(part, noBreakSpace):
+		return bytes.ReplaceAll(part, noBreakSpace, []byte(" ")), err
 	}
 	return part, err
 }
