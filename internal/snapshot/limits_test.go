@@ -17,11 +17,12 @@ import (
 )
 
 func aliasBomb(level string) string {
-	bomb := nodeYAML + "a0: &a0 {a: b}\n"
+	var bomb strings.Builder
+	bomb.WriteString(nodeYAML + "a0: &a0 {a: b}\n")
 	for i := range 30 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d "+level+"\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d "+level+"\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
 	}
-	return bomb
+	return bomb.String()
 }
 
 func TestInputPastALimitIsRefused(t *testing.T) {
