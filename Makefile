@@ -17,7 +17,7 @@ unexport CLUSTER KUBERNETES FOCUS OUT
 RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" --out "$$E2E_OUT" $(ARGS)
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
 
-.PHONY: build e2e e2e-offline test mutants test-long test-kind test-openstack devstack lint soak bench
+.PHONY: build e2e e2e-offline test mutants test-long test-rehearsal test-kind test-openstack devstack lint soak bench bench-large
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -39,6 +39,11 @@ mutants:
 
 test-long:
 	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak)' ./cmd/shakedown
+
+# The rehearsals that "make test" has no time for, and the observed clusters five times over.
+test-rehearsal:
+	go test -count 1 -timeout 30m -run '^TestRehears' ./cmd/shakedown
+	go test -count 4 -run '^TestRehearsalsAgree' ./cmd/shakedown
 
 test-kind:
 	$(OFFLINE) go test -count 1 -timeout 30m -tags kind -run '^TestKind' ./cmd/shakedown
@@ -64,3 +69,6 @@ soak: build
 
 bench: build
 	hack/bench/run
+
+bench-large: build
+	BENCH_TOOLS=$(CURDIR)/bin go test -tags bench -bench Large -benchtime 1x -timeout 1h ./hack/bench
