@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	auditPolicy = "{apiVersion: audit.k8s.io/v1, kind: Policy, omitStages: [RequestReceived], rules: [{level: Metadata}]}"
+	auditPolicy = "apiVersion: audit.k8s.io/v1\nkind: Policy\nomitStages: [RequestReceived]\nrules: [{level: Metadata}]"
 	auditor     = "auditor"
 	planted     = "hunter2"
 )

@@ -23,9 +23,7 @@ func (d *drill) fixFor(pod *corev1.Pod) string {
 			return "give each replica a claim of its own with a StatefulSet, or use a ReadWriteMany volume"
 		}
 	}
-	usable := slices.DeleteFunc(d.twin.Nodes(), func(node *corev1.Node) bool {
-		return !objects.NodeReady(node) || !twin.Selects(&pod.Spec, node) || !twin.Tolerates(&pod.Spec, node)
-	})
+	usable := d.usableBy(pod)
 	reason := twin.Obstacles(pod)
 	switch {
 	case d.hasLocalVolume(pod):
@@ -41,6 +39,13 @@ func (d *drill) fixFor(pod *corev1.Pod) string {
 	default:
 		return "add a node that it can use, or make its required pod affinity or anti-affinity a preferred one"
 	}
+}
+
+// usableBy returns the nodes in service that the pod selects and tolerates.
+func (d *drill) usableBy(pod *corev1.Pod) []*corev1.Node {
+	return slices.DeleteFunc(d.twin.Nodes(), func(node *corev1.Node) bool {
+		return !objects.NodeReady(node) || !twin.Selects(&pod.Spec, node) || !twin.Tolerates(&pod.Spec, node)
+	})
 }
 
 // fixForSelector is for a pod that no node in service both matches and admits.

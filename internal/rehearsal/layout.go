@@ -102,7 +102,11 @@ func (d *drill) findStuckRollouts(ctx context.Context) error {
 			if d.autoscaler != "" {
 				message += "; only a node that " + d.autoscaler + " adds could take it"
 			}
-			d.report(workloads[i], finding.RolloutStuck, message, "set maxUnavailable: 1 in its rollingUpdate, or keep room for one more pod")
+			fix := "set maxUnavailable: 1 in its rollingUpdate, or keep room for one more pod"
+			if len(d.usableBy(probes[i])) == 0 {
+				fix = d.fixForSelector(&probes[i].Spec)
+			}
+			d.report(workloads[i], finding.RolloutStuck, message, fix)
 		} else if holder := d.holderOfVolume(workloads[i], answer.Node); holder != "" {
 			d.report(workloads[i], finding.RolloutStuck, fmt.Sprintf("%slands on %s, while its ReadWriteOnce volume is attached to %s", start, answer.Node, holder),
 				"set its strategy to Recreate, or make it a StatefulSet", holder)

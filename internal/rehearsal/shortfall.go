@@ -10,7 +10,6 @@ import (
 
 	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/twin"
 )
 
@@ -104,9 +103,7 @@ func (d *drill) mightBePlaced(pod *corev1.Pod) string {
 
 // lacksRoom reports whether one more node, like one that is in service, would take a Pending pod.
 func (d *drill) lacksRoom(pod *corev1.Pod) bool {
-	if !slices.ContainsFunc(d.twin.Nodes(), func(node *corev1.Node) bool {
-		return objects.NodeReady(node) && twin.Selects(&pod.Spec, node) && twin.Tolerates(&pod.Spec, node) && d.reaches(pod, node)
-	}) || d.hasLocalVolume(pod) {
+	if !slices.ContainsFunc(d.usableBy(pod), func(node *corev1.Node) bool { return d.reaches(pod, node) }) || d.hasLocalVolume(pod) {
 		return false
 	}
 	reason := twin.Obstacles(pod)
