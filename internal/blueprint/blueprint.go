@@ -64,6 +64,7 @@ func Draw(source *snapshot.Snapshot) (*Blueprint, error) {
 	d.drawBudgets()
 	d.drawNamespaces()
 	d.drawServices()
+	d.findTasks()
 	d.drawWebhooks()
 	d.drawTemplates()
 	d.checkKinds()

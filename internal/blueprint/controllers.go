@@ -30,7 +30,12 @@ func (d *draft) drawControllers() {
 		set := &appsv1.StatefulSet{ObjectMeta: bareMeta(source.ObjectMeta), Spec: *source.Spec.DeepCopy()}
 		set.Spec.Replicas = new(ptr.Deref(source.Spec.Replicas, 1))
 		set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
-		d.group(d.workload(Stateful, name), name).StatefulSet = set
+		group := d.group(d.workload(Stateful, name), name)
+		group.StatefulSet = set
+		// Below a partition, a pod comes back as it was.
+		if rolling := source.Spec.UpdateStrategy.RollingUpdate; rolling == nil || ptr.Deref(rolling.Partition, 0) == 0 {
+			group.revision = source.Status.UpdateRevision
+		}
 	}
 	for _, source := range d.source.DaemonSets {
 		name := refer(daemonSet, source)

@@ -8,6 +8,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/shakedown/shakedown/internal/objects"
 )
@@ -19,7 +21,7 @@ func (d *draft) drawPods() {
 		switch {
 		case source.Status.Phase == corev1.PodSucceeded || source.Status.Phase == corev1.PodFailed:
 			d.adjusted.add("finished pods dropped", name.String())
-		case source.DeletionTimestamp != nil:
+		case source.DeletionTimestamp != nil && !d.keepsItsPlace(source):
 			d.adjusted.add("terminating pods dropped", name.String())
 		case source.Spec.NodeName != "" && d.nodes[source.Spec.NodeName] == nil:
 			d.adjusted.add("pods of nodes that are gone dropped", name.String())
@@ -30,6 +32,26 @@ func (d *draft) drawPods() {
 			group := d.groupOf(source)
 			group.Pods = append(group.Pods, &Pod{Pod: source.DeepCopy()})
 		}
+	}
+}
+
+// keepsItsPlace decides on a terminating pod whose successor must wait for it. On a dead node it waits for good.
+// An operator's is kept while it restarts, since nothing in the twin would know to make it again.
+func (d *draft) keepsItsPlace(pod *corev1.Pod) bool {
+	owner, _ := controllerOf(pod)
+	node, claims := d.nodes[pod.Spec.NodeName], Claims(pod)
+	switch {
+	case node == nil || !owner.is(statefulSet) && (owner.group == "" || len(claims) == 0):
+		return false
+	case !objects.NodeReady(node):
+		return true
+	case d.source.TakenAt.Sub(pod.DeletionTimestamp.Time) > young:
+		d.groupOf(pod).Workload.doubt(pod.Name + " has long been Terminating, so it is not replaced, and a drain may wait for it")
+		return true
+	default:
+		return owner.group != "" && !slices.ContainsFunc(d.source.Pods, func(other *corev1.Pod) bool {
+			return other.DeletionTimestamp == nil && other.Namespace == pod.Namespace && slices.Equal(Claims(other), claims)
+		})
 	}
 }
 
@@ -68,10 +90,44 @@ func (d *draft) workloadWithoutController(owner reference, source *corev1.Pod) *
 		return d.lacking(owner, pod, d.workload(Stateful, owner))
 	case owner.is(daemonSet):
 		return d.lacking(owner, pod, d.workload(Static, owner))
+	case d.isDaemonOfOperator(source):
+		return d.workload(Static, owner)
 	default:
 		workload := d.workload(Operated, owner)
 		workload.Postgres = owner.group == "postgresql.cnpg.io" && owner.kind == "Cluster"
 		return workload
+	}
+}
+
+// isDaemonOfOperator goes by the affinity with which a DaemonSet, and each of its imitations, names a pod's node.
+// A pod with a claim or a budget is more than that.
+func (d *draft) isDaemonOfOperator(pod *corev1.Pod) bool {
+	return NodeMeantFor(pod) != "" && pod.Spec.NodeName != "" && len(Claims(pod)) == 0 &&
+		!slices.ContainsFunc(d.source.Budgets, func(budget *policyv1.PodDisruptionBudget) bool {
+			return budget.Namespace == pod.Namespace && selectorOrAll(budget.Spec.Selector).Matches(labels.Set(pod.Labels))
+		})
+}
+
+// NodeMeantFor is the one node that a pod's affinity names, or empty.
+func NodeMeantFor(pod *corev1.Pod) string {
+	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			if len(term.MatchFields) == 1 && term.MatchFields[0].Operator == corev1.NodeSelectorOpIn && len(term.MatchFields[0].Values) == 1 {
+				return term.MatchFields[0].Values[0]
+			}
+		}
+	}
+	return ""
+}
+
+// findTasks takes an operator's pods for a Job's if they run to an end and no Service sends them traffic: a CI runner, say.
+func (d *draft) findTasks() {
+	for _, workload := range d.Workloads {
+		if workload.Kind == Operated && !workload.Postgres && len(workload.Services) == 0 && !slices.ContainsFunc(workload.Groups, func(group *Group) bool {
+			return cmp.Or(group.Pods[0].Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
+		}) {
+			workload.Kind = Batch
+		}
 	}
 }
 
@@ -86,35 +142,3 @@ func (d *draft) lacking(owner, pod reference, workload *Workload) *Workload {
 }
 
 func (w *Workload) doubt(reason string) { w.Doubt = cmp.Or(w.Doubt, reason) }
-
-// stateOf needs evidence to call an unready pod Starting: to take a failing pod for one would hide a stall.
-func (d *draft) stateOf(pod *corev1.Pod, group *Group, rollingOut bool) State {
-	switch unbound := pod.Spec.NodeName == ""; {
-	case unbound && objects.Unschedulable(pod) == "" && d.isYoung(pod) && len(pod.Spec.SchedulingGates) == 0:
-		return Starting
-	case unbound && d.isYoung(pod):
-		return Waiting
-	case unbound:
-		return Stuck
-	case !objects.NodeReady(d.nodes[pod.Spec.NodeName]):
-		return Stranded
-	case objects.PodReady(pod):
-		return Ready
-	case !d.isYoung(pod) || troubled(pod):
-		return Failing
-	case pod.Status.Phase != corev1.PodRunning || rollingOut || slices.ContainsFunc(group.Pods, d.longReady):
-		return Starting
-	default:
-		return Failing
-	}
-}
-
-func (d *draft) longReady(pod *Pod) bool { return objects.PodReady(pod.Pod) && !d.isYoung(pod.Pod) }
-
-func troubled(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(container corev1.ContainerStatus) bool {
-		waiting, ended := container.State.Waiting, container.State.Terminated
-		return container.RestartCount > 0 || ended != nil && ended.ExitCode != 0 ||
-			waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing"
-	})
-}

@@ -9,9 +9,14 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
-const standInLabel = "shakedown.test/stand-in"
+const (
+	standInLabel = "shakedown.test/stand-in"
+	// gkeProfile is the default scheduler with other scores.
+	gkeProfile = "gke.io/optimize-utilization-scheduler"
+)
 
 // drawTemplates makes each group's pods and template fit for the twin. A replacement is modelled on a live pod,
 // since that shows what admission adds to the template: a sidecar, default requests, a priority.
@@ -61,7 +66,14 @@ func (g *Group) followLivePods(template *corev1.PodTemplateSpec) {
 	if len(g.Pods) == 0 {
 		return
 	}
-	newest := slices.MaxFunc(g.Pods, func(a, b *Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	current := slices.DeleteFunc(slices.Clone(g.Pods), func(pod *Pod) bool {
+		return g.revision != "" && pod.Labels[appsv1.ControllerRevisionHashLabelKey] != g.revision
+	})
+	if len(current) == 0 {
+		addInjectedContainers(&template.Spec, &g.Pods[0].Spec)
+		return
+	}
+	newest := slices.MaxFunc(current, func(a, b *Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
 	written, live := template.Spec, newest.Spec.DeepCopy()
 	live.NodeName, live.SchedulingGates = written.NodeName, written.SchedulingGates
 	shared := maps.Clone(newest.Labels)
@@ -71,7 +83,9 @@ func (g *Group) followLivePods(template *corev1.PodTemplateSpec) {
 	if g.ReplicaSet == nil {
 		// These controllers make a replacement from the template as it is now, which may be newer than any pod.
 		live.Affinity, live.TopologySpreadConstraints = written.Affinity, written.TopologySpreadConstraints
-		live.NodeSelector = merged(live.NodeSelector, written.NodeSelector)
+		if !labels.SelectorFromSet(written.NodeSelector).Matches(labels.Set(live.NodeSelector)) {
+			live.NodeSelector = written.NodeSelector
+		}
 		live.Tolerations = slices.Concat(written.Tolerations, slices.DeleteFunc(live.Tolerations, func(toleration corev1.Toleration) bool {
 			return slices.ContainsFunc(written.Tolerations, func(other corev1.Toleration) bool { return other.MatchToleration(&toleration) })
 		}))
@@ -87,6 +101,15 @@ func (g *Group) followLivePods(template *corev1.PodTemplateSpec) {
 	template.Spec, template.Labels = *live, merged(shared, template.Labels)
 }
 
+// addInjectedContainers is for a template that is newer than every pod.
+func addInjectedContainers(written, live *corev1.PodSpec) {
+	for _, container := range live.DeepCopy().Containers {
+		if !slices.ContainsFunc(written.Containers, func(own corev1.Container) bool { return own.Name == container.Name }) {
+			written.Containers = append(written.Containers, container)
+		}
+	}
+}
+
 // checkPriorityClass looks for a class that was deleted under running pods, whose replacements are then refused.
 func (d *draft) checkPriorityClass(group *Group) {
 	name := group.Template().Spec.PriorityClassName
@@ -97,7 +120,7 @@ func (d *draft) checkPriorityClass(group *Group) {
 
 func (w *Workload) notePlacer(spec *corev1.PodSpec) {
 	switch {
-	case spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName:
+	case !slices.Contains([]string{"", corev1.DefaultSchedulerName, gkeProfile}, spec.SchedulerName):
 		w.Placer = "the scheduler " + spec.SchedulerName
 	case len(spec.SchedulingGates) > 0:
 		w.Placer = "the scheduling gate " + spec.SchedulingGates[0].Name

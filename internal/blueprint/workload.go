@@ -21,11 +21,11 @@ const (
 	Daemon
 	// Operated pods are owned directly by a custom resource.
 	Operated
-	// Batch pods are a Job's. They hold room, and serve nobody.
+	// Batch pods run to an end, as a Job's do. They hold room, and serve nobody.
 	Batch
 	// Bare pods have no owner.
 	Bare
-	// Static pods are a kubelet's own, or those of a DaemonSet that the snapshot lacks.
+	// Static pods come and go with their node: a kubelet's own, or those of a DaemonSet that the twin cannot run.
 	Static
 )
 
@@ -66,6 +66,8 @@ type Group struct {
 	OwnVolumes []corev1.Volume
 
 	standsIn bool
+	// revision is the one that a StatefulSet makes every replacement from, or empty if any pod will do as a model.
+	revision string
 }
 
 // Template returns what replacements are made from, or nil if there are none.

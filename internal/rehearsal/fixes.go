@@ -23,14 +23,13 @@ func (d *drill) fixFor(pod *corev1.Pod) string {
 			return "give each replica a claim of its own with a StatefulSet, or use a ReadWriteMany volume"
 		}
 	}
-	usable := d.usableBy(pod)
 	reason := twin.Obstacles(pod)
 	switch {
 	case d.hasLocalVolume(pod):
 		return "its volume is on one node's disk: move the data to a volume that other nodes can attach, or replicate it in the application"
-	case len(usable) == 0:
+	case len(d.usableBy(pod)) == 0:
 		return d.fixForSelector(&pod.Spec)
-	case !slices.ContainsFunc(usable, func(node *corev1.Node) bool { return d.reaches(pod, node) }):
+	case len(d.usableWithVolumes(pod)) == 0:
 		return "its volume can be attached on no node that is left: keep another node in the volume's zone, or replicate the data across zones"
 	case isFull(reason):
 		return "add a node that it can use, or lower its requests, so that there is room for it with one node out"

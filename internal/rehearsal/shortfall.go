@@ -3,14 +3,11 @@ package rehearsal
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	storage "k8s.io/component-helpers/storage/volume"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/twin"
 )
 
 // A shortfall follows a workload from the loss of a pod until it is whole again.
@@ -85,63 +82,4 @@ func (d *drill) firstUnready(workload *blueprint.Workload) *corev1.Pod {
 		return slices.Index([]bool{pod.Spec.NodeName == "", pod.Status.StartTime == nil, !d.twin.Alive(pod.Spec.NodeName), true}, true)
 	}
 	return slices.MinFunc(pods, func(a, b *corev1.Pod) int { return rank(a) - rank(b) })
-}
-
-// mightBePlaced says what, in the real cluster, could find a node for a pod that the twin leaves Pending. It is empty if nothing could.
-func (d *drill) mightBePlaced(pod *corev1.Pod) string {
-	switch {
-	case pod.Spec.NodeName != "":
-		return ""
-	case d.workloadOf(pod).Placer != "":
-		return d.workloadOf(pod).Placer + " may decide otherwise"
-	case d.autoscaler != "" && d.lacksRoom(pod):
-		return d.autoscaler + " may add a node for it"
-	default:
-		return ""
-	}
-}
-
-// lacksRoom reports whether one more node, like one that is in service, would take a Pending pod.
-func (d *drill) lacksRoom(pod *corev1.Pod) bool {
-	if !slices.ContainsFunc(d.usableBy(pod), func(node *corev1.Node) bool { return d.reaches(pod, node) }) || d.hasLocalVolume(pod) {
-		return false
-	}
-	reason := twin.Obstacles(pod)
-	return isFull(reason) || mentions(reason, "anti-affinity") && keepsApartByNode(pod) ||
-		mentions(reason, "topology spread") && slices.ContainsFunc(pod.Spec.TopologySpreadConstraints, func(spread corev1.TopologySpreadConstraint) bool {
-			return spread.TopologyKey == corev1.LabelHostname
-		})
-}
-
-func isFull(reason string) bool {
-	return mentions(reason, "Insufficient", "Too many pods", "free ports", "max volume count")
-}
-
-func mentions(reason string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(reason, phrase) })
-}
-
-// keepsApartByNode is false of a pod that needs a whole zone to itself, which a new node would not give it.
-func keepsApartByNode(pod *corev1.Pod) bool {
-	affinity := pod.Spec.Affinity
-	return affinity == nil || affinity.PodAntiAffinity == nil ||
-		!slices.ContainsFunc(affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution, func(term corev1.PodAffinityTerm) bool {
-			return term.TopologyKey != corev1.LabelHostname
-		})
-}
-
-// reaches reports whether all the pod's volumes can be had on the node.
-func (d *drill) reaches(pod *corev1.Pod, node *corev1.Node) bool {
-	return !slices.ContainsFunc(blueprint.Claims(pod), func(claim string) bool {
-		mounted := d.plan.Storage[claim]
-		return mounted == nil || mounted.Volume == nil || storage.CheckNodeAffinity(mounted.Volume, node.Labels) != nil ||
-			slices.ContainsFunc([]string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}, func(key string) bool {
-				zones := mounted.Volume.Labels[key]
-				return zones != "" && blueprint.Zone(node) != "" && !slices.Contains(strings.Split(zones, "__"), blueprint.Zone(node))
-			})
-	})
-}
-
-func (d *drill) hasLocalVolume(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(blueprint.Claims(pod), func(claim string) bool { return d.plan.Storage[claim] != nil && d.plan.Storage[claim].Local })
 }

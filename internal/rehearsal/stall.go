@@ -14,6 +14,8 @@ import (
 	"github.com/shakedown/shakedown/internal/twin"
 )
 
+const operatorsMayAct = "; but operators often move such pods themselves"
+
 // forcePast reports a stall and deletes the pods that hold it, so that the rest of the upgrade is rehearsed too.
 func (d *drill) forcePast(ctx context.Context, stalled *drain, refused map[types.UID]string) error {
 	d.takeStock()
@@ -42,14 +44,18 @@ func (d *drill) explainStall(pod *corev1.Pod) (code finding.Code, cause, fix str
 			names = append(names, budget.Name)
 		}
 		slices.Sort(names)
-		return finding.DrainStalls, "it is selected by " + strings.Join(names, " and "), "change the budgets' selectors so that only one selects each pod"
+		code, cause = finding.DrainStalls, "it is selected by "+strings.Join(names, " and ")
+		if workload.Kind == blueprint.Operated && !workload.Postgres {
+			code, cause = finding.Unmodelled, cause+operatorsMayAct
+		}
+		return code, cause, "change the budgets' selectors so that only one selects each pod"
 	}
 	budget := budgets[0]
 	pods := slices.SortedFunc(slices.Values(d.twin.PodsUnder(budget)), func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	code, cause, fix = d.explainBudget(budget, pods)
 	switch job := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return d.workloadOf(pod).Kind == blueprint.Batch }); {
 	case workload.Kind == blueprint.Operated && !workload.Postgres:
-		return finding.Unmodelled, cause + "; but operators often move such pods themselves", "find out whether its operator acts when a node is cordoned, and if so waive the finding"
+		return finding.Unmodelled, cause + operatorsMayAct, "find out whether its operator acts when a node is cordoned, and if so waive the finding"
 	case workload.Postgres && len(workload.Groups) == 1:
 		return code, "CloudNativePG has no replica to switch over to", "run a second instance, or set enablePDB: false on the Cluster and accept the outage"
 	case workload.Postgres && blueprint.IsPrimary(pod):

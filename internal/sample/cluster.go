@@ -24,9 +24,10 @@ const Version = "v1.34.3"
 
 // A fixed clock makes the same cluster print the same bytes.
 var (
-	now     = metav1.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
-	justNow = metav1.NewTime(now.Add(-5 * time.Second))
-	longAgo = metav1.NewTime(now.AddDate(0, 0, -9))
+	// Now is when every cluster is taken.
+	Now     = metav1.Date(2026, time.March, 2, 12, 0, 0, 0, time.UTC)
+	justNow = metav1.NewTime(Now.Add(-5 * time.Second))
+	longAgo = metav1.NewTime(Now.AddDate(0, 0, -9))
 )
 
 // The priority classes that every cluster has.

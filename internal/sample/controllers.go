@@ -114,7 +114,7 @@ func (t *Team) addCronJob(w Workload, nodes []*node) {
 	cron := &batchv1.CronJob{
 		ObjectMeta: t.cluster.meta(t.Namespace, w.Name, w.labels()),
 		Spec:       batchv1.CronJobSpec{Schedule: "* * * * *", JobTemplate: batchv1.JobTemplateSpec{Spec: t.jobSpec(w, len(nodes))}},
-		Status:     batchv1.CronJobStatus{LastScheduleTime: &now},
+		Status:     batchv1.CronJobStatus{LastScheduleTime: &Now},
 	}
 	t.cluster.add(cron)
 	t.addJob(w, w.Name+"-29540879", nodes, finished, ownedBy(cron))

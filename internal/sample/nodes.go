@@ -58,7 +58,7 @@ func (c *Cluster) AddPool(name string, pool Pool) {
 			NodeInfo:  corev1.NodeSystemInfo{KubeletVersion: Version, OperatingSystem: "linux", Architecture: "amd64"},
 			Conditions: []corev1.NodeCondition{{
 				Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady",
-				LastHeartbeatTime: now, LastTransitionTime: longAgo,
+				LastHeartbeatTime: Now, LastTransitionTime: longAgo,
 			}},
 		}
 		pool.setApart(n, number)

@@ -64,7 +64,7 @@ func (s state) show(pod *corev1.Pod, nodeReady bool) {
 		status.Ready = true
 	case terminating:
 		status.Ready = true
-		pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.NewTime(now.Add(25*time.Second))), new(int64(30))
+		pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.NewTime(Now.Add(25*time.Second))), new(int64(30))
 	case starting:
 		since, pod.CreationTimestamp, status.State.Running.StartedAt = justNow, justNow, justNow
 	case crashing:

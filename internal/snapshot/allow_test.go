@@ -64,7 +64,7 @@ var userText = map[string]string{
 	"Deployment":            workloadText + `|spec\.strategy`,
 	"ReplicaSet":            workloadText,
 	"DaemonSet":             workloadText + `|spec\.updateStrategy`,
-	"StatefulSet": workloadText + `|spec\.(serviceName|podManagementPolicy|updateStrategy|` +
+	"StatefulSet": workloadText + `|status\.updateRevision|spec\.(serviceName|podManagementPolicy|updateStrategy|` +
 		`volumeClaimTemplates\.(metadata\.name|spec\.(accessModes|resources|storageClassName)))`,
 	"HorizontalPodAutoscaler":        `spec\.scaleTargetRef`,
 	"PodDisruptionBudget":            `spec|status\.conditions\.(type|status|reason)`,

@@ -64,6 +64,7 @@ func allowStatefulSet(set *appsv1.StatefulSet) *appsv1.StatefulSet {
 			Ordinals:             spec.Ordinals,
 			VolumeClaimTemplates: each(spec.VolumeClaimTemplates, allowClaimTemplate),
 		},
+		Status: appsv1.StatefulSetStatus{UpdateRevision: set.Status.UpdateRevision},
 	}
 }
 

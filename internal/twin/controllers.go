@@ -1,6 +1,7 @@
 package twin
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -59,7 +60,7 @@ func (t *Twin) coversItsNodes(group *blueprint.Group) bool {
 	spec.Tolerations = slices.Concat(spec.Tolerations, daemonTolerations(spec.HostNetwork))
 	present, staying := map[string]bool{}, map[string]bool{}
 	for _, pod := range t.inGroup[group] {
-		node := daemonNode(pod)
+		node := cmp.Or(pod.Spec.NodeName, blueprint.NodeMeantFor(pod))
 		if t.nodes[node] == nil && !bound(pod) {
 			return false
 		}
@@ -72,18 +73,6 @@ func (t *Twin) coversItsNodes(group *blueprint.Group) bool {
 		}
 	}
 	return true
-}
-
-// daemonNode is the node that a DaemonSet's pod is on, or is meant for.
-func daemonNode(pod *corev1.Pod) string {
-	if affinity := pod.Spec.Affinity; !bound(pod) && affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
-		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-			if len(term.MatchFields) == 1 && len(term.MatchFields[0].Values) == 1 {
-				return term.MatchFields[0].Values[0]
-			}
-		}
-	}
-	return pod.Spec.NodeName
 }
 
 // daemonTolerations are those that the DaemonSet controller adds.

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
 )
@@ -47,6 +48,8 @@ func (t *Twin) chores() (chores []chore) {
 		case !t.Alive(pod.Spec.NodeName) || group == nil:
 		case !live(pod):
 			chores = append(chores, chore{pod, func(ctx context.Context) error { return t.deletePod(ctx, pod, atOnce(pod)) }})
+		case len(labelsOnceRunning(group, pod)) > len(pod.Labels):
+			chores = append(chores, t.setLabels(pod, labelsOnceRunning(group, pod)))
 		case t.refusing(down, pod) == nil && t.attachedElsewhere(pod, starting) == "":
 			status := running(true)
 			if model := t.failsLike(group, pod, failing[group]); model != nil {
@@ -70,6 +73,27 @@ func (t *Twin) setStatus(pod *corev1.Pod, status corev1.PodStatus) chore {
 		_, err := t.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, withStatus(pod, status), metav1.UpdateOptions{})
 		return err
 	}}
+}
+
+func (t *Twin) setLabels(pod *corev1.Pod, wanted map[string]string) chore {
+	changed := *pod
+	changed.Labels = wanted
+	return chore{pod, func(ctx context.Context) error {
+		_, err := t.client.CoreV1().Pods(pod.Namespace).Update(ctx, &changed, metav1.UpdateOptions{})
+		return err
+	}}
+}
+
+// labelsOnceRunning adds those that a StatefulSet's pod of that name had in the snapshot: a role, say, that a budget selects.
+func labelsOnceRunning(group *blueprint.Group, pod *corev1.Pod) map[string]string {
+	if group.StatefulSet != nil {
+		for _, namesake := range group.Pods {
+			if namesake.Name == pod.Name {
+				return labels.Merge(namesake.Labels, pod.Labels)
+			}
+		}
+	}
+	return pod.Labels
 }
 
 // failsLike returns the failing pod that a new one takes after, or nil. A group keeps as many of those as it had.

@@ -1,11 +1,9 @@
 package twin
 
 import (
-	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
 )
@@ -24,18 +22,9 @@ func (t *Twin) switchovers() (chores []chore) {
 		}
 		for i, pod := range pods {
 			if i == successor || blueprint.IsPrimary(pod) {
-				chores = append(chores, t.giveRole(pod, i == successor))
+				chores = append(chores, t.setLabels(pod, blueprint.InRole(pod.Labels, i == successor)))
 			}
 		}
 	}
 	return chores
-}
-
-func (t *Twin) giveRole(pod *corev1.Pod, primary bool) chore {
-	changed := *pod
-	changed.Labels = blueprint.InRole(pod.Labels, primary)
-	return chore{pod, func(ctx context.Context) error {
-		_, err := t.client.CoreV1().Pods(pod.Namespace).Update(ctx, &changed, metav1.UpdateOptions{})
-		return err
-	}}
 }

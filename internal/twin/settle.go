@@ -86,7 +86,7 @@ func (t *Twin) giveUpOnControllers() {
 
 func (t *Twin) schedulerDone() bool {
 	for _, pod := range t.loose {
-		preempting := pod.Status.NominatedNodeName != ""
+		preempting := t.Alive(pod.Status.NominatedNodeName) // on a dead node, its victims never go
 		if !bound(pod) && len(pod.Spec.SchedulingGates) == 0 && (objects.Unschedulable(pod) == "" || preempting || !live(pod)) {
 			return false
 		}

@@ -80,7 +80,7 @@ func (b *Budget) mismatch() string {
 	was, is := b.Status, b.now.Status
 	switch {
 	case blueprint.SyncFailure(b.PodDisruptionBudget) != nil && b.Failure() == "":
-		return fmt.Sprintf("the cluster cannot work out the budget %s (SyncFailed), which then allows no eviction, and the twin can", b.Name)
+		return fmt.Sprintf("the budget %s is SyncFailed in the cluster, so it allows no eviction; a finished Job's pod with the same labels is the usual cause", b.Name)
 	case was.ObservedGeneration == 0 || b.Failure() != "" || was.CurrentHealthy != is.CurrentHealthy ||
 		slices.ContainsFunc(b.Workloads, func(workload *blueprint.Workload) bool { return workload.Adjusted }):
 		return ""

@@ -132,6 +132,7 @@ items:
     volumeClaimTemplates:
     - metadata: {name: data}
       spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, storageClassName: fast}
+  status: {updateRevision: db-77d7f9fc7c}
 - apiVersion: apps/v1
   kind: DaemonSet
   metadata: {name: agent, namespace: shop}
