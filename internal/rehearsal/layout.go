@@ -99,12 +99,11 @@ func (d *drill) findStuckRollouts(ctx context.Context) error {
 		const start = "its next rolling update keeps every old pod until a new one is Ready, and that one "
 		if answer.Reason != "" {
 			message := start + "stays Pending: " + answer.Reason
-			if d.autoscaler != "" {
-				message += "; only a node that " + d.autoscaler + " adds could take it"
-			}
 			fix := "set maxUnavailable: 1 in its rollingUpdate, or keep room for one more pod"
 			if len(d.usableBy(probes[i])) == 0 {
 				fix = d.fixForSelector(&probes[i].Spec)
+			} else if d.autoscaler != "" {
+				message += "; only a node that " + d.autoscaler + " adds could take it"
 			}
 			d.report(workloads[i], finding.RolloutStuck, message, fix)
 		} else if holder := d.holderOfVolume(workloads[i], answer.Node); holder != "" {

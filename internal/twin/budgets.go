@@ -2,15 +2,22 @@ package twin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
+	"github.com/shakedown/shakedown/internal/objects"
 )
+
+const controllersTurn = 250 * time.Millisecond
 
 // A Budget is one of the blueprint's, in the twin.
 type Budget struct {
@@ -60,13 +67,34 @@ func (v *view) PodsUnder(budget *Budget) (pods []*corev1.Pod) {
 
 // awaitBudgets waits until the disruption controller has caught up. An eviction that came sooner would be judged by the past.
 func (t *Twin) awaitBudgets(ctx context.Context, budgets []*Budget) error {
-	budgets = slices.Clone(budgets)
-	err := t.await(ctx, "the disruption controller", func() bool {
-		budgets = slices.DeleteFunc(budgets, t.upToDate)
-		return len(budgets) == 0
-	})
-	if err != nil {
-		return fmt.Errorf("%w to count the pods of the budget %s/%s", err, budgets[0].Namespace, budgets[0].Name)
+	for _, budget := range budgets {
+		if err := t.awaitBudget(ctx, budget); err != nil {
+			return fmt.Errorf("the budget %s/%s: %w", budget.Namespace, budget.Name, err)
+		}
+	}
+	return nil
+}
+
+// When a pod changes, the controller looks at just one of its budgets. So one that shares a workload is touched until it is right.
+func (t *Twin) awaitBudget(ctx context.Context, budget *Budget) error {
+	if !slices.ContainsFunc(budget.Workloads, func(workload *blueprint.Workload) bool { return len(t.budgetsOf[workload]) > 1 }) {
+		return t.await(ctx, "the disruption controller", func() bool { return t.upToDate(budget) })
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, silenceLimit, errors.New("the disruption controller did not count its pods in "+silenceLimit.String()))
+	defer cancel()
+	for !t.upToDate(budget) {
+		mark := t.next()
+		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, objects.ProbeLabel, mark)
+		if _, err := t.client.PolicyV1().PodDisruptionBudgets(budget.Namespace).Patch(ctx, budget.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return err
+		}
+		// Touched again too soon, it would fail the controller's write with a conflict.
+		turn, end := context.WithTimeout(ctx, controllersTurn)
+		_ = t.await(turn, "the disruption controller", func() bool { return t.upToDate(budget) })
+		end()
+		if err := t.await(ctx, "our own write to show", func() bool { return budget.now.Annotations[objects.ProbeLabel] == mark }); err != nil {
+			return err
+		}
 	}
 	return nil
 }
