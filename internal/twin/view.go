@@ -121,7 +121,7 @@ func (v *view) observe(uid types.UID, now *corev1.Pod) {
 		return
 	}
 	put(v.pods, uid, now, now != nil)
-	put(v.loose, uid, now, now != nil && !(live(now) && started(now)))
+	put(v.loose, uid, now, now != nil && (!live(now) || !started(now)))
 	group := v.GroupOf(pod)
 	if group == nil {
 		return
