@@ -66,8 +66,8 @@ func (d *drill) reportRefusal(refusal twin.Refusal, node string) {
 	}
 	if pod := d.firstUnready(hook.Backends[0]); pod != nil && !own {
 		message += fmt.Sprintf("; its pod %s %s", pod.Name, d.twin.WhyUnready(pod))
-		if d.mightBePlaced(pod) != "" {
-			code, message = finding.Unmodelled, message+"; "+d.mightBePlaced(pod)
+		if maybe := d.mightBePlaced(pod); maybe != "" {
+			code, message = finding.Unmodelled, message+"; "+maybe
 		}
 	}
 	d.report(hook.Backends[0], code, message, fix, node)

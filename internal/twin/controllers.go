@@ -37,10 +37,7 @@ func (t *Twin) hasItsPods(group *blueprint.Group) bool {
 
 // reachableOrdinals returns a StatefulSet's pods as far as its controller gets, with nil for one that is missing.
 func (t *Twin) reachableOrdinals(group *blueprint.Group) (pods []*corev1.Pod) {
-	byName := map[string]*corev1.Pod{}
-	for _, pod := range t.inGroup[group] {
-		byName[pod.Name] = pod
-	}
+	byName := t.inGroup[group].byName()
 	for _, name := range blueprint.PodNames(group.StatefulSet) {
 		pods = append(pods, byName[name])
 		if group.StatefulSet.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && !serving(byName[name]) {

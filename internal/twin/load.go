@@ -133,6 +133,9 @@ func (l *loader) workload(ctx context.Context, _ int, workload *blueprint.Worklo
 
 func (l *loader) group(ctx context.Context, group *blueprint.Group, deployment []metav1.OwnerReference) error {
 	owners, refusal := l.controller(ctx, group, deployment)
+	l.mutex.Lock()
+	l.inert[group] = refusal != nil
+	l.mutex.Unlock()
 	if err := l.check(refusal, group.Workload); err != nil {
 		return err
 	}
@@ -159,23 +162,16 @@ func (l *loader) controller(ctx context.Context, group *blueprint.Group, deploym
 		set := *group.ReplicaSet
 		set.OwnerReferences = deployment
 		created, err := createUntracked(ctx, apps.ReplicaSets(group.Namespace), &set)
-		return ownedBy(created, "ReplicaSet"), l.inertOn(err, group)
+		return ownedBy(created, "ReplicaSet"), err
 	case group.StatefulSet != nil:
 		created, err := createUntracked(ctx, apps.StatefulSets(group.Namespace), group.StatefulSet)
-		return ownedBy(created, "StatefulSet"), l.inertOn(err, group)
+		return ownedBy(created, "StatefulSet"), err
 	case group.DaemonSet != nil:
 		created, err := apps.DaemonSets(group.Namespace).Create(ctx, group.DaemonSet, creating)
-		return ownedBy(created, "DaemonSet"), l.inertOn(err, group)
+		return ownedBy(created, "DaemonSet"), err
 	default:
 		return nil, nil
 	}
-}
-
-func (l *loader) inertOn(err error, group *blueprint.Group) error {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.inert[group] = err != nil
-	return err
 }
 
 type writer[T metav1.Object] interface {

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/shakedown/shakedown/internal/blueprint"
 )
 
@@ -63,10 +61,7 @@ func (t *Twin) mismatch(group *blueprint.Group) string {
 	if group.DaemonSet != nil { // whose controller is right to remove a pod that it no longer wants there
 		return ""
 	}
-	byName := map[string]*corev1.Pod{}
-	for _, pod := range t.inGroup[group] {
-		byName[pod.Name] = pod
-	}
+	byName := t.inGroup[group].byName()
 	for _, want := range group.In(blueprint.Ready) {
 		if got := byName[want.Name]; !serving(got) || got.Spec.NodeName != want.Spec.NodeName || t.nodes[got.Spec.NodeName] == nil {
 			return fmt.Sprintf("%s does not stay Ready on %s", want.Name, want.Spec.NodeName)

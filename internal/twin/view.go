@@ -19,6 +19,15 @@ func (s podSet) sorted() []*corev1.Pod {
 	return slices.SortedFunc(maps.Values(s), func(a, b *corev1.Pod) int { return strings.Compare(nameOf(a), nameOf(b)) })
 }
 
+// byName is for the pods of one namespace.
+func (s podSet) byName() map[string]*corev1.Pod {
+	pods := map[string]*corev1.Pod{}
+	for _, pod := range s {
+		pods[pod.Name] = pod
+	}
+	return pods
+}
+
 func nameOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 
 // A view is what the watches have told so far. It is indexed so that no step has to look at the whole cluster.
