@@ -31,6 +31,10 @@ type Report struct {
 	Seed          int64     `json:"seed"`
 	Interrupted   bool      `json:"interrupted,omitempty"`
 	Cluster       Cluster   `json:"cluster"`
+	// Tool is the version of shakedown.
+	Tool string `json:"tool,omitempty"`
+	// Inputs are the flags and files that bear on the verdict, where they were given.
+	Inputs []Input `json:"inputs,omitempty"`
 	// OpenStack is set if any of the chosen specs needs it.
 	OpenStack *OpenStack `json:"openstack,omitempty"`
 	// Problems are what went wrong outside any one spec, such as a component that died.
@@ -48,9 +52,17 @@ type Report struct {
 type Cluster struct {
 	Type    string `json:"type"`
 	Version string `json:"version"`
+	// ID tells an existing cluster from every other. It is the UID of its kube-system namespace.
+	ID string `json:"id,omitempty"`
 	// SimulatedNodes is true where no kubelet ran and no container started.
 	SimulatedNodes bool   `json:"simulatedNodes"`
 	Timing         Timing `json:"timing,omitzero"`
+}
+
+// An Input is a flag and its value. What may be long or private stands as a digest.
+type Input struct {
+	Flag  string `json:"flag"`
+	Value string `json:"value"`
 }
 
 // OpenStack says which cloud a run used.
