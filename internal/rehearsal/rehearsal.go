@@ -17,6 +17,7 @@ import (
 	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/internal/provenance"
 	"github.com/shakedown/shakedown/internal/scratch"
 	"github.com/shakedown/shakedown/internal/twin"
 	"github.com/shakedown/shakedown/reports"
@@ -41,7 +42,7 @@ type rehearsal struct {
 // Run returns the report, which it has saved and shown. An error means that the request was refused, and nothing was written.
 func Run(ctx context.Context, options Options, stdin io.Reader, out io.Writer) (reports.Report, error) {
 	r := &rehearsal{options: options, console: console.New(out), result: reports.Report{
-		SchemaVersion: reports.SchemaVersion, Verdict: reports.Inconclusive, StartedAt: time.Now(),
+		SchemaVersion: reports.SchemaVersion, Verdict: reports.Inconclusive, StartedAt: time.Now(), Tool: provenance.Tool(),
 		Cluster: reports.Cluster{Type: "twin", SimulatedNodes: true}, Specs: []reports.Spec{}, Findings: []reports.Finding{},
 		Rehearsal: &reports.Rehearsal{Drill: options.Drill, Strategy: options.Strategy, Parallel: options.Parallel, FailOn: options.FailOn, Steps: []string{}},
 	}}
@@ -89,6 +90,7 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if r.steps, err = r.options.steps(r.plan.Nodes); err != nil {
 		return err
 	}
+	r.result.Inputs = r.options.inputs(r.waivers, r.steps)
 	if r.releases, err = chooseReleases(ctx, source, r.options, r.console.Say); err != nil {
 		return err
 	}

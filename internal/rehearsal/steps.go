@@ -19,6 +19,8 @@ import (
 type step struct {
 	name  string
 	nodes []string
+	// ordered is true if --order names it.
+	ordered bool
 }
 
 func (o Options) steps(all []*corev1.Node) ([]step, error) {
@@ -41,7 +43,7 @@ func (o Options) steps(all []*corev1.Node) ([]step, error) {
 	var steps []step
 	for _, node := range nodes {
 		if objects.NodeReady(node) && !blueprint.IsVirtual(node) && selector.Matches(labels.Set(node.Labels)) {
-			steps = append(steps, step{node.Name, []string{node.Name}})
+			steps = append(steps, step{name: node.Name, nodes: []string{node.Name}})
 		}
 	}
 	switch {
@@ -64,7 +66,7 @@ func namedSteps(nodes []*corev1.Node, names []string) (steps []step, _ error) {
 		case !objects.NodeReady(node):
 			return nil, fmt.Errorf("--node: %s is not Ready in the snapshot, so it is lost already", name)
 		}
-		steps = append(steps, step{name, []string{name}})
+		steps = append(steps, step{name: name, nodes: []string{name}})
 	}
 	return steps, nil
 }
@@ -94,7 +96,7 @@ func zoneSteps(nodes []*corev1.Node, wanted []string) (steps []step, _ error) {
 		if inZone[zone] == nil {
 			return nil, fmt.Errorf("--zone: no Ready node is in %q: use one of %s", zone, strings.Join(zones, ", "))
 		}
-		steps = append(steps, step{zone, inZone[zone]})
+		steps = append(steps, step{name: zone, nodes: inZone[zone]})
 	}
 	return steps, nil
 }
@@ -120,6 +122,9 @@ func reorder(steps []step, nodes []*corev1.Node, path string) ([]step, error) {
 	}
 	if len(place) == 0 {
 		return nil, fmt.Errorf("--order: %s names no node: write one node's name on each line", path)
+	}
+	for i := range steps {
+		steps[i].ordered = place[steps[i].name] != 0
 	}
 	slices.SortStableFunc(steps, func(a, b step) int { return place[a.name] - place[b.name] })
 	return steps, nil
