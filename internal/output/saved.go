@@ -17,13 +17,28 @@ const maxReportBytes = 64 << 20
 type Saved string
 
 // Report reads the run's report.
-func (s Saved) Report() (report reports.Report, err error) {
-	if info, err := os.Stat(filepath.Join(string(s), reportFile)); err != nil {
-		return report, fmt.Errorf("%w: name the folder that a run wrote to", err)
-	} else if info.Size() > maxReportBytes {
-		return report, fmt.Errorf("%s is over the limit of 64 MiB", filepath.Join(string(s), reportFile))
+func (s Saved) Report() (reports.Report, error) {
+	return readReport(filepath.Join(string(s), reportFile))
+}
+
+// ReportAt reads a report, given either its folder or the file itself, under any name.
+func ReportAt(path string) (reports.Report, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return Saved(path).Report()
 	}
-	err = s.read(reportFile, func(text io.Reader) error {
+	return readReport(path)
+}
+
+func readReport(path string) (report reports.Report, err error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return report, fmt.Errorf("%w: name the folder that a run wrote to", err)
+	case !info.Mode().IsRegular(): // a pipe has no size to hold against the limit
+		return report, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > maxReportBytes:
+		return report, fmt.Errorf("%s is over the limit of 64 MiB", path)
+	}
+	err = readFile(path, func(text io.Reader) error {
 		report, err = reports.ReadJSON(text)
 		return err
 	})
@@ -31,10 +46,12 @@ func (s Saved) Report() (report reports.Report, err error) {
 }
 
 // ReadHistory hands the run's history to read, and puts the file's name before any error.
-func (s Saved) ReadHistory(read func(io.Reader) error) error { return s.read(historyFile, read) }
+func (s Saved) ReadHistory(read func(io.Reader) error) error {
+	return readFile(filepath.Join(string(s), historyFile), read)
+}
 
-func (s Saved) read(name string, read func(io.Reader) error) error {
-	file, err := os.Open(filepath.Join(string(s), name))
+func readFile(path string, read func(io.Reader) error) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
