@@ -1,0 +1,137 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// findingName has no node in it: the scheduler picks those at random, and an upgrade may replace them all.
+func findingName(f reports.Finding) string { return f.Code + " " + f.Object }
+
+// A sighting is a finding on one side. The zero value is one that is not there.
+type sighting struct {
+	reports.Finding
+	found bool
+	// stall names the finding whose forcing caused this one, if any did.
+	stall string
+}
+
+func (s sighting) waived() bool { return s.Particulars != nil && s.Waiver != nil }
+
+// weight is what it would come to as a regression.
+func (s sighting) weight(failOnRisk bool) Kind {
+	switch {
+	case !s.found, s.waived(), s.Severity == finding.Risk && !failOnRisk:
+		return Note
+	case s.Severity == finding.Blocker, s.Severity == finding.Risk:
+		return Regression
+	default:
+		return Doubt
+	}
+}
+
+// sightings has each name once. A finding in its own right comes before the same one under a stall.
+func sightings(findings []reports.Finding) (names []string, byName map[string]sighting) {
+	byName = map[string]sighting{}
+	var queue []sighting
+	for _, each := range findings {
+		queue = append(queue, sighting{Finding: each, found: true})
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		next, name := queue[0], findingName(queue[0].Finding)
+		if !byName[name].found {
+			names, byName[name] = append(names, name), next
+		}
+		if next.Particulars != nil {
+			for _, caused := range next.Caused {
+				queue = append(queue, sighting{caused, true, name})
+			}
+		}
+	}
+	return names, byName
+}
+
+func (c *Comparison) compareRehearsals() {
+	whole := played(c.After)
+	if !played(c.Before) {
+		c.say(Doubt, "", "nothing to compare with: BEFORE played nothing to its end")
+	} else if left := c.leftOut(); whole && len(left) > 0 {
+		whole = false
+		c.say(Doubt, "", "AFTER left out what BEFORE played: "+some(left))
+	}
+	earlierNames, before := sightings(c.Before.Findings)
+	names, after := sightings(c.After.Findings)
+	kinds, doubted := map[string]Kind{}, map[string]bool{}
+	for _, name := range names {
+		now := after[name]
+		kind, text := c.compareSightings(before[name], now)
+		switch {
+		case kind < Doubt:
+		case now.stall != "" && kinds[now.stall] == Regression: // it has been counted with its stall
+			kind = Note
+		case now.stall != "", !played(c.Before):
+			kind = Doubt
+		}
+		kinds[name], doubted[now.Object] = kind, doubted[now.Object] || now.Code == string(finding.Unmodelled)
+		c.say(kind, name, text+c.circumstances(now), now.Message, labelled("fix", now.Fix))
+	}
+	for _, name := range without(earlierNames, names) {
+		if gone := before[name]; whole && !doubted[gone.Object] {
+			c.say(Fixed, name, "the "+gone.Severity+" is no longer found")
+		} else {
+			c.say(Note, name, "the "+gone.Severity+" is not found after, but may not have been played")
+		}
+	}
+}
+
+func (c *Comparison) compareSightings(before, after sighting) (Kind, string) {
+	// Both are held to the stricter rule, so that a changed flag neither makes a regression nor hides one.
+	failOnRisk := c.Before.Rehearsal.FailOn == finding.Risk || c.After.Rehearsal.FailOn == finding.Risk
+	weight := after.weight(failOnRisk)
+	switch {
+	case !before.found:
+		return weight, "a new " + after.Severity
+	case before.Severity == finding.Blocker && after.Severity == finding.Risk && !before.waived():
+		return Note, "went from blocker to risk"
+	case before.Severity != after.Severity:
+		return weight, "went from " + before.Severity + " to " + after.Severity
+	case before.waived() && !after.waived():
+		return weight, "the " + after.Severity + " is no longer waived"
+	case before.stall != "" && after.stall == "":
+		// The stall may have been its cause, or only have hidden it.
+		return min(weight, Doubt), "the " + after.Severity + " now stands alone, and before came of forcing past " + before.stall
+	default:
+		return Standing, "the " + after.Severity + " is in both"
+	}
+}
+
+func (c *Comparison) circumstances(s sighting) (text string) {
+	if s.stall != "" {
+		text += ", from forcing past " + s.stall
+	}
+	if repeats := c.After.Rehearsal.Repeats; repeats > 1 && s.Particulars != nil {
+		text += fmt.Sprintf(", seen in %d of %d", s.Seen, repeats)
+	}
+	if s.waived() {
+		text += ", waived through " + s.Waiver.Expires
+	}
+	return text
+}
+
+// leftOut are the steps that AFTER was told not to play. Nodes that have left the cluster are not among them.
+func (c *Comparison) leftOut() []string {
+	before, after := c.Before.Rehearsal, c.After.Rehearsal
+	narrowed := slices.ContainsFunc([]string{"--nodes", "--node", "--zone"}, func(flag string) bool {
+		return given(c.After, flag) != "" && given(c.After, flag) != given(c.Before, flag)
+	})
+	if !recordsInputs(c.After) {
+		narrowed = len(after.Steps) < len(before.Steps) && after.Nodes >= before.Nodes
+	}
+	if !narrowed {
+		return nil
+	}
+	return without(before.Steps, after.Steps)
+}

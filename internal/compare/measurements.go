@@ -1,0 +1,142 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+var (
+	// turns finds, in a window's arithmetic, the waits for something that comes round now and then.
+	turns   = regexp.MustCompile(`(?:(?:monitor|sync|collector's) periods?|taint interval|back-off|lease|reconnection) ([\d.]+)s`)
+	amounts = regexp.MustCompile(`[\d.]+s`)
+)
+
+// A series is one spec's measurements of one name.
+type series []reports.Measurement
+
+func seriesOf(spec reports.Spec) (names []string, byName map[string]series) {
+	byName = map[string]series{}
+	for _, m := range spec.Measurements {
+		if byName[m.Name] == nil {
+			names = append(names, m.Name)
+		}
+		byName[m.Name] = append(byName[m.Name], m)
+	}
+	return names, byName
+}
+
+// figure takes the measurements that start at one moment as one sample, the slowest: one hiccup would delay them all.
+func (s series) figure() Figure {
+	slowest := map[string]reports.Seconds{}
+	for _, m := range s {
+		if m.Missed {
+			m.Seconds = Never
+		}
+		slowest[m.From] = max(slowest[m.From], m.Seconds)
+	}
+	return median(slices.Collect(maps.Values(slowest)))
+}
+
+func (s series) widest() reports.Measurement {
+	return slices.MaxFunc(s, func(a, b reports.Measurement) int { return cmp.Compare(a.MaxSeconds, b.MaxSeconds) })
+}
+
+// median is by nearest rank, as the SLOs' quantiles are.
+func median(samples []reports.Seconds) Figure {
+	slices.Sort(samples)
+	return Figure{samples[(len(samples)-1)/2], len(samples)}
+}
+
+// A pool is the timings, one for each spec, that have the same name and the same terms in their windows.
+type pool struct {
+	name    string
+	timings []Timing
+}
+
+func (c *Comparison) compareMeasurements(thresholds Thresholds) {
+	for _, p := range c.pools(thresholds) {
+		pooled := p.timing()
+		whole, said := pooled.judge(thresholds)
+		if len(p.timings) > 1 {
+			c.Timings = append(c.Timings, pooled)
+		}
+		if said = said && len(p.timings) > 1; said {
+			c.Changes = append(c.Changes, whole)
+		}
+		for _, timing := range p.timings {
+			c.Timings = append(c.Timings, timing)
+			// What the pool has said is not repeated for each spec, unless one stands out from it.
+			change, worthSaying := timing.judge(thresholds)
+			standsOut := change.Kind > whole.Kind || timing.slower(thresholds) && !pooled.slower(thresholds)
+			if worthSaying && (!said || standsOut) {
+				c.Changes = append(c.Changes, change)
+			}
+		}
+	}
+}
+
+func (c *Comparison) pools(thresholds Thresholds) (pools []*pool) {
+	earlier, byKey := specsByID(c.Before), map[[2]string]*pool{}
+	for _, spec := range c.After.Specs {
+		if !outcomeOf(spec).judged() || !outcomeOf(earlier[spec.ID]).judged() {
+			continue
+		}
+		_, before := seriesOf(earlier[spec.ID])
+		names, after := seriesOf(spec)
+		for _, name := range names {
+			if before[name] == nil {
+				continue
+			}
+			key := [2]string{name, amounts.ReplaceAllString(after[name].widest().Window, "")}
+			if byKey[key] == nil {
+				byKey[key] = &pool{name: name}
+				pools = append(pools, byKey[key])
+			}
+			timing := Timing{Name: name + " in " + spec.ID, Before: before[name].figure(), After: after[name].figure(), Needs: thresholds.Samples}
+			c.explain(&timing, before[name].widest(), after[name].widest())
+			byKey[key].timings = append(byKey[key].timings, timing)
+		}
+	}
+	return pools
+}
+
+// explain reads from a measurement's windows what the settings make of it.
+func (c *Comparison) explain(timing *Timing, before, after reports.Measurement) {
+	for _, timer := range timers {
+		if c.growth(timer) != 0 && strings.Contains(before.Window+after.Window, timer.term) {
+			timing.Timers = append(timing.Timers, timer.name+" "+c.went(timer))
+		}
+	}
+	if len(timing.Timers) > 0 {
+		timing.Shift, timing.forced = (after.MaxSeconds - before.MaxSeconds - c.growth(slack)).Round(), after.MinSeconds != before.MinSeconds
+	}
+	// What comes before "to" must run out in full, and is repeated after it.
+	earliest, latest, _ := strings.Cut(before.Window, " to ")
+	timing.Chance, timing.Why = (sumOfTurns(latest) - sumOfTurns(earliest)).Round(), nextTurn
+}
+
+func sumOfTurns(arithmetic string) (sum reports.Seconds) {
+	for _, match := range turns.FindAllStringSubmatch(arithmetic, -1) {
+		seconds, _ := strconv.ParseFloat(match[1], 64) // what is no number excuses nothing
+		sum += reports.Seconds(seconds)
+	}
+	return sum
+}
+
+// timing has one sample for each spec, so that a spec with many does not outweigh the others.
+func (p pool) timing() Timing {
+	var before, after []reports.Seconds
+	for _, each := range p.timings {
+		before, after = append(before, each.Before.Seconds), append(after, each.After.Seconds)
+	}
+	timing := p.timings[0]
+	timing.Name, timing.Before, timing.After = fmt.Sprintf("%s in %d specs", p.name, len(p.timings)), median(before), median(after)
+	return timing
+}

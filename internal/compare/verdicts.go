@@ -1,0 +1,120 @@
+package compare
+
+import (
+	"maps"
+
+	"github.com/shakedown/shakedown/internal/slo"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// An outcome is that of a spec, or of an SLO's limits, on one side.
+type outcome struct {
+	// verdict is empty if that side does not have it.
+	verdict       reports.Verdict
+	reason, again string
+}
+
+func (o outcome) judged() bool { return o.verdict == reports.Pass || o.verdict == reports.Fail }
+
+func (o outcome) String() string {
+	switch o.verdict {
+	case reports.Pass:
+		return "passed"
+	case reports.Fail:
+		return "failed"
+	case "":
+		return "not checked"
+	default:
+		return string(o.verdict)
+	}
+}
+
+func outcomeOf(spec reports.Spec) outcome { return outcome{spec.Verdict, spec.Reason, spec.Again} }
+
+func specsByID(report reports.Report) map[string]reports.Spec {
+	specs := map[string]reports.Spec{}
+	for _, spec := range report.Specs {
+		specs[spec.ID] = spec
+	}
+	return specs
+}
+
+func (c *Comparison) compareSpecs() {
+	before, after := specsByID(c.Before), specsByID(c.After)
+	var added []string
+	for _, spec := range c.After.Specs {
+		from, to := outcomeOf(before[spec.ID]), outcomeOf(spec)
+		c.compareOutcomes(spec.ID, from, to)
+		if from.judged() && to.judged() {
+			c.Specs++
+		} else if to.verdict == reports.Pass {
+			added = append(added, spec.ID)
+		}
+	}
+	for _, spec := range c.Before.Specs {
+		if _, kept := after[spec.ID]; !kept {
+			c.compareOutcomes(spec.ID, outcomeOf(spec), outcome{})
+		}
+	}
+	if len(added) > 0 {
+		c.say(Note, "", "passed after, with no verdict before: "+some(added))
+	}
+	if c.Specs == 0 {
+		c.say(Doubt, "", "nothing to compare: no spec passed or failed in both")
+	}
+}
+
+func (c *Comparison) compareOutcomes(subject string, before, after outcome) {
+	text := before.String() + " before, " + after.String() + " after"
+	details := []string{labelled("before", before.reason), labelled("after", after.reason), labelled("again", after.again)}
+	switch {
+	case before.verdict == reports.Pass && after.verdict == reports.Fail:
+		c.say(Regression, subject, text, details...)
+	case before.verdict == reports.Fail && after.verdict == reports.Pass:
+		c.say(Fixed, subject, text, details...)
+	case before.verdict == reports.Fail && after.verdict == reports.Fail && before.reason == after.reason:
+		c.say(Standing, subject, "failed in both", after.reason)
+	case before.verdict == reports.Fail && after.verdict == reports.Fail:
+		c.say(Standing, subject, "failed in both", details...)
+	case after.verdict == reports.Pass:
+	case after.verdict == reports.Fail:
+		c.say(Doubt, subject, text+", so the failure may be new", details...)
+	case before.verdict == reports.Pass, after.verdict == reports.Inconclusive:
+		c.say(Doubt, subject, text, details...)
+	case before.verdict == reports.Fail:
+		c.say(Note, subject, text, details...)
+	}
+}
+
+func sloName(each reports.SLO) string { return "slo/" + each.Name }
+
+// sloPairs has each SLO of either side. Where one side lacks it, that one has only its name.
+func (c *Comparison) sloPairs() (pairs [][2]reports.SLO) {
+	place := map[string]int{}
+	for side, slos := range [][]reports.SLO{c.Before.SLOs, c.After.SLOs} {
+		for _, each := range slos {
+			if _, known := place[each.Name]; !known {
+				place[each.Name] = len(pairs)
+				pairs = append(pairs, [2]reports.SLO{{Name: each.Name}, {Name: each.Name}})
+			}
+			pairs[place[each.Name]][side] = each
+		}
+	}
+	return pairs
+}
+
+func (c *Comparison) compareLimits() {
+	for _, pair := range c.sloPairs() {
+		before, after := pair[0], pair[1]
+		// The inputs do not show this for a run that "shakedown report" has judged again.
+		moved := !maps.Equal(slo.LimitsOf(pair[:1]), slo.LimitsOf(pair[1:]))
+		if moved {
+			c.Warnings = append(c.Warnings, "the limits of "+sloName(after)+" differ")
+		}
+		if moved && before.Verdict == reports.Fail && after.Verdict == reports.Pass {
+			c.say(Note, sloName(after), "failed before, and passed after with other limits", labelled("before", before.Reason))
+			continue
+		}
+		c.compareOutcomes(sloName(after), outcome{verdict: before.Verdict, reason: before.Reason}, outcome{verdict: after.Verdict, reason: after.Reason})
+	}
+}
