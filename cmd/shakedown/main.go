@@ -45,7 +45,7 @@ func execute() int {
 		RunE:               func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	root.SetFlagErrorFunc(withHelpHint)
-	root.AddCommand(listCommand(), runCommand(&exitCode), reportCommand(&exitCode), snapshotCommand(&exitCode), rehearseCommand(&exitCode), virtualKubeletCommand(&exitCode), standInCommand())
+	root.AddCommand(listCommand(), runCommand(&exitCode), reportCommand(&exitCode), compareCommand(&exitCode), snapshotCommand(&exitCode), rehearseCommand(&exitCode), virtualKubeletCommand(&exitCode), standInCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "shakedown:", strings.ReplaceAll(console.Plain(err.Error()), "\n", " "))
 		return runner.ExitBadInput

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shakedown/shakedown/internal/compare"
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/internal/runner"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// mostSamples keeps a quantile's multiple of --min-samples from overflowing.
+const mostSamples = 1_000_000
+
+func compareCommand(exitCode *int) *cobra.Command {
+	thresholds := compare.DefaultThresholds
+	var slowerBy time.Duration
+	command := &cobra.Command{
+		Use:   "compare BEFORE AFTER",
+		Short: "Say what got worse between two runs, or two rehearsals",
+		Long: `Say what got worse between two runs, or two rehearsals of one drill. Each is a folder, or its report.json.
+A regression is a pass that became a failure, a new blocker, or a timing that is past both
+thresholds with enough samples. What a changed timer setting explains is a note.
+
+Exit codes: 0 no regression, 1 a regression, 2 bad input, 3 inconclusive.`,
+		Example: `  shakedown compare before after
+  shakedown compare before/report.json after/report.json --slower-by 500ms --slower-by-percent 10`,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) < 2 || args[0] == "" || args[1] == "" {
+				return withHelpHint(command, errors.New("name two folders that runs or rehearsals wrote to, the earlier first"))
+			}
+			return noArguments(command, args[2:])
+		},
+		RunE: func(command *cobra.Command, args []string) error {
+			thresholds.Absolute = reports.Seconds(slowerBy.Seconds())
+			comparison, err := compareSaved(args[0], args[1], thresholds)
+			if err != nil {
+				return err
+			}
+			console.New(command.OutOrStdout()).Comparison(comparison, args[0], args[1])
+			*exitCode = runner.ExitCode(reports.Report{Verdict: comparison.Verdict})
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.DurationVar(&slowerBy, "slower-by", thresholds.Absolute.Duration(), "a timing regresses only if it is slower by more than this")
+	flags.Float64Var(&thresholds.Percent, "slower-by-percent", thresholds.Percent, "and by more than this `percentage`")
+	flags.IntVar(&thresholds.Samples, "min-samples", thresholds.Samples, "and each run has this many samples of it; for an SLO, this many beyond the quantile")
+	return command
+}
+
+func compareSaved(beforePath, afterPath string, thresholds compare.Thresholds) (none compare.Comparison, _ error) {
+	switch {
+	case thresholds.Absolute < 0:
+		return none, fmt.Errorf("--slower-by is %s: use 0s or more", thresholds.Absolute)
+	case thresholds.Percent < 0 || math.IsNaN(thresholds.Percent) || math.IsInf(thresholds.Percent, 0):
+		return none, fmt.Errorf("--slower-by-percent is %v: use a number, 0 or more", thresholds.Percent)
+	case thresholds.Samples < 1 || thresholds.Samples > mostSamples:
+		return none, fmt.Errorf("--min-samples is %d: use 1 to %d", thresholds.Samples, mostSamples)
+	}
+	before, err := output.ReportAt(beforePath)
+	if err != nil {
+		return none, fmt.Errorf("BEFORE: %w", err)
+	}
+	after, err := output.ReportAt(afterPath)
+	if err != nil {
+		return none, fmt.Errorf("AFTER: %w", err)
+	}
+	return compare.Reports(before, after, thresholds)
+}
