@@ -179,3 +179,27 @@ func TestAMedianBetweenTwoGroupsOfWaitsMayJump(t *testing.T) {
 	expect(t, before, short(counts{6: 22, 31: 1}), fail, "regression slo/belowReplicas p50")
 	NewWithT(t).Expect(compared(t, before, before).Timings).To(ContainElement(HaveField("Before", compare.Figure{Seconds: 0.13, Samples: 26})))
 }
+
+func TestAShorterTimerMakesNoRegression(t *testing.T) {
+	quick, traded := defaults, defaults
+	quick.SchedulerBackoff, traded.Toleration, traded.GracePeriod = read(1), read(3), read(50)
+	expect(t, measured(defaults, within.Backoff(), times(5, 0.1)), measured(quick, within.Backoff(), times(5, 0.2)), pass, "note schedulerBackoff")
+	expect(t, sampled(run(), "unblockToBind", counts{0.1: 20}), sampled(measured(quick, within.Backoff()), "unblockToBind", counts{0.2: 20}), pass, "note schedulerBackoff")
+	expect(t, sampled(run(), "belowReplicas", counts{1: 20}), sampled(measured(traded, within.Backoff()), "belowReplicas", counts{9: 20}), pass,
+		"note defaultToleration", "note nodeMonitorGracePeriod", "note slo/belowReplicas p50: .*which can explain that")
+}
+
+func TestOnlyLikeIsComparedWithLike(t *testing.T) {
+	// A pod's start and a capsule's share a name, and no pool.
+	both := func(seconds reports.Seconds) reports.Report {
+		report := started(times(1, seconds))
+		report.Specs = append(report.Specs, measured(defaults, within.Capsule(), nil, times(1, seconds)).Specs[2])
+		return report
+	}
+	expect(t, both(1), both(9), pass, "note wait in x0", "note wait in x1")
+
+	spoilt := edited(started(times(5, 9)), func(r *reports.Report) { r.Verdict, r.Specs[1].Verdict = inconclusive, inconclusive })
+	expect(t, started(times(5, 1)), spoilt, inconclusive, "doubt x0")
+	// A spec that is mended plays on, and gives samples that it did not before.
+	expect(t, sampled(withSpec(fail), "startup", counts{1: 10}), sampled(withSpec(pass), "startup", counts{9: 10}), inconclusive, "fixed x", "doubt slo/startup p50")
+}

@@ -135,3 +135,9 @@ func TestWhatCannotBeComparedIsRefused(t *testing.T) {
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))
 	}
 }
+
+func TestTheGravestChangeComesLast(t *testing.T) {
+	before := run(reports.Spec{ID: "a", Verdict: pass}, reports.Spec{ID: "b", Verdict: fail})
+	after := run(reports.Spec{ID: "a", Verdict: fail}, reports.Spec{ID: "b", Verdict: pass})
+	NewWithT(t).Expect(compared(t, before, after).Changes).To(HaveExactElements(HaveField("Kind", compare.Fixed), HaveField("Kind", compare.Regression)))
+}
