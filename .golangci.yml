@@ -60,14 +60,14 @@ linters:
             - *suites
             - &framework {pkg: github.com/shakedown/shakedown/framework, desc: imports point down}
         clusters:
-          files: ["**/clusters/**"]
+          files: ["**/clusters/**", "**/internal/existing/**"]
           deny:
             - *runner
             - *suites
             - *framework
             - &fault {pkg: github.com/shakedown/shakedown/fault, desc: imports point down}
         internal:
-          files: ["**/internal/**", "!**/internal/runner/**", "!**/clusters/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/runner/**", "!**/internal/existing/**", "!**/clusters/**", "!$test"]
           deny:
             - *runner
             - *suites

@@ -29,7 +29,29 @@ const (
 	OpenStackAdmin Capability = "openstack-admin"
 	// TwoZones means that Zun and Cinder have two availability zones in common.
 	TwoZones Capability = "two-zones"
+	// StorageClass means that the user named a class of the cluster's own, for the spec's claims.
+	StorageClass Capability = "storage-class"
+	// VirtualNode means that the cluster came with one.
+	VirtualNode Capability = "virtual-node"
 )
+
+// A cluster that is our Own has all of these. One that is in use may withhold them.
+const (
+	// Canaries means that the spec's workers hold nobody's work, and may be labelled, tainted, cordoned and filled.
+	Canaries Capability = "canary-nodes"
+	// SecondNode means that A and B are not the same node. A spec needs it unless it says otherwise.
+	SecondNode Capability = "second-node"
+	// NoExecute means that canaries may also get a taint that evicts.
+	NoExecute Capability = "no-execute"
+	// ThirdNode means that C is a node that may be changed too, with a taint that keeps plain pods off.
+	ThirdNode Capability = "third-node"
+	// ControlPlaneNode means that C is a tainted node of the control plane, which pods may be put on.
+	ControlPlaneNode Capability = "control-plane-node"
+	// Pending means that pods may be left Pending, and that the scheduler's reasons count the spec's nodes alone.
+	Pending Capability = "pending-pods"
+)
+
+var givenByOwn = []Capability{Canaries, SecondNode, NoExecute, ThirdNode, ControlPlaneNode, Pending}
 
 const sinceFormat = "kubernetes-1.%d+"
 
@@ -53,6 +75,8 @@ type Cluster interface {
 type Info struct {
 	reports.Cluster
 	Capabilities []Capability
+	// Lacks says, of some capabilities that are missing, why or how to get them.
+	Lacks map[Capability]string
 	// Kubeconfig is the path of a private file with the credentials in Config.
 	Kubeconfig string
 	Config     *rest.Config
@@ -65,7 +89,7 @@ func (i Info) Has(capability Capability) bool {
 		running, err := version.ParseGeneric(i.Version)
 		return err == nil && running.AtLeast(version.MajorMinor(1, minor))
 	}
-	return slices.Contains(i.Capabilities, capability)
+	return slices.Contains(i.Capabilities, capability) || slices.Contains(givenByOwn, capability) && i.Has(Own)
 }
 
 // Nodes are node names by role.

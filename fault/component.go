@@ -41,7 +41,9 @@ func halt(component clusters.Component, how reports.Outage) Fault {
 			if running, err := plane.Running(ctx, component); err != nil || !running {
 				return cmp.Or(err, fmt.Errorf("%w: it was not running", ErrNoEffect))
 			}
-			i.journal.Write(name, targets...)
+			if _, err := i.journal.Write(ctx, name, targets...); err != nil {
+				return err
+			}
 			if err := plane.Halt(ctx, component, how); err != nil {
 				return err
 			}

@@ -35,7 +35,8 @@ func NewInjector(cluster clusters.Cluster, observe func(reports.Fault)) (*Inject
 	if observe == nil {
 		observe = func(reports.Fault) {}
 	}
-	return &Injector{cluster: cluster, client: client, observe: observe}, nil
+	keeper, _ := cluster.(journal.Keeper)
+	return &Injector{cluster: cluster, client: client, observe: observe, journal: journal.Journal{Keeper: keeper}}, nil
 }
 
 // Inject returns once the fault is shown to be in force. Even after an error, it may need undoing.
@@ -105,7 +106,7 @@ func (i *Injector) revert(ctx context.Context, entry *journal.Entry) (reverted b
 	case change.Outage != "":
 		err = i.unsilence(ctx, change)
 	default:
-		return i.restoreNode(ctx, change)
+		return journal.RestoreNode(ctx, i.client, change)
 	}
 	return err == nil, err
 }

@@ -32,10 +32,12 @@ func TokensExpire() Fault { return disrupt(keystone.Keystone, proxy.TokensExpire
 
 func disrupt(service string, disruption proxy.Disruption) Fault {
 	return Fault{name: string(disruption), needs: needs(clusters.OpenStack), aim: at(journal.Change{Service: service}),
-		strike: func(_ context.Context, i *Injector, name string, targets []journal.Change) error {
+		strike: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
 			cloud, err := ability[clusters.Disrupter](i, clusters.OpenStack)
 			if err == nil {
-				i.journal.Write(name, targets...)
+				_, err = i.journal.Write(ctx, name, targets...)
+			}
+			if err == nil {
 				cloud.Disrupt(name, true)
 			}
 			return err

@@ -86,7 +86,9 @@ func strikeSilent(ctx context.Context, i *Injector, name string, targets []journ
 			return err
 		}
 	}
-	i.journal.Write(name, targets...)
+	if _, err := i.journal.Write(ctx, name, targets...); err != nil {
+		return err
+	}
 	var all errgroup.Group
 	for _, target := range targets {
 		all.Go(func() error {

@@ -8,10 +8,11 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
-	resourcehelper "k8s.io/component-helpers/resource"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 const ballastPrefix = "ballast"
@@ -35,6 +36,11 @@ func (f *Fixture) Fill(ctx context.Context, nodes ...string) Ballast {
 // LeaveRoom takes up all of the nodes' CPU but the room.
 func (f *Fixture) LeaveRoom(ctx context.Context, room Room) Ballast {
 	ginkgo.GinkgoHelper()
+	if !f.Has(clusters.Canaries) {
+		f.Skip("needs " + string(clusters.Canaries) + ": no other node may be filled")
+	}
+	counted := f.countsRoom || slices.ContainsFunc(slices.Collect(maps.Values(room)), func(pods int) bool { return pods > 0 })
+	f.filled, f.countsRoom = true, true
 	var ballast Ballast
 	for _, node := range slices.Sorted(maps.Keys(room)) {
 		switch spare := f.freeMilliCPU(ctx, node) - int64(room[node])*workload.SlotMilliCPU; {
@@ -45,6 +51,7 @@ func (f *Fixture) LeaveRoom(ctx context.Context, room Room) Ballast {
 				workload.As(workload.BarePods), workload.OnNode(node), workload.TolerateEverything(), workload.MilliCPU(spare)))
 		}
 	}
+	f.countsRoom = counted
 	for _, pod := range ballast.pods {
 		pod.Running(ctx)
 	}
@@ -55,7 +62,7 @@ func (f *Fixture) LeaveRoom(ctx context.Context, room Room) Ballast {
 func (b Ballast) Remove(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	for _, pod := range b.pods {
-		pod.f.Must(pod.f.awaitNoPods(ctx, pod.Labels()), "remove "+pod.Name())
+		pod.Remove(ctx)
 	}
 }
 
@@ -70,9 +77,8 @@ func (f *Fixture) freeMilliCPU(ctx context.Context, node string) int64 {
 
 	free := f.Node(ctx, node).Status.Allocatable.Cpu().MilliValue()
 	for _, pod := range pods.Items {
-		if pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
-			requests := resourcehelper.PodRequests(&pod, resourcehelper.PodResourcesOptions{})
-			free -= requests.Cpu().MilliValue()
+		if !objects.Finished(&pod) {
+			free -= milliCPU(&pod)
 		}
 	}
 	return free

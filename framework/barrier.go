@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -8,10 +9,10 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/objects"
@@ -25,11 +26,11 @@ import (
 // that no node has, which the scheduler looks at only on a node that it knows to have the label.
 func (f *Fixture) awaitScheduler(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	if !f.nodesChanged {
+	if !f.nodesChanged || !f.Has(clusters.Canaries) {
 		return
 	}
 	mark := f.unique("mark")
-	f.Inject(ctx, fault.Label(f.C, objects.ProbeLabel, mark))
+	f.Inject(ctx, fault.Label(cmp.Or(f.changeableC(), f.B), objects.ProbeLabel, mark))
 	// A probe can overtake the label too. Older schedulers never look at it again, since it cannot fit, so it takes a new one.
 	for deadline := time.Now().Add(f.patience()); !f.probe(ctx, mark, time.Until(deadline)); {
 		if time.Now().After(deadline) {
@@ -39,15 +40,23 @@ func (f *Fixture) awaitScheduler(ctx context.Context) {
 	f.nodesChanged = false
 }
 
+// changeableC is empty where C is absent, or is a node of someone else's control plane.
+func (f *Fixture) changeableC() string {
+	if f.guest != nil && !slices.Contains(f.needs, clusters.ThirdNode) {
+		return ""
+	}
+	return f.C
+}
+
 // probe reports whether the scheduler's first answer, if it comes within the limit, shows that it knows the mark.
 func (f *Fixture) probe(ctx context.Context, mark string, limit time.Duration) (seen bool) {
 	ginkgo.GinkgoHelper()
 	name := f.unique("probe")
-	probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: workload.New(name,
+	probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: f.PodSpec(ctx, name,
 		workload.Select(objects.ProbeLabel, mark),
 		workload.TolerateEverything(),
-		workload.Resources(corev1.ResourceRequirements{Limits: corev1.ResourceList{objects.ProbeResource: resource.MustParse("1")}}),
-	).Pod}
+		workload.FitNowhere(),
+	)}
 	f.Create(ctx, probe)
 	f.watchFor(ctx, limit, func(history reports.History) bool {
 		return slices.ContainsFunc(history, func(entry reports.Entry) bool {

@@ -9,10 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/guestpod"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -22,6 +22,8 @@ type Workload struct {
 	namespace  string
 	definition workload.Definition
 	revision   int
+	// manners is nil on a cluster of our own.
+	manners *guestpod.Manners
 }
 
 // Deploy creates a workload, and does not wait for its pods.
@@ -33,12 +35,12 @@ func (f *Fixture) Deploy(ctx context.Context, name string, options ...workload.O
 // DeployIn is Deploy for a namespace from AddNamespace.
 func (f *Fixture) DeployIn(ctx context.Context, namespace, name string, options ...workload.Option) *Workload {
 	ginkgo.GinkgoHelper()
-	w := &Workload{f: f, namespace: namespace, definition: workload.New(name, options...)}
+	w := f.newWorkload(ctx, namespace, name, options)
 	w.awaitScheduler(ctx)
 	f.recorder.Add(reports.Entry{Step: w.Deployed().String()})
 	w.recordReplicas()
 	for _, object := range w.manifests() {
-		f.Must(f.api().Create(ctx, object), "create "+object.GetName())
+		f.Must(f.create(ctx, object), "create "+object.GetName())
 	}
 	return w
 }
@@ -47,12 +49,7 @@ func (f *Fixture) DeployIn(ctx context.Context, namespace, name string, options 
 func (f *Fixture) PileOn(ctx context.Context, node, name string, options ...workload.Option) (w *Workload) {
 	ginkgo.GinkgoHelper()
 	f.Given(name+" runs on "+node, func() {
-		var cordons []fault.Fault
-		for _, other := range []string{f.A, f.B, f.C} {
-			if other != node {
-				cordons = append(cordons, fault.Cordon(other))
-			}
-		}
+		cordons := f.CordonsBeside(node)
 		f.Inject(ctx, cordons...)
 		w = f.Deploy(ctx, name, options...)
 		gomega.Eventually(ctx, w.Placement).Should(placement.RunAllOn(node))
@@ -86,6 +83,9 @@ func (w *Workload) Placement(ctx context.Context) placement.Placement {
 			result.Old = append(result.Old, pod)
 		}
 	}
+	if len(result.Pods) < result.Replicas {
+		w.checkShortage(ctx)
+	}
 	return result
 }
 
@@ -100,6 +100,12 @@ func (w *Workload) Running(ctx context.Context) placement.Placement {
 func (w *Workload) Pod(ctx context.Context) corev1.Pod {
 	ginkgo.GinkgoHelper()
 	return w.Running(ctx).Pods[0]
+}
+
+// Remove deletes a workload of bare pods, and returns once they are gone.
+func (w *Workload) Remove(ctx context.Context) {
+	ginkgo.GinkgoHelper()
+	w.f.Must(w.f.awaitNoPods(ctx, w.Labels()), "remove "+w.Name())
 }
 
 // Update changes the workload, but not bare pods. Only Replicas leaves a Deployment's pods as they are;

@@ -14,6 +14,7 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/internal/existing"
 	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
@@ -21,7 +22,8 @@ import (
 
 // A Fixture is one spec's hold on the cluster. Whatever the spec does through it is undone afterwards.
 type Fixture struct {
-	// C is the control-plane node, with its NoSchedule taint. A and B are the workers.
+	// C is the control-plane node, with its NoSchedule taint. A and B are the workers. In an existing
+	// cluster C is empty, unless the spec needs clusters.ThirdNode or clusters.ControlPlaneNode.
 	A, B, C   string
 	Namespace string
 	Client    klient.Client
@@ -31,10 +33,18 @@ type Fixture struct {
 	Soak time.Duration
 	// OpenStack is nil unless the spec needs it.
 	OpenStack *Cloud
+	// VirtualNode and StorageClass are an existing cluster's own, for a spec that needs them.
+	VirtualNode, StorageClass string
+	// Batch is a label selector for the nodes that a spec about every node is to check. Empty means all.
+	Batch string
 
-	worker   *worker
-	cluster  clusters.Cluster
-	spec     Description
+	worker  *worker
+	cluster clusters.Cluster
+	spec    Description
+	needs   []clusters.Capability
+	// guest is nil, and loan zero, on a cluster of our own.
+	guest    *guest
+	loan     existing.Loan
 	recorder *recorder.Recorder
 	log      logbook
 	injector *fault.Injector
@@ -46,7 +56,9 @@ type Fixture struct {
 	nodesChanged bool
 	// watchesBroken is true from a restart of the API server until the recorder has caught up.
 	watchesBroken bool
-	serial        int
+	// filled is true once there is ballast, and countsRoom while a pod's CPU must be just what the spec asks for.
+	filled, countsRoom bool
+	serial             int
 
 	step         string
 	measurements []reports.Measurement
@@ -94,9 +106,19 @@ func (f *Fixture) Has(capability clusters.Capability) bool { return f.worker.inf
 // Note puts in the report something that is worth knowing, and neither right nor wrong.
 func (f *Fixture) Note(text string) { f.notes = append(f.notes, text) }
 
-// Must ends the spec as inconclusive if the spec itself could not do something.
+// Skip ends a spec that has found that the cluster is not one that it can check.
+func (f *Fixture) Skip(reason string) {
+	ginkgo.GinkgoHelper()
+	ginkgo.Skip(reason)
+}
+
+// Must ends the spec as inconclusive if the spec itself could not do something,
+// or as skipped if the rules of an existing cluster forbid it.
 func (f *Fixture) Must(err error, action string) {
 	ginkgo.GinkgoHelper()
+	if f.guest != nil && forbidden(err) {
+		f.Skip(fmt.Sprintf("may not %s: %v", action, err))
+	}
 	if err != nil {
 		f.giveUp(fmt.Sprintf("cannot %s: ", action), err.Error())
 	}
@@ -112,7 +134,7 @@ func (f *Fixture) giveUp(premise, reason string) {
 func (f *Fixture) Create(ctx context.Context, object k8s.Object) {
 	ginkgo.GinkgoHelper()
 	object.SetNamespace(f.Namespace)
-	f.Must(f.Client.Resources().Create(ctx, object), "create "+object.GetName())
+	f.Must(f.create(ctx, object), "create "+object.GetName())
 }
 
 // CreateClusterWide creates an object that has no namespace, with the spec's put before its name.
@@ -123,7 +145,7 @@ func (f *Fixture) CreateClusterWide(ctx context.Context, object k8s.Object) {
 	f.Must(f.Client.Resources().Get(ctx, f.Namespace, "", &owner), "read the namespace")
 	object.SetName(f.Namespace + "-" + object.GetName())
 	object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: owner.Name, UID: owner.UID}})
-	f.Must(f.Client.Resources().Create(ctx, object), "create "+object.GetName())
+	f.Must(f.createOutside(ctx, object), "create "+object.GetName())
 }
 
 // Get reads an object of the spec's namespace.

@@ -23,7 +23,7 @@ func (w *Workload) manifests() []ctrlclient.Object {
 	selector := &metav1.LabelSelector{MatchLabels: d.Labels()}
 	template := corev1.PodTemplateSpec{
 		ObjectMeta: metav1.ObjectMeta{Labels: d.Labels(), Annotations: map[string]string{revisionAnnotation: strconv.Itoa(w.revision)}},
-		Spec:       *d.Pod.DeepCopy(),
+		Spec:       w.podSpec(),
 	}
 	switch d.Kind {
 	case workload.BarePods:

@@ -1,5 +1,5 @@
 // Package framework is what a spec is written with: a fixture that owns a namespace and
-// three nodes, workloads to put on them, and measurements against a recorded history.
+// its nodes, workloads to put on them, and measurements against a recorded history.
 package framework
 
 import (
@@ -31,10 +31,13 @@ type Description struct {
 type Declaration struct {
 	description Description
 	priority    int
+	oneNode     bool
+	body        func(context.Context, *Fixture)
+	otherwise   *way
 }
 
 var (
-	catalogue = map[string]Description{}
+	catalogue = map[string]Declaration{}
 	idPattern = regexp.MustCompile(`^[a-z0-9-]+/[a-z0-9-]+$`)
 )
 
@@ -70,9 +73,10 @@ func (d Declaration) Run(body func(context.Context, *Fixture)) bool {
 	if _, taken := catalogue[spec.ID]; taken || !idPattern.MatchString(spec.ID) {
 		panic(fmt.Sprintf("the spec id %q is taken, or not of the form area/name", spec.ID))
 	}
-	catalogue[spec.ID] = spec
+	d.body = body
+	catalogue[spec.ID] = d
 	return ginkgo.It(spec.ID+": "+spec.Title, ginkgo.Offset(1), ginkgo.Label(spec.Labels...), ginkgo.SpecPriority(d.priority),
-		func(ctx ginkgo.SpecContext) { thisWorker.run(ctx, spec, body) })
+		func(ctx ginkgo.SpecContext) { thisWorker.run(ctx, d) })
 }
 
 // List returns, sorted by id, the registered specs whose id matches the regular expression
@@ -88,8 +92,8 @@ func List(focus, labelFilter string) ([]Description, error) {
 	}
 	var specs []Description
 	for _, id := range slices.Sorted(maps.Keys(catalogue)) {
-		if pattern.MatchString(id) && passes(catalogue[id].Labels) {
-			specs = append(specs, catalogue[id])
+		if spec := catalogue[id].description; pattern.MatchString(id) && passes(spec.Labels) {
+			specs = append(specs, spec)
 		}
 	}
 	return specs, nil

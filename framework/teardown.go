@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/onsi/ginkgo/v2"
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,12 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
 // tearDown leaves the cluster as the next spec needs it, or else ends the run.
 func (f *Fixture) tearDown(ctx context.Context) {
-	// A cluster that is no longer usable is about to be deleted whole. A cloud never is.
+	// A cluster that is no longer usable is about to be deleted whole, or restored from its journal. A cloud never is.
 	err := f.OpenStack.release(ctx)
 	if !f.lent || f.worker.usable.Err() != nil {
 		return
@@ -70,7 +72,7 @@ func (f *Fixture) deleteControllers(ctx context.Context, namespace string) error
 const inBackground = ctrlclient.PropagationPolicy(metav1.DeletePropagationBackground)
 
 // deletePods reports whether there were pods with the labels to delete. The kubelet needs seconds
-// to confirm a deletion, so only pods that hold a host port, which the next pod may want, wait for that.
+// to confirm a deletion, so only pods that hold a host port, which the next pod may want, or a real volume wait for that.
 func (f *Fixture) deletePods(ctx context.Context, labels ctrlclient.MatchingLabels) (found bool, err error) {
 	var pods []corev1.Pod
 	for _, namespace := range f.namespaces {
@@ -80,7 +82,7 @@ func (f *Fixture) deletePods(ctx context.Context, labels ctrlclient.MatchingLabe
 	}
 	for _, pod := range pods {
 		switch {
-		case objects.HostPort(&pod) == 0:
+		case objects.HostPort(&pod) == 0 && !slices.Contains(f.needs, clusters.StorageClass):
 			err = errors.Join(err, ctrlclient.IgnoreNotFound(f.api().Delete(ctx, &pod, ctrlclient.GracePeriodSeconds(0))))
 		case pod.DeletionTimestamp == nil:
 			err = errors.Join(err, ctrlclient.IgnoreNotFound(f.api().Delete(ctx, &pod)))

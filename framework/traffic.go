@@ -41,7 +41,7 @@ func (f *Fixture) Exec(ctx context.Context, pod corev1.Pod, command ...string) (
 	if exit, ran := errors.AsType[exec.ExitError](err); ran {
 		return "", fmt.Errorf("exit status %d: %s", exit.ExitStatus(), strings.TrimSpace(stderr.String()))
 	}
-	f.Must(err, "run a command in "+pod.Name)
+	f.Must(err, "run a command in "+pod.Name+" on "+pod.Spec.NodeName)
 	return strings.TrimSpace(stdout.String()), nil
 }
 

@@ -19,6 +19,7 @@ import (
 	"github.com/shakedown/shakedown/clusters/kind"
 	"github.com/shakedown/shakedown/clusters/openstack"
 	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/existing"
 	"github.com/shakedown/shakedown/internal/wire"
 )
 
@@ -29,9 +30,11 @@ const (
 
 // A worker is one Ginkgo process, and the cluster that it runs its specs on.
 type worker struct {
-	link      *wire.Link
-	plan      wire.Plan
-	cluster   clusters.Cluster
+	link    *wire.Link
+	plan    wire.Plan
+	cluster clusters.Cluster
+	// An existing cluster has a guest, and any other a cloud.
+	guest     *guest
 	cloud     *openstack.Cloud
 	info      clusters.Info
 	client    klient.Client
@@ -101,16 +104,14 @@ func (w *worker) connect(ctx context.Context) (err error) {
 	if err := os.Chdir(w.plan.Dir); err != nil {
 		return err
 	}
-	if w.cloud, err = openstack.Connect(ctx, w.plan.OpenStack, w.plan.Config.Timing.OpenStackOperation.Seconds.Duration()); err != nil {
-		return err
+	if w.plan.Target != nil {
+		err = w.visit(ctx)
+	} else {
+		err = w.create(ctx)
 	}
-	cluster, err := w.startCluster(ctx)
 	if err != nil {
 		return err
 	}
-	w.cluster = cluster
-	w.watch()
-	w.info = w.cloud.Extend(cluster.Info())
 	w.info.Timing = w.plan.Config.Declare(w.info.Timing)
 	w.link.Send(wire.News{Cluster: &w.info.Cluster})
 
@@ -118,6 +119,30 @@ func (w *worker) connect(ctx context.Context) (err error) {
 	w.client, clientErr = klient.New(w.info.Config)
 	w.clientset, clientsetErr = kubernetes.NewForConfig(w.info.Config)
 	return errors.Join(clientErr, clientsetErr)
+}
+
+func (w *worker) visit(ctx context.Context) error {
+	cluster, err := existing.Open(ctx, w.plan.Target)
+	if err != nil {
+		return err
+	}
+	w.cluster, w.guest, w.info = cluster, &guest{Cluster: cluster, warm: map[string]bool{}}, cluster.Info()
+	w.watch()
+	context.AfterFunc(w.usable, cluster.WindDown)
+	return cluster.Prepare(ctx)
+}
+
+func (w *worker) create(ctx context.Context) (err error) {
+	if w.cloud, err = openstack.Connect(ctx, w.plan.OpenStack, w.plan.Config.Timing.OpenStackOperation.Seconds.Duration()); err != nil {
+		return err
+	}
+	cluster, err := w.startCluster(ctx)
+	if err != nil {
+		return err
+	}
+	w.cluster, w.info = cluster, w.cloud.Extend(cluster.Info())
+	w.watch()
+	return nil
 }
 
 func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
@@ -180,6 +205,10 @@ func (w *worker) finish(ctx context.Context) {
 	switch {
 	case w.cluster == nil:
 		w.link.Send(wire.News{Done: &wire.Done{}})
+	case w.guest != nil:
+		w.stopWatching()
+		w.link.Send(wire.News{Stage: "undoing every change"})
+		w.link.Send(wire.News{Done: &wire.Done{Departure: new(w.guest.Leave(ctx))}})
 	case w.plan.Keep && w.wanted.Err() == nil:
 		w.keep(ctx)
 	default:

@@ -35,6 +35,8 @@ type Report struct {
 	Tool string `json:"tool,omitempty"`
 	// Inputs are the flags and files that bear on the verdict, where they were given.
 	Inputs []Input `json:"inputs,omitempty"`
+	// Visit is set by a run on an existing cluster.
+	Visit *Visit `json:"visit,omitempty"`
 	// OpenStack is set if any of the chosen specs needs it.
 	OpenStack *OpenStack `json:"openstack,omitempty"`
 	// Problems are what went wrong outside any one spec, such as a component that died.

@@ -24,7 +24,7 @@ func (s Seconds) String() string { return strconv.FormatFloat(float64(s.Round())
 
 // Timing holds the settings from which every window follows.
 type Timing struct {
-	// Profile is "fast" or "default".
+	// Profile is "fast" or "default", or "existing" on a cluster that we did not start.
 	Profile string `json:"profile"`
 	// LeaseRenewal is the time between a node's heartbeats.
 	LeaseRenewal Setting `json:"leaseRenewal"`
@@ -58,7 +58,7 @@ type Setting struct {
 // A Source says how a setting is known.
 type Source string
 
-// A setting is Read from what the cluster was started with, Declared in the user's
+// A setting is Read from the cluster or what it was started with, Declared in the user's
 // configuration, or Assumed from a documented default.
 const (
 	Read     Source = "read"

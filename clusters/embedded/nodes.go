@@ -43,7 +43,7 @@ func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
 		}
 	}
 	return lent, startup.Await(ctx, nodeLimit, "new nodes", func(ctx context.Context) error {
-		return startup.NodesUsable(ctx, c.client, len(nodes))
+		return startup.NodesUsable(ctx, c.client, len(c.machines))
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
 
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/internal/console"
@@ -45,7 +46,7 @@ func execute() int {
 		RunE:               func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	root.SetFlagErrorFunc(withHelpHint)
-	root.AddCommand(listCommand(), runCommand(&exitCode), reportCommand(&exitCode), compareCommand(&exitCode), snapshotCommand(&exitCode), rehearseCommand(&exitCode), virtualKubeletCommand(&exitCode), standInCommand())
+	root.AddCommand(listCommand(), runCommand(&exitCode), cleanupCommand(&exitCode), reportCommand(&exitCode), compareCommand(&exitCode), snapshotCommand(&exitCode), rehearseCommand(&exitCode), virtualKubeletCommand(&exitCode), standInCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "shakedown:", strings.ReplaceAll(console.Plain(err.Error()), "\n", " "))
 		return runner.ExitBadInput
@@ -67,3 +68,6 @@ func noArguments(command *cobra.Command, args []string) error {
 func withHelpHint(command *cobra.Command, err error) error {
 	return fmt.Errorf(`%w: see "%s --help"`, err, command.CommandPath())
 }
+
+// silenceClientLogs is for commands with output of their own: client-go logs the errors that it also returns.
+func silenceClientLogs() { klog.SetLogger(klog.Logger{}) }

@@ -10,6 +10,7 @@ var mutants = []mutant{
 			"taint/control-plane-excluded":  `want every replica running on worker-a.* got \d on control-plane`,
 			"taint/control-plane-tolerated": `want 1 Pending for a taint .* got 1 on control-plane`,
 			"taint/control-plane-untainted": `want 1 Pending for a taint .* got 1 on control-plane`,
+			"taint/as-found":                `want 1 Pending for a taint on 1 node, got 1 Pending`,
 			"taint/no-schedule":             `want 1 running on worker-a.* [2-7] on worker-a`,
 			"taint/prefer-no-schedule":      `want every replica running on worker-b.* got .*\d on worker-a`,
 			"taint/no-execute":              `want 5 Pending for a taint`,

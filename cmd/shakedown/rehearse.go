@@ -4,7 +4,6 @@ import (
 	"errors"
 
 	"github.com/spf13/cobra"
-	"k8s.io/klog/v2"
 
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/rehearsal"
@@ -58,7 +57,7 @@ func drillCommand(drill, summary string, options *rehearsal.Options, exitCode *i
 			return noArguments(command, args)
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
-			klog.SetLogger(klog.Logger{}) // client-go logs the errors that it also returns
+			silenceClientLogs()
 			report, err := rehearsal.Run(command.Context(), *options, command.InOrStdin(), command.OutOrStdout())
 			*exitCode = runner.ExitCode(report)
 			return err

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 // A Cause is one reason, and the number of nodes that it must have ruled out.
@@ -43,6 +45,11 @@ func PortsTaken(nodes int) Cause {
 
 // NoCPU means that the nodes have too little CPU left.
 func NoCPU(nodes int) Cause { return cause(nodes, "too little CPU", `Insufficient cpu`) }
+
+// FitsNowhere means that the pod has workload.FitNowhere, and that no taint, cordon or selector kept it off the nodes first.
+func FitsNowhere(nodes int) Cause {
+	return cause(nodes, "a resource that no node has", `Insufficient `+regexp.QuoteMeta(objects.ProbeResource))
+}
 
 // Skew means that the pod's topology spread constraints keep it off the nodes.
 func Skew(nodes int) Cause {

@@ -114,8 +114,7 @@ func Keep(earlier Placement) types.GomegaMatcher {
 		present := slices.Concat(p.Pods, p.Old)
 		return slices.ContainsFunc(kept, func(before corev1.Pod) bool {
 			return !slices.ContainsFunc(present, func(now corev1.Pod) bool {
-				stopped := now.Status.Phase == corev1.PodFailed || now.Status.Phase == corev1.PodSucceeded
-				return now.UID == before.UID && !stopped && restarts(now) == restarts(before)
+				return now.UID == before.UID && !objects.Finished(&now) && objects.Restarts(&now) == objects.Restarts(&before)
 			})
 		})
 	}
@@ -124,11 +123,4 @@ func Keep(earlier Placement) types.GomegaMatcher {
 		holds:  func(p Placement) bool { return len(kept) > 0 && !disturbed(p) },
 		broken: disturbed,
 	}
-}
-
-func restarts(pod corev1.Pod) (total int32) {
-	for _, container := range pod.Status.ContainerStatuses {
-		total += container.RestartCount
-	}
-	return total
 }

@@ -11,6 +11,9 @@ import (
 // OnNode binds the pod from birth, past the scheduler.
 func OnNode(node string) Option { return Pod(func(pod *corev1.PodSpec) { pod.NodeName = node }) }
 
+// Among has the scheduler choose from those nodes alone. In an existing cluster they take the place of the spec's own.
+func Among(nodes ...string) Option { return func(d *Definition) { d.Among = nodes } }
+
 // Select sets a node selector.
 func Select(key, value string) Option {
 	return Pod(func(pod *corev1.PodSpec) { pod.NodeSelector = map[string]string{key: value} })

@@ -3,7 +3,7 @@
 package workload
 
 import (
-	"strconv"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,6 +14,8 @@ import (
 const (
 	// Port is where a pod serves.
 	Port = 8080
+	// RarePort is for a node's own address, where Port may be someone else's. It is below those of Services and of outgoing connections.
+	RarePort = 28473
 	// SlotMilliCPU is the CPU that a pod requests by default, and the unit in which room on a node is counted.
 	SlotMilliCPU = 25
 )
@@ -37,6 +39,8 @@ type Definition struct {
 	// Replicas is, for a DaemonSet, the number of pods to expect.
 	Replicas int
 	Pod      corev1.PodSpec
+	// Among, if set, names the nodes that the scheduler is to choose from.
+	Among []string
 	// ProgressDeadlineSeconds, if set, is when a Deployment reports its rollout as stalled.
 	ProgressDeadlineSeconds *int32
 }
@@ -47,9 +51,7 @@ type Option func(*Definition)
 // New returns the default definition with the options applied.
 func New(name string, options ...Option) Definition {
 	const nobody = 65534
-	// The shell stays as process 1, because httpd there would ignore SIGTERM.
-	server := Container("app", `echo "$POD" >/dev/shm/index.html; trap exit TERM; httpd -f -h /dev/shm -p `+strconv.Itoa(Port)+` & wait`)
-	server.Ports = []corev1.ContainerPort{{ContainerPort: Port}}
+	server := Container("app", "")
 	server.Env = []corev1.EnvVar{{Name: "POD", ValueFrom: &corev1.EnvVarSource{
 		FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.name"},
 	}}}
@@ -58,7 +60,7 @@ func New(name string, options ...Option) Definition {
 		AutomountServiceAccountToken: new(false),
 		SecurityContext:              &corev1.PodSecurityContext{RunAsUser: new(int64(nobody)), RunAsNonRoot: new(true)},
 	}}
-	definition.Apply(append([]Option{Slots(1)}, options...)...)
+	definition.Apply(append([]Option{ServeOn(Port), Slots(1)}, options...)...)
 	return definition
 }
 
@@ -79,13 +81,15 @@ func Container(name, script string) corev1.Container {
 	return corev1.Container{
 		Name:    name,
 		Image:   objects.Image,
-		Command: []string{"sh", "-c", script},
+		Command: shell(script),
 		SecurityContext: &corev1.SecurityContext{
 			AllowPrivilegeEscalation: new(false),
 			Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 		},
 	}
 }
+
+func shell(script string) []string { return []string{"sh", "-c", script} }
 
 // As sets what owns the pods.
 func As(kind Kind) Option { return func(d *Definition) { d.Kind = kind } }
@@ -111,7 +115,22 @@ func MilliCPU(amount int64) Option {
 // Slots makes each pod as large as that many default ones.
 func Slots(count int) Option { return MilliCPU(int64(count) * SlotMilliCPU) }
 
-// HostPort publishes Port on the pod's node.
+// FitNowhere has each pod ask for a resource that no node has. The scheduler's reasons then show
+// what else it holds against a node, and nothing ever runs.
+func FitNowhere() Option {
+	return Resources(corev1.ResourceRequirements{Limits: corev1.ResourceList{objects.ProbeResource: resource.MustParse("1")}})
+}
+
+// ServeOn moves the server from Port to another.
+func ServeOn(port int32) Option {
+	return Pod(func(pod *corev1.PodSpec) {
+		// The shell stays as process 1, because httpd there would ignore SIGTERM.
+		pod.Containers[0].Command = shell(fmt.Sprintf(`echo "$POD" >/dev/shm/index.html; trap exit TERM; httpd -f -h /dev/shm -p %d & wait`, port))
+		pod.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: port}}
+	})
+}
+
+// HostPort publishes the server's port on the pod's node.
 func HostPort(port int32) Option {
 	return Pod(func(pod *corev1.PodSpec) { pod.Containers[0].Ports[0].HostPort = port })
 }

@@ -2,6 +2,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +24,12 @@ type Config struct {
 	Limits slo.Limits `json:"-"`
 	// Waivers are for judging a rehearsal, which no worker does.
 	Waivers []reports.Waiver `json:"-"`
+	// Require holds the ids of the specs that must not be skipped.
+	Require []string
+	// Evictable names, as namespace/name, the DaemonSets whose pods a fault may evict from a canary.
+	Evictable []string
+	// PowerOff and PowerOn are each a program and its first arguments. Both are set, or neither.
+	PowerOff, PowerOn []string
 }
 
 // Declare returns a cluster's timing with the declared settings in place of its own.
@@ -94,7 +101,14 @@ func parse(text []byte) (Config, error) {
 	}
 	err = section(map[string]reader{
 		"schemaVersion": schemaVersion, "timing": section(timing), "slos": section(slos), "waivers": waivers(&config.Waivers),
+		"require":             words(&config.Require, idPattern, "a spec's id, such as node/sweep"),
+		"evictableDaemonSets": words(&config.Evictable, idPattern, "a DaemonSet as namespace/name"),
+		"powerOff":            words(&config.PowerOff, anyWord, commandHint),
+		"powerOn":             words(&config.PowerOn, anyWord, commandHint),
 	})(root)
+	if err == nil && (len(config.PowerOff) == 0) != (len(config.PowerOn) == 0) {
+		err = errors.New("powerOff and powerOn go together: set both, or neither")
+	}
 	return config, err
 }
 

@@ -31,7 +31,7 @@ func (c *Console) summary(report reports.Report, folder string) string {
 			fmt.Fprintf(&text, "%s slo/%s: %s\n", c.badge(each.Verdict), each.Name, each.Reason)
 		}
 	}
-	text.WriteString(c.trouble(report))
+	text.WriteString(c.trouble(report) + visit(report))
 
 	if report.OpenStack != nil {
 		fmt.Fprintf(&text, "OpenStack was %s\n", Plain(report.OpenStack.String()))

@@ -34,6 +34,8 @@ const (
 	// A kubelet renews its lease after a quarter of the lease's duration.
 	renewalsPerLease = 4
 	slack            = 2 * time.Second
+	// A cluster in use is further away, and its controllers have other work and a rate limit.
+	sharedSlack = 5 * time.Second
 )
 
 // Flags maps a component's flags, without their dashes, to values.
@@ -110,6 +112,20 @@ func Configure(version release.Release, wishes Wishes) (Settings, error) {
 		return Settings{}, err
 	}
 	return settings, nil
+}
+
+// TimingOf returns that of a control plane that someone else runs, given the flags of it that can be seen.
+// A setting whose flag is absent, or says nothing that a window can use, stays assumed.
+func TimingOf(version release.Release, apiServer, controllerManager Flags) reports.Timing {
+	settings := Settings{APIServer: apiServer, ControllerManager: controllerManager, Timing: defaultTiming(version)}
+	settings.Timing.Profile, settings.Timing.SchedulerBackoff, settings.Timing.Slack = "existing", assumed(10*time.Second), assumed(sharedSlack)
+	_, _, _ = settings.readNodeMonitor(), settings.readTaintRate(), settings.readToleration()
+	return settings.Timing
+}
+
+// LeaseRenewal returns how often a lease of that duration is renewed.
+func LeaseRenewal(leaseSeconds int32) reports.Setting {
+	return read(time.Duration(leaseSeconds) * time.Second / renewalsPerLease)
 }
 
 func defaultTiming(version release.Release) reports.Timing {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 
 	"github.com/shakedown/shakedown/internal/binaries"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -97,9 +98,9 @@ func (a *Auditor) observePod(state reports.Pod) {
 	}
 	if !before.Leaving() && state.Leaving() {
 		switch state.Disruption {
-		case byTaint:
+		case objects.ByTaint:
 			a.later(p, beforeToleration)
-		case byEvictionAPI:
+		case objects.ByEvictionAPI:
 			if p.drained = a.serial; before.Ready {
 				a.later(p, belowBudget)
 			}

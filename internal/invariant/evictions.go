@@ -13,12 +13,6 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// The reasons of a pod's DisruptionTarget condition, which Kubernetes sets from 1.26.
-const (
-	byTaint       = "DeletionByTaintManager"
-	byEvictionAPI = "EvictionByEvictionAPI"
-)
-
 // A spell is a time in which a node had NoExecute taints. A pod's timer runs on when one
 // taint replaces another, and across a break so short that the controller may have missed it.
 type spell struct {

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -139,7 +140,7 @@ func TestEachRuleIsBrokenByItsHistoryUntilItIsExcused(t *testing.T) {
 		"toleration": {func(s *script) {
 			s.bind(1, "web", "a", tolerating(new(int64(30))))
 			s.taintA(40, corev1.TaintEffectNoExecute, "unreachable")
-			s.evictFromA(68.9, "web", byTaint)
+			s.evictFromA(68.9, "web", objects.ByTaint)
 		}, "want no eviction before a toleration ends, got web evicted from a 28.9s into a toleration of 30s", excuses{
 			"the taint was seen late": func(s *script) { s.history[4].At = 39.8 },
 			"the timer began under another taint": func(s *script) {
@@ -151,21 +152,21 @@ func TestEachRuleIsBrokenByItsHistoryUntilItIsExcused(t *testing.T) {
 		"a toleration for ever": {func(s *script) {
 			s.bind(1, "web", "a", tolerating(nil))
 			s.taintA(2, corev1.TaintEffectNoExecute, "unreachable")
-			s.evictFromA(60, "web", byTaint)
+			s.evictFromA(60, "web", objects.ByTaint)
 		}, "tolerates the taints for ever", nil},
 		"a cancelled eviction": {func(s *script) {
 			s.bind(1, "web", "a", tolerating(new(int64(10))))
 			s.taintA(10, corev1.TaintEffectNoExecute, "unreachable")
 			untaintA(15)(s)
-			s.evictFromA(20, "web", byTaint)
+			s.evictFromA(20, "web", objects.ByTaint)
 		}, "with no NoExecute taint there", excuses{"the removal raced with it": func(s *script) { s.history[5].At = 19.9 }}},
 		"budget": {func(s *script) {
 			for _, name := range []string{"first", "second", "third"} {
 				s.bind(1, name, "a", web)
 			}
 			budget(s, 2, 2)
-			s.evictFromA(10, "first", byEvictionAPI)
-			s.evictFromA(10.1, "second", byEvictionAPI)
+			s.evictFromA(10, "first", objects.ByEvictionAPI)
+			s.evictFromA(10.1, "second", objects.ByEvictionAPI)
 		}, "want no drain below a budget, got second evicted with 1 left where web wants 2", excuses{
 			"its loosening is seen late": func(s *script) { budget(s, 10.5, 1) },
 			"a replacement is Ready":     func(s *script) { s.bind(10.05, "fourth", "b", web) },

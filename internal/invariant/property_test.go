@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -136,7 +137,7 @@ func TestAnEvictionIsEarlyExactlyWhenTheLagCannotExplainIt(t *testing.T) {
 		s := twoNodes()
 		s.bind(1, "web", "a", tolerating(&tolerated))
 		s.taintA(10, corev1.TaintEffectNoExecute, "unreachable")
-		s.evictFromA(reports.Seconds(10+waited), "web", byTaint)
+		s.evictFromA(reports.Seconds(10+waited), "web", objects.ByTaint)
 		NewWithT(t).Expect(s.verdict() != "").To(Equal(waited+lag < tolerated))
 	})
 }
@@ -150,7 +151,7 @@ func TestADrainBreaksABudgetExactlyWhenItTakesMoreThanTheSpare(t *testing.T) {
 		for i := range replicas {
 			if s.bind(1, fmt.Sprint(i), "a", web); i < taken {
 				at += reports.Seconds(rapid.IntRange(0, 5).Draw(t, "pause"))
-				s.evictFromA(at, fmt.Sprint(i), byEvictionAPI)
+				s.evictFromA(at, fmt.Sprint(i), objects.ByEvictionAPI)
 			}
 		}
 		NewWithT(t).Expect(s.verdict() != "").To(Equal(replicas-taken < least))

@@ -8,39 +8,65 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A Change is a disruption of a Service of OpenStack, an Outage of a Component or a Node,
-// or else one difference made to a Node: a Label, a Taint or a Cordon.
+// A Change is a disruption of a Service of OpenStack, an Outage of a Component or a Node, something that is
+// Created, or else one difference made to a Node: a Label, an Annotation, a Taint or a Cordon.
 type Change struct {
-	Service   string
-	Component string
-	Node      string
-	Outage    reports.Outage
-	Label     *Label
-	Taint     *Taint
-	Cordon    *Cordon
+	Service    string         `json:"-"`
+	Component  string         `json:"-"`
+	Node       string         `json:"node,omitempty"`
+	Outage     reports.Outage `json:"outage,omitempty"`
+	Label      *Label         `json:"label,omitempty"`
+	Annotation *Label         `json:"annotation,omitempty"`
+	Taint      *Taint         `json:"taint,omitempty"`
+	Cordon     *Cordon        `json:"cordon,omitempty"`
+	Created    *Object        `json:"created,omitempty"`
 }
 
-// Label is a change to one label. A nil value means that the label is absent.
+// Label is a change to one label or annotation. A nil value means that it is absent.
 type Label struct {
-	Key           string
-	Before, After *string
+	Key    string  `json:"key"`
+	Before *string `json:"before,omitempty"`
+	After  *string `json:"after,omitempty"`
 }
 
 // Taint is a change to the taint with one key and effect. A nil value means that it is absent.
 type Taint struct {
-	Key           string
-	Effect        corev1.TaintEffect
-	Before, After *string
+	Key    string             `json:"key"`
+	Effect corev1.TaintEffect `json:"effect"`
+	Before *string            `json:"before,omitempty"`
+	After  *string            `json:"after,omitempty"`
 }
 
 // Cordon is a change to whether a node is unschedulable.
-type Cordon struct{ Before, After bool }
+type Cordon struct {
+	Before bool `json:"before"`
+	After  bool `json:"after"`
+}
+
+// An Object is one that has no namespace.
+type Object struct {
+	Kind Kind   `json:"kind"`
+	Name string `json:"name"`
+}
+
+// A Kind is what an Object is.
+type Kind string
+
+// Volumes are those that a provisioner makes for the claims of the namespace with the Object's name.
+const (
+	Namespace        Kind = "Namespace"
+	PriorityClass    Kind = "PriorityClass"
+	PersistentVolume Kind = "PersistentVolume"
+	Volumes          Kind = "Volumes"
+)
 
 // Apply makes the change to a node object.
 func (c Change) Apply(node *corev1.Node) {
 	switch {
 	case c.Label != nil:
-		c.Label.apply(node)
+		c.Label.apply(&node.Labels)
+	case c.Annotation != nil:
+		c.Annotation.apply(&node.Annotations)
 	case c.Taint != nil:
 		c.Taint.apply(node)
 	case c.Cordon != nil:
@@ -54,6 +80,9 @@ func (c Change) Holds(node *corev1.Node) bool {
 	case c.Label != nil:
 		value, present := node.Labels[c.Label.Key]
 		return is(c.Label.After, value, present)
+	case c.Annotation != nil:
+		value, present := node.Annotations[c.Annotation.Key]
+		return is(c.Annotation.After, value, present)
 	case c.Taint != nil:
 		if i := c.Taint.index(node); i >= 0 {
 			return is(c.Taint.After, node.Spec.Taints[i].Value, true)
@@ -72,7 +101,9 @@ func (c Change) Revert(node *corev1.Node) bool {
 	}
 	switch {
 	case c.Label != nil:
-		Label{Key: c.Label.Key, After: c.Label.Before}.apply(node)
+		Label{Key: c.Label.Key, After: c.Label.Before}.apply(&node.Labels)
+	case c.Annotation != nil:
+		Label{Key: c.Annotation.Key, After: c.Annotation.Before}.apply(&node.Annotations)
 	case c.Taint != nil:
 		Taint{Key: c.Taint.Key, Effect: c.Taint.Effect, After: c.Taint.Before}.apply(node)
 	default:
@@ -88,15 +119,15 @@ func is(want *string, value string, present bool) bool {
 	return present && value == *want
 }
 
-func (l Label) apply(node *corev1.Node) {
+func (l Label) apply(values *map[string]string) {
 	if l.After == nil {
-		delete(node.Labels, l.Key)
+		delete(*values, l.Key)
 		return
 	}
-	if node.Labels == nil {
-		node.Labels = map[string]string{}
+	if *values == nil {
+		*values = map[string]string{}
 	}
-	node.Labels[l.Key] = *l.After
+	(*values)[l.Key] = *l.After
 }
 
 func (t Taint) index(node *corev1.Node) int {

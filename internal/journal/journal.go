@@ -2,30 +2,51 @@
 // from before it is made until it has been undone.
 package journal
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // An Entry is a change and the fault that it belongs to.
 type Entry struct {
-	Fault  string
-	Change Change
+	Fault  string `json:"what"`
+	Change Change `json:"change"`
 }
 
-// A Journal lists the changes that may be in force. Its zero value is empty.
-type Journal struct{ entries []*Entry }
+// A Keeper holds entries where they outlive this process.
+type Keeper interface {
+	// Keep returns once the entries are safe. After an error, their changes must not be made.
+	Keep(ctx context.Context, entries ...*Entry) error
+	Drop(entries ...*Entry)
+}
+
+// A Journal lists the changes that may be in force. Its zero value is empty, and is kept in memory alone.
+type Journal struct {
+	Keeper  Keeper
+	entries []*Entry
+}
 
 // Write adds changes that are about to be made.
-func (j *Journal) Write(fault string, changes ...Change) []*Entry {
+func (j *Journal) Write(ctx context.Context, fault string, changes ...Change) ([]*Entry, error) {
 	entries := make([]*Entry, len(changes))
 	for i, change := range changes {
 		entries[i] = &Entry{fault, change}
 	}
+	if j.Keeper != nil {
+		if err := j.Keeper.Keep(ctx, entries...); err != nil {
+			return nil, err
+		}
+	}
 	j.entries = append(j.entries, entries...)
-	return entries
+	return entries, nil
 }
 
 // Strike removes entries that were undone, or certainly never made.
 func (j *Journal) Strike(entries ...*Entry) {
 	j.entries = slices.DeleteFunc(j.entries, func(entry *Entry) bool { return slices.Contains(entries, entry) })
+	if j.Keeper != nil {
+		j.Keeper.Drop(entries...)
+	}
 }
 
 // Pending returns the entries in the order in which to undo them: the newest first.

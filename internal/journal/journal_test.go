@@ -65,7 +65,9 @@ func TestUndoingEverythingRestoresTheNode(t *testing.T) {
 		original := node.DeepCopy()
 
 		var written journal.Journal
-		scramble(t, node, func(change journal.Change) { written.Write("fault", change) })
+		scramble(t, node, func(change journal.Change) {
+			NewWithT(t).Expect(written.Write(t.Context(), "fault", change)).To(HaveLen(1))
+		})
 		for _, entry := range written.Pending() {
 			NewWithT(t).Expect(entry.Change.Revert(node)).To(BeTrue())
 			written.Strike(entry)

@@ -3,6 +3,7 @@ package objects
 import (
 	"math"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
@@ -38,3 +39,11 @@ func Tolerated(tolerations []corev1.Toleration, taints []corev1.Taint) reports.S
 	}
 	return reports.Seconds(shortest)
 }
+
+// Tolerating returns the toleration of just that taint.
+func Tolerating(taint corev1.Taint) corev1.Toleration {
+	return corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect}
+}
+
+// ByCondition reports whether Kubernetes itself sets the taint, for a state of the node.
+func ByCondition(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") }

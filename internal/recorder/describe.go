@@ -64,11 +64,18 @@ func describeEvent(event *corev1.Event, deleted bool) reports.Entry {
 	}}
 }
 
+// volumeDescriber passes over the volumes that no claim of the namespace has. An empty namespace is any.
+func volumeDescriber(namespace string) describer {
+	return describing(func(volume *corev1.PersistentVolume, deleted bool) reports.Entry {
+		if claim := volume.Spec.ClaimRef; claim == nil || namespace != "" && claim.Namespace != namespace {
+			return reports.Entry{}
+		}
+		return describeVolume(volume, deleted)
+	})
+}
+
 func describeVolume(volume *corev1.PersistentVolume, deleted bool) reports.Entry {
 	claim := volume.Spec.ClaimRef
-	if claim == nil {
-		return reports.Entry{}
-	}
 	state := &reports.Volume{
 		Name: volume.Name, Claim: claim.Namespace + "/" + claim.Name, Labels: volume.Labels,
 		Released: deleted || volume.Status.Phase == corev1.VolumeReleased,

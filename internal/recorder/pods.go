@@ -30,7 +30,7 @@ func podDescriber() describer {
 				return container.State.Running != nil || container.State.Terminated != nil
 			}),
 			Ready:       objects.PodReady(pod),
-			Disruption:  disruption(pod),
+			Disruption:  objects.Disruption(pod),
 			Terminating: pod.DeletionTimestamp != nil,
 			Deleted:     deleted,
 		}
@@ -42,15 +42,6 @@ func podDescriber() describer {
 		}
 		return reports.Entry{Pod: state}
 	})
-}
-
-func disruption(pod *corev1.Pod) string {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
-			return condition.Reason
-		}
-	}
-	return ""
 }
 
 func demands(pod *corev1.Pod) *reports.Demands {

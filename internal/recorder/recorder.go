@@ -35,10 +35,18 @@ type Recorder struct {
 	changed chan struct{}
 }
 
-// Start records the cluster's present state, then every change until Stop.
-func Start(ctx context.Context, client kubernetes.Interface, spec string) (*Recorder, error) {
+// A Scope is the part of a shared cluster that belongs to a spec. Its zero value is the whole cluster.
+type Scope struct {
+	Namespace string
+	Nodes     []string
+	// Volumes is true if those of the namespace's claims are wanted. They cannot be listed apart from the rest.
+	Volumes bool
+}
+
+// Start records the present state of the scope, then every change until Stop.
+func Start(ctx context.Context, client kubernetes.Interface, spec string, scope Scope) (*Recorder, error) {
 	ctx, stop := context.WithCancel(ctx)
-	r := &Recorder{spec: spec, started: time.Now(), life: ctx, stop: stop, sources: sources(client), changed: make(chan struct{})}
+	r := &Recorder{spec: spec, started: time.Now(), life: ctx, stop: stop, sources: sources(client, scope), changed: make(chan struct{})}
 	r.pulsing.Go(func() { r.keepPulse(ctx) })
 	if err := r.followAll(r.list); err != nil {
 		r.Stop()

@@ -47,7 +47,7 @@ func TestOnlyAWatchThatCannotResumeLeavesAGap(t *testing.T) {
 			})
 		})
 		client := kubernetes.NewForConfigOrDie(config)
-		recording, err := recorder.Start(t.Context(), client, "a/b")
+		recording, err := recorder.Start(t.Context(), client, "a/b", recorder.Scope{})
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(client.CoreV1().Nodes().Create(t.Context(), &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 
@@ -79,7 +79,7 @@ func TestARecorderCatchesUpOnADeletionAndForgetsAllButThePresent(t *testing.T) {
 	for _, name := range []string{"stays", "goes"} {
 		g.Expect(client.CoreV1().Nodes().Create(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 	}
-	recording, err := recorder.Start(ctx, client, "a/b")
+	recording, err := recorder.Start(ctx, client, "a/b", recorder.Scope{})
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(errors.Join(client.CoreV1().Nodes().Delete(ctx, "goes", metav1.DeleteOptions{}), recording.CatchUp())).To(Succeed())
 	recording.Stop()

@@ -22,10 +22,11 @@ import (
 
 // A source is one kind of object to record.
 type source struct {
-	client    cache.Getter
-	resource  string
-	namespace string
-	describe  describer
+	client   cache.Getter
+	resource string
+	// An empty namespace or name means all.
+	namespace, name string
+	describe        describer
 	// present holds the objects as last seen, to tell which went during a gap.
 	// It is nil for a kind whose changes alone are recorded.
 	present map[types.UID]runtime.Object
@@ -33,23 +34,35 @@ type source struct {
 	lastSeen reports.Seconds
 }
 
-func sources(client kubernetes.Interface) []*source {
-	core := client.CoreV1().RESTClient()
-	states := func(client cache.Getter, resource string, describe describer) *source {
-		return &source{client: client, resource: resource, describe: describe, present: map[types.UID]runtime.Object{}}
+func sources(client kubernetes.Interface, scope Scope) []*source {
+	core, whole := client.CoreV1().RESTClient(), scope.Namespace == ""
+	states := func(s source) *source {
+		s.present = map[types.UID]runtime.Object{}
+		return &s
 	}
-	return []*source{
-		states(core, "pods", podDescriber()),
-		states(core, "nodes", nodeDescriber()),
-		states(core, "persistentvolumes", describing(describeVolume)),
-		states(client.PolicyV1().RESTClient(), "poddisruptionbudgets", describing(describeBudget)),
-		{client: core, resource: "events", describe: describing(describeEvent)},
-		{client: client.CoordinationV1().RESTClient(), resource: "leases", namespace: corev1.NamespaceNodeLease, describe: describing(describeLease)},
+	all := []*source{states(source{client: core, resource: "pods", namespace: scope.Namespace, describe: podDescriber()})}
+	if whole {
+		scope.Nodes = []string{""}
 	}
+	for _, node := range scope.Nodes {
+		all = append(all,
+			states(source{client: core, resource: "nodes", name: node, describe: nodeDescriber()}),
+			&source{client: client.CoordinationV1().RESTClient(), resource: "leases", namespace: corev1.NamespaceNodeLease, name: node, describe: describing(describeLease)})
+	}
+	if whole || scope.Volumes {
+		all = append(all, states(source{client: core, resource: "persistentvolumes", describe: volumeDescriber(scope.Namespace)}))
+	}
+	return append(all,
+		states(source{client: client.PolicyV1().RESTClient(), resource: "poddisruptionbudgets", namespace: scope.Namespace, describe: describing(describeBudget)}),
+		&source{client: core, resource: "events", namespace: scope.Namespace, describe: describing(describeEvent)})
 }
 
 func (s *source) listWatch() *cache.ListWatch {
-	return cache.NewListWatchFromClient(s.client, s.resource, s.namespace, fields.Everything())
+	selector := fields.Everything()
+	if s.name != "" {
+		selector = fields.OneTermEqualSelector(metav1.ObjectNameField, s.name)
+	}
+	return cache.NewListWatchFromClient(s.client, s.resource, s.namespace, selector)
 }
 
 func (s *source) gap() reports.Entry {

@@ -61,6 +61,20 @@ func assess(report *reports.Report, history io.Reader, limits slo.Limits) error 
 	return nil
 }
 
+// requiredSkips are the problems that the skipping of required specs makes.
+func requiredSkips(report reports.Report, required []string) (problems []string) {
+	for _, spec := range report.Specs {
+		if spec.Verdict == reports.Skipped && slices.Contains(required, spec.ID) {
+			problems = append(problems, requiredSkip(spec.ID, spec.Reason))
+		}
+	}
+	return problems
+}
+
+func requiredSkip(id, reason string) string {
+	return fmt.Sprintf("%s is required, and is skipped: %s", id, reason)
+}
+
 func verdict(report reports.Report) reports.Verdict {
 	anySLO := func(verdict reports.Verdict) bool {
 		return slices.ContainsFunc(report.SLOs, func(each reports.SLO) bool { return each.Verdict == verdict })

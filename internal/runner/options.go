@@ -6,16 +6,17 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/existing"
 	"github.com/shakedown/shakedown/internal/output"
 	"github.com/shakedown/shakedown/internal/release"
 	"github.com/shakedown/shakedown/internal/userfile"
@@ -49,6 +50,10 @@ type Options struct {
 	Config                string
 	OpenStack             string
 	Out                   string
+
+	// These are for an existing cluster alone.
+	Existing  existing.Options
+	Plan, Yes bool
 }
 
 // NewSeed returns a seed that is short enough to retype.
@@ -75,6 +80,9 @@ func (o Options) plan() (wire.Plan, error) {
 		if plan.Config, err = config.Load(o.Config); err != nil {
 			return plan, fmt.Errorf("--config: %w", err)
 		}
+		if err := checkRequired(plan.Config.Require); err != nil {
+			return plan, err
+		}
 	}
 	if o.SchedulerConfig != "" {
 		if plan.SchedulerConfig, err = userfile.Read(o.SchedulerConfig); err != nil {
@@ -87,13 +95,20 @@ func (o Options) plan() (wire.Plan, error) {
 			return plan, err
 		}
 	}
+	if o.Plan {
+		return plan, nil
+	}
 	return plan, output.Check(o.Out)
 }
 
 func (o Options) checkFlags() error {
 	switch {
-	case !slices.Contains([]string{Auto, wire.Embedded, wire.Kind}, o.Cluster):
-		return fmt.Errorf("--cluster %q is not available: use %s, %s or %s", o.Cluster, Auto, wire.Embedded, wire.Kind)
+	case !slices.Contains([]string{Auto, wire.Embedded, wire.Kind, wire.Existing}, o.Cluster):
+		return fmt.Errorf("--cluster %q is not available: use %s, %s, %s or %s", o.Cluster, Auto, wire.Embedded, wire.Kind, wire.Existing)
+	case o.Cluster == wire.Existing && o.startingFlag() != "":
+		return fmt.Errorf("%s is for a cluster that the run starts: drop it, or --cluster existing", o.startingFlag())
+	case o.Cluster != wire.Existing && (o.Existing != existing.Options{MaxCanaries: existing.UsualCanaries} || o.Plan):
+		return errors.New("--context, --plan and the other flags for a cluster of yours need --cluster existing")
 	case o.Binaries != "" && (o.Cluster == wire.Kind || o.NodeImage != ""):
 		return errors.New("--binaries is for the embedded cluster: drop it, or drop the flags that ask for kind")
 	case o.NodeImage != "" && o.Cluster == wire.Embedded:
@@ -107,6 +122,29 @@ func (o Options) checkFlags() error {
 	default:
 		return nil
 	}
+}
+
+// startingFlag returns one that was given, and that makes sense only for a cluster that we start, or "".
+func (o Options) startingFlag() string {
+	flags := given(
+		flag{"--kubernetes", o.Kubernetes, ""}, flag{"--binaries", o.Binaries, ""}, flag{"--node-image", o.NodeImage, ""},
+		flag{"--scheduler-config", o.SchedulerConfig, ""}, flag{"--openstack", o.OpenStack, ""},
+		flag{"--controller-manager-arg", strings.Join(o.ControllerManagerArgs, ""), ""}, flag{"--api-server-arg", strings.Join(o.APIServerArgs, ""), ""},
+		flag{"--keep", strconv.FormatBool(o.Keep), "false"}, flag{"--procs", strconv.Itoa(max(1, o.Procs)), "1"},
+	)
+	if len(flags) == 0 {
+		return ""
+	}
+	return flags[0].Flag
+}
+
+func checkRequired(ids []string) error {
+	for _, id := range ids {
+		if specs, _ := framework.List("^"+regexp.QuoteMeta(id)+"$", ""); len(specs) == 0 {
+			return fmt.Errorf(`--config: require names %s, and there is no such spec: see "shakedown list"`, id)
+		}
+	}
+	return nil
 }
 
 func checkControlPlane(plan wire.Plan, version release.Release) error {
@@ -134,30 +172,4 @@ func (o Options) procs(cluster string, specs, slow int) int {
 		usual = min(runtime.GOMAXPROCS(0)+1+min(slow/many, 1), 4)
 	}
 	return min(cmp.Or(o.Procs, usual), specs)
-}
-
-// again returns the command that repeats one spec on the same cluster.
-func (o Options) again(plan wire.Plan, id string) string {
-	args := []string{"shakedown", "run", "--focus", "^" + id + "$", "--seed", strconv.FormatInt(o.Seed, 10), "--cluster", plan.Cluster}
-	for _, flag := range []struct{ name, value, usual string }{
-		{"--kubernetes", plan.Kubernetes, release.Default},
-		{"--binaries", o.Binaries, ""},
-		{"--node-image", o.NodeImage, ""},
-		{"--timing", o.Timing, controlplane.Fast},
-		{"--scheduler-config", o.SchedulerConfig, ""},
-		{"--soak", o.Soak.String(), wire.BriefSoak.String()},
-		{"--config", o.Config, ""},
-		{"--openstack", o.OpenStack, ""},
-	} {
-		if flag.value != flag.usual {
-			args = append(args, flag.name, flag.value)
-		}
-	}
-	for _, arg := range o.ControllerManagerArgs {
-		args = append(args, "--controller-manager-arg="+arg)
-	}
-	for _, arg := range o.APIServerArgs {
-		args = append(args, "--api-server-arg="+arg)
-	}
-	return shellescape.QuoteCommand(args)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/shakedown/shakedown/internal/config"
@@ -44,13 +45,23 @@ func Rejudge(options RejudgeOptions, out io.Writer) (int, error) {
 }
 
 func (o RejudgeOptions) judgeRun(report *reports.Report) error {
-	limits, err := o.limits(*report)
+	loaded, err := o.load(*report)
 	if err != nil {
-		return fmt.Errorf("--config: %w", err)
+		return err
+	}
+	// With no limit in the file, those that the run was held against stay.
+	limits := loaded.Limits
+	if len(limits) == 0 {
+		limits = slo.LimitsOf(report.SLOs)
 	}
 	// Every spec may have passed in a run that was killed, or is going on, before its clean-up.
 	if report.Verdict == reports.Inconclusive && verdict(*report) == reports.Pass {
 		report.Problems = append(report.Problems, "the run has not come to its end")
+	}
+	for _, problem := range requiredSkips(*report, loaded.Require) {
+		if !slices.Contains(report.Problems, problem) {
+			report.Problems = append(report.Problems, problem)
+		}
 	}
 	if err := output.Saved(o.Folder).ReadHistory(func(history io.Reader) error { return assess(report, history, limits) }); err != nil {
 		return err
@@ -76,21 +87,17 @@ func (o RejudgeOptions) judgeRehearsal(report *reports.Report) error {
 	return nil
 }
 
-// limits are the file's, or if it sets none, those that the run was held against.
-func (o RejudgeOptions) limits(report reports.Report) (slo.Limits, error) {
+// load returns a configuration that can be held against the run. Without --config it is empty.
+func (o RejudgeOptions) load(report reports.Report) (loaded config.Config, err error) {
 	if o.Config == "" {
-		return slo.LimitsOf(report.SLOs), nil
+		return loaded, nil
 	}
-	loaded, err := config.Load(o.Config)
-	if err != nil {
-		return nil, err
+	if loaded, err = config.Load(o.Config); err != nil {
+		return loaded, fmt.Errorf("--config: %w", err)
 	}
 	// A spec stops at its first missed window, so other windows would need a history that was never recorded.
 	if conflict := loaded.Conflict(report.Cluster.Timing); conflict != "" {
-		return nil, fmt.Errorf("%s: %s: a saved run keeps its windows, so drop that key or run again", o.Config, conflict)
+		return loaded, fmt.Errorf("--config: %s: %s: a saved run keeps its windows, so drop that key or run again", o.Config, conflict)
 	}
-	if len(loaded.Limits) == 0 {
-		return slo.LimitsOf(report.SLOs), nil
-	}
-	return loaded.Limits, nil
+	return loaded, checkRequired(loaded.Require)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/internal/provenance"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -22,6 +23,7 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 		Verdict:       reports.Inconclusive,
 		StartedAt:     r.started.UTC(),
 		Seed:          options.Seed,
+		Tool:          provenance.Tool(),
 		Cluster:       reports.Cluster{Type: options.Cluster},
 		Findings:      []reports.Finding{},
 	}
@@ -92,6 +94,9 @@ func (r *run) finish() {
 	}
 	if r.report.Count(reports.Skipped) == len(r.report.Specs) {
 		r.problem("nothing ran: every chosen spec was skipped")
+	}
+	for _, problem := range requiredSkips(r.report, r.plan.Config.Require) {
+		r.problem(problem)
 	}
 	for spec := range r.unrun {
 		r.wrote(r.folder.Append(spec, nil))

@@ -40,11 +40,13 @@ type run struct {
 	slow int
 	// held counts the entries that specs sent ahead of their results.
 	held map[string]int
+	// mustLeave is true while we have an existing cluster's Lease, and nobody has cleaned up.
+	mustLeave bool
 }
 
 // Run returns the exit code. An error means that the request was refused, and nothing was started.
 // Ending ctx interrupts the run, which still cleans up and writes its report.
-func Run(ctx context.Context, options Options, out io.Writer) (int, error) {
+func Run(ctx context.Context, options Options, in io.Reader, out io.Writer) (int, error) {
 	specs, err := options.specs()
 	if err != nil {
 		return ExitBadInput, err
@@ -53,23 +55,42 @@ func Run(ctx context.Context, options Options, out io.Writer) (int, error) {
 	if r.plan, err = options.plan(); err != nil {
 		return ExitBadInput, err
 	}
-	if err := r.preflight(ctx); err != nil && ctx.Err() == nil {
+	r.report.Inputs = options.inputs(r.plan)
+	if options.Cluster == wire.Existing {
+		err = r.inspect(ctx, specs, in)
+	} else {
+		err = r.preflight(ctx)
+	}
+	if options.Plan {
+		return r.planned(ctx, err)
+	}
+	if err == nil {
+		err = r.arrive(ctx)
+	}
+	if err != nil && ctx.Err() == nil {
 		return ExitBadInput, err
 	}
 	if r.folder, err = output.Open(options.Out); err != nil {
+		r.leave(ctx)
 		return ExitBadInput, err
 	}
 	defer func() { _ = r.folder.Close() }()
 	r.plan.Out = r.folder.Path
 	r.save()
 
-	if ctx.Err() != nil {
+	switch {
+	case ctx.Err() != nil:
 		r.report.Interrupted = true
-		r.finish()
-	} else if err := r.supervise(ctx); err != nil {
+	case len(r.report.Leftovers) > 0:
+		r.problem("the run did not begin, since an earlier one could not be undone")
+	default:
+		if err = r.supervise(ctx); err == nil {
+			return ExitCode(r.report), nil
+		}
 		r.problem("cannot start Ginkgo: " + err.Error())
-		r.finish()
 	}
+	r.leave(ctx)
+	r.finish()
 	return ExitCode(r.report), nil
 }
 

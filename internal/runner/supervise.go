@@ -73,6 +73,7 @@ func (r *run) supervise(ctx context.Context) error {
 		s.killer.Stop()
 	}
 	s.sweep(ctx)
+	r.leave(ctx)
 	// A kept cluster's report is out already, and needs another only for what went wrong since.
 	if !s.finished || len(r.report.Leftovers)+len(r.report.Problems) > 0 {
 		r.finish()
@@ -139,6 +140,9 @@ func (s *supervisor) handle(news wire.News) {
 }
 
 func (s *supervisor) workerDone(worker int, done wire.Done) {
+	if done.Departure != nil {
+		s.depart(*done.Departure)
+	}
 	if done.Kubeconfig == "" {
 		return
 	}

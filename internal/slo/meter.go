@@ -63,6 +63,8 @@ func (m *Meter) Observe(entry reports.Entry) {
 		m.observeWorkload(*entry.Workload)
 	case entry.Volume != nil:
 		m.observeVolume()
+	case entry.Event != nil && entry.Event.Reason == "Pulling":
+		m.observePull(*entry.Event)
 	case entry.Fault != nil:
 		m.observeFault(*entry.Fault)
 	case entry.Gap != nil:

@@ -74,6 +74,15 @@ func (m *Meter) observeBinding(p *pod) {
 	m.timeEviction(p)
 }
 
+// observePull calls off the pod's start-up, since Kubernetes' objective leaves image pulls out.
+func (m *Meter) observePull(event reports.Event) {
+	for _, p := range m.pods {
+		if p.Namespace == event.Namespace && "Pod/"+p.Name == event.Object {
+			m.drop(p.startup)
+		}
+	}
+}
+
 // timeEviction sets the pod's stopwatch to start when its toleration ends. Like
 // the controller's own timer, it is not set back when one taint replaces another.
 func (m *Meter) timeEviction(p *pod) {

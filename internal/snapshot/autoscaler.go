@@ -5,6 +5,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 const (
@@ -18,7 +20,7 @@ func autoscalerShownBy(o object) string {
 	case *corev1.Node:
 		return autoscalerOfNode(o)
 	case *corev1.Pod:
-		if !isFinished(o) {
+		if !objects.Finished(o) {
 			// A static pod's name ends in its node's, which says nothing about the pod.
 			return autoscalerRunBy(strings.TrimSuffix(o.Name, o.Spec.NodeName), &o.Spec)
 		}

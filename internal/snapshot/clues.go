@@ -84,3 +84,15 @@ func (c *clues) flags() map[string]map[string]string {
 	}
 	return flags
 }
+
+// Clues works out from a cluster's nodes and pods, one at a time, what a Snapshot would say of the whole.
+type Clues struct{ clues clues }
+
+// Notice takes in a node or pod.
+func (c *Clues) Notice(o object) { c.clues.notice(o) }
+
+// Autoscaler is as in a Snapshot.
+func (c *Clues) Autoscaler() string { return c.clues.autoscaler }
+
+// Flags is as in a Snapshot.
+func (c *Clues) Flags() map[string]map[string]string { return c.clues.flags() }

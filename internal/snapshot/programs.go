@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 const (
@@ -45,7 +47,7 @@ func (p program) outranks(other program) bool {
 }
 
 func programsIn(pod *corev1.Pod) []program {
-	if pod.Namespace != metav1.NamespaceSystem || isFinished(pod) {
+	if pod.Namespace != metav1.NamespaceSystem || objects.Finished(pod) {
 		return nil
 	}
 	var programs []program
@@ -68,10 +70,6 @@ func programsIn(pod *corev1.Pod) []program {
 		}
 	}
 	return programs
-}
-
-func isFinished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // commandWords also splits the script of "sh -c", which some installers wrap the program in.

@@ -41,8 +41,13 @@ func Connect(kubeconfig string) (*rest.Config, kubernetes.Interface, error) {
 
 // Await polls until check succeeds. Past the limit, it returns check's last complaint.
 func Await(ctx context.Context, limit time.Duration, what string, check func(context.Context) error) error {
+	return AwaitEvery(ctx, poll, limit, what, check)
+}
+
+// AwaitEvery is Await at another pace.
+func AwaitEvery(ctx context.Context, interval, limit time.Duration, what string, check func(context.Context) error) error {
 	var last error
-	err := wait.PollUntilContextTimeout(ctx, poll, limit, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, interval, limit, true, func(ctx context.Context) (bool, error) {
 		complaint := check(ctx)
 		if ctx.Err() == nil || last == nil {
 			last = complaint

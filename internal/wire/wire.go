@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/existing"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -13,6 +14,7 @@ import (
 const (
 	Embedded = "embedded"
 	Kind     = "kind"
+	Existing = "existing"
 )
 
 // BriefSoak is how long chaos/soak goes on unless it is told.
@@ -39,6 +41,8 @@ type Plan struct {
 	Seed                  int64
 	Soak                  time.Duration
 	Config                config.Config
+	// Target is set for an existing cluster, whose Lease the runner has taken for the worker.
+	Target *existing.Target
 	// OpenStack names a cloud in clouds.yaml, or is empty for the built-in stand-in.
 	OpenStack string
 	// Dir is the user's working folder, which relative paths in flags, files and the environment start from.
@@ -87,4 +91,6 @@ type Done struct {
 	// Kubeconfig is set if the cluster was kept. Removal is the command that deletes it,
 	// or empty if it lives only as long as the worker's connection.
 	Kubeconfig, Removal string
+	// Departure is set by a worker that has left an existing cluster.
+	Departure *existing.Departure
 }

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
@@ -13,15 +14,16 @@ import (
 
 var _ = framework.Spec("affinity/node-one-value", "a required node affinity admits only the nodes with its value").
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		f.SetSites(ctx, "east", "west", "centre")
+		sites := f.TwoSites(ctx)
 
-		web := f.Deploy(ctx, "web", workload.Replicas(5), workload.RequireNodes(framework.Site, "east"))
+		web := f.Deploy(ctx, "web", workload.Replicas(5), workload.RequireNodes(sites.Key, sites.A))
 		Eventually(ctx, web.Placement).Should(RunAllOn(f.A))
 
 		f.ControlUses(ctx, f.B)
 	})
 
 var _ = framework.Spec("affinity/node-many-values", "a required node affinity admits each of its values, and no other").
+	Needs(clusters.ThirdNode).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.SetSites(ctx, "east", "west", "centre")
 		westOrCentre := workload.RequireNodes(framework.Site, "centre", "west")

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
@@ -14,6 +15,8 @@ import (
 )
 
 var _ = framework.Spec("affinity/pod-together", "a required pod affinity keeps replicas in one site, as that site grows").
+	Needs(clusters.Canaries).
+	Otherwise(togetherByALabelThatIsThere).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.SetSites(ctx, "east", "west", "centre")
 		// C stays open throughout, so that only the affinity keeps pods out of its site.
@@ -35,6 +38,9 @@ var _ = framework.Spec("affinity/pod-together", "a required pod affinity keeps r
 	})
 
 var _ = framework.Spec("affinity/pod-apart", "a required anti-affinity admits one replica a site").
+	Needs(clusters.ThirdNode).
+	Needs(clusters.Pending).
+	Otherwise(apartByALabelThatIsThere, clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.By("B and C share a site")
 		f.SetSites(ctx, "east", "west", "west")
@@ -47,3 +53,26 @@ var _ = framework.Spec("affinity/pod-apart", "a required anti-affinity admits on
 
 		f.ControlFits(ctx, 5)
 	})
+
+func togetherByALabelThatIsThere(ctx context.Context, f *framework.Fixture) {
+	sites := f.TwoSites(ctx)
+	web := f.Deploy(ctx, "web", workload.RequireTogether(sites.Key))
+	first := web.Pod(ctx).Spec.NodeName
+	other := f.A
+	if first == f.A {
+		other = f.B
+	}
+
+	f.By("scale to 5")
+	web.Update(ctx, workload.Replicas(5))
+	Eventually(ctx, web.Placement).Should(RunAllOn(first))
+
+	f.ControlUses(ctx, other)
+}
+
+func apartByALabelThatIsThere(ctx context.Context, f *framework.Fixture) {
+	web := f.Deploy(ctx, "web", workload.Replicas(5), workload.RequireApart(f.TwoSites(ctx).Key))
+	Eventually(ctx, web.Placement).Should(SatisfyAll(RunOnePerNode(f.A, f.B), LeavePending(3, because.AntiAffinity(2))))
+
+	f.ControlFits(ctx, 5)
+}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/workload"
 )
@@ -51,6 +52,18 @@ func readResolver(ctx context.Context, f *framework.Fixture, pod corev1.Pod, pat
 	return r
 }
 
+// nodeResolver returns the settings of A. In an existing cluster, which we ask for no host path and no way
+// to the kubelet, it takes the word of a pod that has a policy of Default.
+func nodeResolver(ctx context.Context, f *framework.Fixture) resolver {
+	if f.Has(clusters.Own) {
+		return readResolver(ctx, f, client(ctx, f, "node", mountNodeResolver(ctx, f)).Pod(ctx), nodeResolvConf)
+	}
+	f.Note("the node's own file was not read: its settings were taken to be those of a pod with the Default policy")
+	r := readResolver(ctx, f, client(ctx, f, "node", policy(corev1.DNSDefault)).Pod(ctx), resolvConf)
+	Expect(r.Searches).NotTo(ContainElement(HavePrefix(f.Namespace+".svc.")), "want none of the namespace's domains under the Default policy")
+	return r
+}
+
 // mountNodeResolver shows a pod on A the file that its kubelet takes the node's settings from.
 func mountNodeResolver(ctx context.Context, f *framework.Fixture) workload.Option {
 	api, err := kubernetes.NewForConfig(f.Client.RESTConfig())
@@ -71,17 +84,19 @@ func mountNodeResolver(ctx context.Context, f *framework.Fixture) workload.Optio
 	})
 }
 
-func expectNodeDNS(ctx context.Context, f *framework.Fixture, pod corev1.Pod) {
-	Expect(readResolver(ctx, f, pod, resolvConf)).To(Equal(readResolver(ctx, f, pod, nodeResolvConf)), "want the node's resolv.conf in %s", pod.Name)
+func expectResolver(ctx context.Context, f *framework.Fixture, pod corev1.Pod, node resolver) {
+	Expect(readResolver(ctx, f, pod, resolvConf)).To(Equal(node), "want the node's resolv.conf in %s", pod.Name)
 }
 
 func expectClusterDNS(ctx context.Context, f *framework.Fixture, pod corev1.Pod, service *corev1.Service) {
-	var services corev1.ServiceList
-	f.Must(f.Client.Resources().GetControllerRuntimeClient().List(ctx, &services, dnsLabel), "find the DNS Service")
-	Expect(len(services.Items)).To(Equal(1), "want one DNS Service")
-
 	r := readResolver(ctx, f, pod, resolvConf)
-	Expect(r.Servers).To(HaveExactElements(services.Items[0].Spec.ClusterIP), "want the DNS Service as the only server")
+	// Other clusters may have a cache on each node, or name their DNS otherwise.
+	if f.Has(clusters.Own) {
+		var services corev1.ServiceList
+		f.Must(f.Client.Resources().GetControllerRuntimeClient().List(ctx, &services, dnsLabel), "find the DNS Service")
+		Expect(len(services.Items)).To(Equal(1), "want one DNS Service")
+		Expect(r.Servers).To(HaveExactElements(services.Items[0].Spec.ClusterIP), "want the DNS Service as the only server")
+	}
 	Expect(r.Options).To(ContainElement("ndots:5"), "want ndots:5")
 	// The node's own domains may follow, and the cluster's domain is whatever the third is.
 	Expect(len(r.Searches)).To(BeNumerically(">=", 3), "want three search domains, got %q", r.Searches)

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
@@ -14,6 +15,8 @@ import (
 )
 
 var _ = framework.Spec("drain/budget", "a drain never takes a workload below its disruption budget").
+	Needs(clusters.Canaries).
+	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := f.PileOn(ctx, f.B, "web", workload.Replicas(3))
 		unguarded := f.Deploy(ctx, "unguarded", workload.As(workload.BarePods), workload.OnNode(f.B))
@@ -33,10 +36,10 @@ var _ = framework.Spec("drain/budget", "a drain never takes a workload below its
 		f.By("drain B under a budget that allows one")
 		budget.Keep(ctx, 2)
 		// While no replacement can start, exactly one pod may go.
-		elsewhere := []fault.Fault{fault.Cordon(f.A), fault.Cordon(f.C)}
+		elsewhere := f.CordonsBeside(f.B)
 		f.Inject(ctx, elsewhere...)
 		Expect(f.Drain(ctx, f.B)).To(refused, "want the second eviction refused with 429")
-		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.B, 2), LeavePending(1, because.Cordoned(3))))
+		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.B, 2), LeavePending(1, because.Cordoned(len(f.Nodes())))))
 
 		f.By("let the replacements start")
 		f.Undo(ctx, elsewhere...)

@@ -2,11 +2,15 @@
 package drain
 
 import (
+	"cmp"
 	"context"
+	"maps"
+	"slices"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
@@ -17,6 +21,8 @@ import (
 )
 
 var _ = framework.Spec("drain/cordon", "a cordoned node keeps its pods and takes no more").
+	Needs(clusters.Canaries).
+	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := cordonThenScale(ctx, f)
 
@@ -26,6 +32,8 @@ var _ = framework.Spec("drain/cordon", "a cordoned node keeps its pods and takes
 	})
 
 var _ = framework.Spec("drain/uncordon", "an uncordoned node takes the pods that were waiting").
+	Needs(clusters.Canaries).
+	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := cordonThenScale(ctx, f)
 		waiting := web.Placement(ctx).On("")
@@ -43,15 +51,28 @@ var _ = framework.Spec("drain/uncordon", "an uncordoned node takes the pods that
 
 var unschedulable = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
-func roomForTen(f *framework.Fixture) framework.Room { return framework.Room{f.C: 2, f.A: 4, f.B: 4} }
+// inFifths shares out room for the pods: two fifths each on A and B, and one on C, or on A where there is no C.
+func inFifths(f *framework.Fixture, pods int) framework.Room {
+	room := framework.Room{f.A: pods / 5 * 2, f.B: pods / 5 * 2}
+	room[cmp.Or(f.C, f.A)] += pods / 5
+	return room
+}
+
+func takeUp(room framework.Room) OmegaMatcher {
+	var matchers []OmegaMatcher
+	for _, node := range slices.Sorted(maps.Keys(room)) {
+		matchers = append(matchers, RunOn(node, room[node]))
+	}
+	return SatisfyAll(matchers...)
+}
 
 // cordonThenScale leaves 2 of 10 pods Pending, while B has room for just those.
 func cordonThenScale(ctx context.Context, f *framework.Fixture) *framework.Workload {
-	f.LeaveRoom(ctx, roomForTen(f))
-	half := f.LeaveRoom(ctx, framework.Room{f.C: 1, f.A: 2, f.B: 2})
-	f.By("place 1, 2 and 2")
+	f.LeaveRoom(ctx, inFifths(f, 10))
+	half := f.LeaveRoom(ctx, inFifths(f, 5))
+	f.By("place 5, with 2 on B")
 	web := f.Deploy(ctx, "web", workload.Replicas(5), f.TolerateC(ctx))
-	Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.C, 1), RunOn(f.A, 2), RunOn(f.B, 2)))
+	Eventually(ctx, web.Placement).Should(takeUp(inFifths(f, 5)))
 	old := web.Placement(ctx)
 	half.Remove(ctx)
 
@@ -66,7 +87,7 @@ func cordonThenScale(ctx context.Context, f *framework.Fixture) *framework.Workl
 		Keep(old),
 		RunOn(f.B, 2),
 		Run(8),
-		LeavePending(2, because.Cordoned(1), because.NoCPU(2)),
+		LeavePending(2, because.Cordoned(1), because.NoCPU(len(f.Nodes())-1)),
 	))
 	return web
 }

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
@@ -14,6 +15,7 @@ import (
 )
 
 var _ = framework.Spec("eviction/cancelled", "a pod stays if the taint goes before its toleration ends").
+	Needs(clusters.NoExecute).
 	Label("chaos").
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {

@@ -8,6 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
@@ -17,6 +18,7 @@ import (
 )
 
 var _ = framework.Spec("eviction/toleration-seconds", "a pod leaves a NoExecute node when its toleration ends, and not before").
+	Needs(clusters.NoExecute).
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		tolerations := []time.Duration{0, 3 * time.Second, 6 * time.Second}

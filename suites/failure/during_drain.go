@@ -15,6 +15,7 @@ import (
 
 var _ = framework.Spec("failure/during-drain", "a drain keeps to the budget when the other node dies, and ends when that returns").
 	Needs(clusters.Power).
+	Needs(clusters.Pending).
 	Label("chaos").
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {

@@ -14,6 +14,7 @@ import (
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 var (
@@ -31,6 +32,7 @@ var _ = framework.Spec("failure/node-down", "a dead node is noticed, and its pod
 
 var _ = framework.Spec("failure/partition", "a node that is cut off is lost like a dead one, though its containers run on").
 	Needs(clusters.Power).
+	Needs(clusters.Own).
 	Label("chaos").
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {
@@ -112,7 +114,8 @@ func (l loss) bringBack(ctx context.Context) {
 }
 
 func awaitUntainted(ctx context.Context, f *framework.Fixture, node string) {
-	Eventually(ctx, func() []corev1.Taint { return f.Node(ctx, node).Spec.Taints }).Should(BeEmpty(), "want %s back with no taint", node)
+	Eventually(ctx, func() []corev1.Taint { return f.Node(ctx, node).Spec.Taints }).
+		ShouldNot(ContainElement(Satisfy(objects.ByCondition)), "want %s back with no taint", node)
 }
 
 // takeOut injects a fault once the nodes have been heard from, since detection is measured from that.

@@ -18,6 +18,7 @@ import (
 var _ = framework.Spec("failure/stateful-fencing", "a StatefulSet's pod on a dead node is replaced only once the node is out of service").
 	Needs(clusters.Power).
 	Needs(clusters.Since(26)).
+	Needs(clusters.NoExecute).
 	Label("chaos").
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {

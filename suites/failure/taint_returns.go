@@ -18,6 +18,7 @@ import (
 
 var _ = framework.Spec("failure/taint-returns", "a dead node's NoSchedule taint is put back when someone removes it").
 	Needs(clusters.Power).
+	Needs(clusters.Pending).
 	Label("chaos").
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {
@@ -38,5 +39,5 @@ var _ = framework.Spec("failure/taint-returns", "a dead node's NoSchedule taint 
 		// The default toleration covers the NoExecute taint, so only the other can keep this pod off.
 		f.By("a pod selects B")
 		web := f.Deploy(ctx, "web", onB, f.TolerateC(ctx))
-		Eventually(ctx, web.Placement).Should(LeavePending(1, because.Tainted(1), because.NotSelected(2)))
+		Eventually(ctx, web.Placement).Should(LeavePending(1, because.Tainted(1), because.NotSelected(len(f.Nodes())-1)))
 	})

@@ -14,6 +14,7 @@ import (
 )
 
 var _ = framework.Spec("lifecycle/create-flow", "a pod is stored, bound, started and Ready, in that order").
+	OnOneNode().
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := f.Deploy(ctx, "web", workload.Replicas(2))
 		Eventually(ctx, web.Placement).Should(RunAll())

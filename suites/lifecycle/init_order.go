@@ -15,6 +15,7 @@ import (
 
 var _ = framework.Spec("lifecycle/init-order", "init containers run one after another, and the app last").
 	Needs(clusters.Kubelet).
+	OnOneNode().
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		pod := f.Deploy(ctx, "staged", workload.As(workload.BarePods), workload.Pod(func(pod *corev1.PodSpec) {
 			// Each init container lingers, so that one started beside it would show in the log.

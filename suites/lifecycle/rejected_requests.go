@@ -12,16 +12,18 @@ import (
 	"k8s.io/client-go/rest"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/framework/workload"
 )
 
 var _ = framework.Spec("lifecycle/rejected-requests", "a bad token, no permission and an invalid pod each store nothing").
+	OnOneNode().
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		create := func(config *rest.Config, name string, options ...workload.Option) int {
+		valid := f.PodSpec(ctx, "valid")
+		create := func(config *rest.Config, name string, spec corev1.PodSpec) int {
 			client, err := kubernetes.NewForConfig(config)
 			f.Must(err, "make a client")
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: workload.New(name, options...).Pod}
+			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}
 			var status int
 			err = client.CoreV1().RESTClient().Post().Namespace(f.Namespace).Resource("pods").Body(pod).Do(ctx).StatusCode(&status).Error()
 			if status == 0 {
@@ -37,17 +39,22 @@ var _ = framework.Spec("lifecycle/rejected-requests", "a bad token, no permissio
 		}
 
 		f.By("a token that nobody issued")
-		Expect(create(bearing("not-a-token"), "unauthenticated")).To(Equal(http.StatusUnauthorized), "want 401 for a bad token")
+		Expect(create(bearing("not-a-token"), "unauthenticated", valid)).To(Equal(http.StatusUnauthorized), "want 401 for a bad token")
 
 		f.By("a real token with no permissions")
-		Expect(create(bearing(defaultAccountToken(ctx, f)), "unauthorized")).To(Equal(http.StatusForbidden), "want 403 without permission")
+		status := create(bearing(defaultAccountToken(ctx, f)), "unauthorized", valid)
+		if status == http.StatusUnauthorized && !f.Has(clusters.Own) {
+			f.Skip("the way to the API server takes no service account's token, as behind an authenticating proxy")
+		}
+		Expect(status).To(Equal(http.StatusForbidden), "want 403 without permission")
 
 		f.By("an invalid manifest")
-		misnamed := workload.Pod(func(pod *corev1.PodSpec) { pod.Containers[0].Name = "Not_A_Name" })
+		misnamed := *valid.DeepCopy()
+		misnamed.Containers[0].Name = "Not_A_Name"
 		Expect(create(admin, "invalid", misnamed)).To(Equal(http.StatusUnprocessableEntity), "want 422 for an invalid pod")
 
 		f.Control("the same pod, valid and permitted, is stored", func() {
-			Expect(create(admin, "accepted")).To(Equal(http.StatusCreated), "want 201")
+			Expect(create(admin, "accepted", valid)).To(Equal(http.StatusCreated), "want 201")
 		})
 		for _, name := range []string{"unauthenticated", "unauthorized", "invalid"} {
 			err := f.Client.Resources().Get(ctx, name, f.Namespace, &corev1.Pod{})

@@ -11,6 +11,7 @@ import (
 )
 
 var _ = framework.Spec("lifecycle/replace-deleted", "a controller replaces a deleted replica").
+	OnOneNode().
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := f.Deploy(ctx, "web", workload.Replicas(3))
 		unowned := f.Deploy(ctx, "unowned", workload.As(workload.BarePods))

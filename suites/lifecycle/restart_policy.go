@@ -15,6 +15,7 @@ import (
 
 var _ = framework.Spec("lifecycle/restart-policy", "a container is restarted as its policy and exit code say").
 	Needs(clusters.Kubelet).
+	OnOneNode().
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		// A finished pod is final, which is the evidence that it will never be restarted.
 		const restarted, succeeded, failed = "restarted", "Succeeded", "Failed"

@@ -6,25 +6,31 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-const hostPort = 8081
+var (
+	hostPort    = workload.HostPort(workload.RarePort)
+	hostNetwork = func(d *workload.Definition) { d.Apply(workload.HostNetwork(), workload.ServeOn(workload.RarePort)) }
+)
 
 var _ = framework.Spec("network/host-port", "a host port admits one replica a node").
+	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		web := f.Deploy(ctx, "web", workload.Replicas(5), workload.HostPort(hostPort))
+		web := f.Deploy(ctx, "web", workload.Replicas(5), hostPort)
 		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOnePerNode(f.A, f.B), LeavePending(3, because.PortsTaken(2))))
 
 		f.ControlFits(ctx, 5)
 	})
 
 var _ = framework.Spec("network/host-network", "a port on the host network admits one replica a node").
+	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		web := f.Deploy(ctx, "web", workload.Replicas(5), workload.HostNetwork())
+		web := f.Deploy(ctx, "web", workload.Replicas(5), hostNetwork)
 		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOnePerNode(f.A, f.B), LeavePending(3, because.PortsTaken(2))))
 
 		f.ControlFits(ctx, 5)

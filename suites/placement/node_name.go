@@ -7,6 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
@@ -16,7 +17,11 @@ import (
 
 var _ = framework.Spec("placement/node-name", "nodeName binds a pod past the scheduler, even to a tainted node").
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		f.Inject(ctx, fault.Taint(f.B, corev1.Taint{Key: "shakedown.test/reserved", Effect: corev1.TaintEffectNoSchedule}))
+		if f.Has(clusters.Canaries) {
+			f.Inject(ctx, fault.Taint(f.B, corev1.Taint{Key: "shakedown.test/reserved", Effect: corev1.TaintEffectNoSchedule}))
+		} else {
+			f.Note("the node may not be tainted, so only the way past the scheduler was checked")
+		}
 		web := f.Deploy(ctx, "web", workload.Replicas(5), workload.OnNode(f.B))
 		Eventually(ctx, web.Placement).Should(RunAllOn(f.B))
 

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
@@ -17,6 +18,7 @@ import (
 
 // kubernetes#119731: an empty selector meant every pod to the budget's controller, and none to the eviction API.
 var _ = framework.Spec("regression/budget-selects-all", "a disruption budget with an empty selector guards every pod of its namespace").
+	Needs(clusters.Canaries).
 	Label("chaos").
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		onB := []workload.Option{workload.As(workload.BarePods), workload.OnNode(f.B)}

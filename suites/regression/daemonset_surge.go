@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
@@ -17,6 +18,7 @@ import (
 
 // kubernetes#118823: the controller surged onto every node with an old pod. A pod that could never start then held its share of the surge.
 var _ = framework.Spec("regression/surge-skips-tainted-node", "a surging DaemonSet makes no pod for a node whose taint it has stopped tolerating").
+	Needs(clusters.ThirdNode).
 	Label("chaos").
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		agent := f.Deploy(ctx, "agent", workload.As(workload.DaemonSet), workload.Replicas(3), f.TolerateC(ctx))

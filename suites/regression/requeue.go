@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
@@ -15,6 +16,8 @@ import (
 
 // kubernetes#109442: the scheduler ignored the label because of the taint, and the taint's removal because no taint had turned the pod down.
 var _ = framework.Spec("regression/labelled-while-tainted", "a Pending pod is bound once the node that came to match it loses its taint").
+	Needs(clusters.Canaries).
+	Needs(clusters.Pending).
 	Label("chaos").
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		east, west := deployWaitingFor(ctx, f, "east"), deployWaitingFor(ctx, f, "west")
@@ -35,7 +38,7 @@ var _ = framework.Spec("regression/labelled-while-tainted", "a Pending pod is bo
 func deployWaitingFor(ctx context.Context, f *framework.Fixture, site string) *framework.Workload {
 	w := f.Deploy(ctx, site, workload.As(workload.BarePods), workload.Select(framework.Site, site), f.TolerateC(ctx))
 	f.Given("no node is in the "+site, func() {
-		Eventually(ctx, w.Placement).Should(LeavePending(1, because.NotSelected(3)))
+		Eventually(ctx, w.Placement).Should(LeavePending(1, because.NotSelected(len(f.Nodes()))))
 	})
 	return w
 }

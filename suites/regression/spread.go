@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
@@ -14,6 +15,7 @@ import (
 
 // kubernetes#106971: the scheduler counted the pods of an excluded node, if another node of its domain was eligible.
 var _ = framework.Spec("regression/spread-skips-excluded-node", "topology spread does not count the pods on a node that the pod's affinity excludes").
+	Needs(clusters.ThirdNode).
 	Label("chaos").
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.By("A and C share a site, and C has two pods")

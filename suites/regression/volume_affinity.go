@@ -18,6 +18,7 @@ import (
 
 // kubernetes#123465: the scheduler gave up on the pod when it could not find one of the nodes.
 var _ = framework.Spec("regression/volume-lists-missing-node", "a pod runs though its volume's affinity also lists a node that is gone").
+	Needs(clusters.Canaries).
 	Label("chaos").
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		controlFollowsVolume(ctx, f)

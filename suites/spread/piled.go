@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
@@ -13,6 +14,7 @@ import (
 )
 
 var _ = framework.Spec("spread/piled-by-resources", "replicas too large for a node pile up, and smaller ones spread").
+	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.LeaveRoom(ctx, framework.Room{f.A: 3})
 		f.By("each replica is too large for A")
@@ -27,6 +29,7 @@ var _ = framework.Spec("spread/piled-by-resources", "replicas too large for a no
 	})
 
 var _ = framework.Spec("spread/piled-by-taint", "replicas piled up by a taint stay so until a rollout").
+	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.By("taint A")
 		taint := fault.Taint(f.A, corev1.Taint{Key: "shakedown.test/reserved", Effect: corev1.TaintEffectNoSchedule})
@@ -46,6 +49,7 @@ var _ = framework.Spec("spread/piled-by-taint", "replicas piled up by a taint st
 	})
 
 var _ = framework.Spec("spread/piled-by-affinity", "replicas pinned by an affinity spread once it is removed").
+	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.SetSites(ctx, "east", "west", "centre")
 		web := f.Deploy(ctx, "web", workload.Replicas(3), workload.RequireNodes(framework.Site, "west"))

@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
@@ -14,6 +15,8 @@ import (
 )
 
 var _ = framework.Spec("spread/repair-by-anti-affinity", "a preferred anti-affinity repairs a pile, and a required one stalls the rollout").
+	Needs(clusters.Canaries).
+	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		// A pod that is leaving still repels, so these leave at once.
 		noGrace := workload.Pod(func(pod *corev1.PodSpec) { pod.TerminationGracePeriodSeconds = new(int64(0)) })

@@ -16,6 +16,7 @@ import (
 )
 
 var _ = framework.Spec("taint/control-plane-excluded", "plain pods stay off the control-plane node").
+	Needs(clusters.ControlPlaneNode).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		// Leaning towards C leaves its taint as the only thing that keeps them off.
 		web := f.Deploy(ctx, "web", workload.As(workload.ReplicationController), workload.Replicas(0), workload.LeanTowards(f.C))

@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
@@ -13,11 +14,13 @@ import (
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 const key = "shakedown.test/reserved"
 
 var _ = framework.Spec("taint/no-schedule", "NoSchedule keeps new pods off a node, and leaves the old ones").
+	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := f.Deploy(ctx, "web", workload.Replicas(3))
 		f.Control("before the taint, A is used", func() {
@@ -40,6 +43,7 @@ var _ = framework.Spec("taint/no-schedule", "NoSchedule keeps new pods off a nod
 	})
 
 var _ = framework.Spec("taint/prefer-no-schedule", "PreferNoSchedule makes a node the last choice").
+	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.By("taint A softly, and lean towards it")
 		taint := fault.Taint(f.A, corev1.Taint{Key: key, Effect: corev1.TaintEffectPreferNoSchedule})
@@ -58,11 +62,13 @@ var _ = framework.Spec("taint/prefer-no-schedule", "PreferNoSchedule makes a nod
 	})
 
 var _ = framework.Spec("taint/no-execute", "NoExecute evicts at once, and keeps the replacements off").
+	Needs(clusters.NoExecute).
+	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.SetSites(ctx, "east", "west", "centre")
 		taint := corev1.Taint{Key: key, Effect: corev1.TaintEffectNoExecute}
 		web := f.Deploy(ctx, "web", workload.Replicas(5), workload.Select(framework.Site, "east"), f.TolerateC(ctx))
-		tolerant := f.Deploy(ctx, "tolerant", workload.OnNode(f.A), workload.Tolerate(toleration(taint)))
+		tolerant := f.Deploy(ctx, "tolerant", workload.OnNode(f.A), workload.Tolerate(objects.Tolerating(taint)))
 		f.Given("five pods select A", func() { Eventually(ctx, web.Placement).Should(RunAllOn(f.A)) })
 		doomed, spared := web.Placement(ctx), tolerant.Running(ctx)
 
@@ -72,7 +78,7 @@ var _ = framework.Spec("taint/no-execute", "NoExecute evicts at once, and keeps 
 		for _, pod := range doomed.Pods {
 			f.Measure(ctx, "eviction", when.Injected(noExecute), when.Evicted(pod), within.Reaction())
 		}
-		Eventually(ctx, web.Placement).Should(inTheEnd{LeavePending(5, because.Tainted(1), because.NotSelected(2))})
+		Eventually(ctx, web.Placement).Should(inTheEnd{LeavePending(5, because.Tainted(1), because.NotSelected(len(f.Nodes())-1))})
 
 		f.By("control: the pod that tolerates the taint stays")
 		Expect(tolerant.Placement(ctx)).To(Keep(spared))
@@ -85,8 +91,4 @@ type inTheEnd struct{ OmegaMatcher }
 func (m inTheEnd) Match(actual any) (bool, error) {
 	matches, _ := m.OmegaMatcher.Match(actual)
 	return matches, nil
-}
-
-func toleration(taint corev1.Taint) corev1.Toleration {
-	return corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect}
 }

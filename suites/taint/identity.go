@@ -10,11 +10,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 )
 
 var _ = framework.Spec("taint/identity", "a taint is identified by its key and effect").
+	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		hard := corev1.Taint{Key: key, Value: "one", Effect: corev1.TaintEffectNoSchedule}
 		soft := corev1.Taint{Key: key, Value: "one", Effect: corev1.TaintEffectPreferNoSchedule}

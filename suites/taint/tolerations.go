@@ -6,14 +6,18 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 var _ = framework.Spec("taint/tolerate-every-taint", "a pod lands only where it tolerates every taint").
+	Needs(clusters.NoExecute).
+	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		const team, tier = "shakedown.test/team", "shakedown.test/tier"
 		red := corev1.Taint{Key: team, Value: "red", Effect: corev1.TaintEffectNoSchedule}
@@ -23,13 +27,15 @@ var _ = framework.Spec("taint/tolerate-every-taint", "a pod lands only where it 
 		f.Inject(ctx,
 			fault.Taint(f.A, red), fault.Taint(f.A, goldNoExecute),
 			fault.Taint(f.B, blue), fault.Taint(f.B, goldNoSchedule),
-			fault.Taint(f.C, red), // beside its own
 		)
+		if f.C != "" {
+			f.Inject(ctx, fault.Taint(f.C, red)) // beside its own
+		}
 
 		anyTeam := corev1.Toleration{Key: team, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
-		emptyTeam := toleration(corev1.Taint{Key: team, Effect: corev1.TaintEffectNoSchedule})
-		goldAnyEffect := toleration(corev1.Taint{Key: tier, Value: "gold"})
-		nowhere := LeavePending(2, because.Tainted(3))
+		emptyTeam := objects.Tolerating(corev1.Taint{Key: team, Effect: corev1.TaintEffectNoSchedule})
+		goldAnyEffect := objects.Tolerating(corev1.Taint{Key: tier, Value: "gold"})
+		nowhere := LeavePending(2, because.Tainted(len(f.Nodes())))
 		cases := []struct {
 			name        string
 			tolerations []corev1.Toleration
@@ -37,10 +43,10 @@ var _ = framework.Spec("taint/tolerate-every-taint", "a pod lands only where it 
 		}{
 			{"only-one-of-two", []corev1.Toleration{anyTeam}, nowhere},
 			{"equal-with-no-value", []corev1.Toleration{emptyTeam, goldAnyEffect}, nowhere},
-			{"equal", []corev1.Toleration{toleration(red), toleration(goldNoExecute)}, RunAllOn(f.A)},
-			{"exists", []corev1.Toleration{anyTeam, toleration(goldNoSchedule)}, RunAllOn(f.B)},
-			{"no-effect-matches-no-execute", []corev1.Toleration{toleration(red), goldAnyEffect}, RunAllOn(f.A)},
-			{"no-effect-matches-no-schedule", []corev1.Toleration{toleration(blue), goldAnyEffect}, RunAllOn(f.B)},
+			{"equal", []corev1.Toleration{objects.Tolerating(red), objects.Tolerating(goldNoExecute)}, RunAllOn(f.A)},
+			{"exists", []corev1.Toleration{anyTeam, objects.Tolerating(goldNoSchedule)}, RunAllOn(f.B)},
+			{"no-effect-matches-no-execute", []corev1.Toleration{objects.Tolerating(red), goldAnyEffect}, RunAllOn(f.A)},
+			{"no-effect-matches-no-schedule", []corev1.Toleration{objects.Tolerating(blue), goldAnyEffect}, RunAllOn(f.B)},
 		}
 		// Two replicas each, which the scheduler would spread if it could.
 		var workloads []*framework.Workload

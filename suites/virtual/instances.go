@@ -18,6 +18,7 @@ import (
 
 var _ = framework.Spec("virtual/one-instance", "one instance is one node, so anti-affine replicas wait though Zun has room").
 	Needs(clusters.OpenStack).
+	Otherwise(oneOwnNode, clusters.VirtualNode, clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		node, db := twoApartOnOneInstance(ctx, f)
 

@@ -14,6 +14,7 @@ import (
 
 var _ = framework.Spec("virtual/taint", "pods without the provider toleration stay off virtual nodes").
 	Needs(clusters.OpenStack).
+	Otherwise(taintOfOwnNode, clusters.VirtualNode, clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		node := f.OpenStack.StartInstance(ctx)
 		selecting := f.Deploy(ctx, "selecting", workload.SelectVirtual())

@@ -21,6 +21,7 @@ import (
 
 var _ = framework.Spec("volume/missing-claim", "a pod waits for its claim, and then runs").
 	Needs(clusters.OpenStack).
+	Otherwise(missingClaimOfOwnClass, clusters.StorageClass, clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		node, zone := f.OpenStack.StartInstance(ctx), f.OpenStack.VolumeZone
 		f.Inject(ctx, fault.Label(node, cinder.ZoneKey, zone))
@@ -37,6 +38,7 @@ var _ = framework.Spec("volume/missing-claim", "a pod waits for its claim, and t
 var _ = framework.Spec("volume/wait-for-consumer", "a volume that waits for its pod is made in that pod's zone").
 	Needs(clusters.OpenStack).
 	Needs(clusters.TwoZones).
+	Otherwise(waitForConsumerOfOwnClass, clusters.StorageClass).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		zones := f.OpenStack.Zones[:2]
 		var claims []*framework.Claim

@@ -21,6 +21,7 @@ import (
 
 var _ = framework.Spec("volume/zone-conflict", "a volume's zone keeps its pod off virtual nodes that have no zone label").
 	Needs(clusters.OpenStack).
+	Otherwise(zoneConflictOfOwnClass, clusters.StorageClass, clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		one, other := f.OpenStack.StartInstance(ctx), f.OpenStack.StartInstance(ctx)
 		dedicated := corev1.Taint{Key: "shakedown.test/dedicated", Effect: corev1.TaintEffectNoSchedule}

@@ -1,0 +1,58 @@
+package framework
+
+import (
+	"context"
+	"slices"
+
+	"github.com/shakedown/shakedown/clusters"
+)
+
+// A way is one way to check what a spec says, and what it takes.
+type way struct {
+	needs []clusters.Capability
+	body  func(context.Context, *Fixture)
+}
+
+// Otherwise gives the spec a second body, with needs of its own, for an existing cluster that lacks those of the first.
+func (d Declaration) Otherwise(body func(context.Context, *Fixture), needs ...clusters.Capability) Declaration {
+	d.otherwise = &way{needs, body}
+	return d
+}
+
+// OnOneNode says that the spec holds even where A and B are the same node.
+func (d Declaration) OnOneNode() Declaration {
+	d.oneNode = true
+	return d
+}
+
+// On returns the capabilities that the spec would use on the cluster, or else why it would be skipped.
+func (d Description) On(cluster clusters.Info) (used []clusters.Capability, skip string) {
+	chosen, skip := catalogue[d.ID].choose(cluster)
+	return chosen.needs, skip
+}
+
+func (d Declaration) choose(cluster clusters.Info) (chosen way, skip string) {
+	chosen = way{d.description.Needs, d.body}
+	if skip = d.lack(chosen, cluster); skip != "" && d.otherwise != nil && !cluster.Has(clusters.Own) {
+		chosen = *d.otherwise
+		skip = d.lack(chosen, cluster)
+	}
+	return chosen, skip
+}
+
+func (d Declaration) lack(chosen way, cluster clusters.Info) string {
+	needs := chosen.needs
+	if !d.oneNode {
+		needs = append(slices.Clone(needs), clusters.SecondNode)
+	}
+	for _, need := range needs {
+		if cluster.Has(need) {
+			continue
+		}
+		if why := cluster.Lacks[need]; why != "" {
+			return "needs " + string(need) + ": " + why
+		}
+		return "needs " + string(need)
+	}
+	return ""
+}

@@ -1,0 +1,156 @@
+package existing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/internal/bystander"
+	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/lease"
+	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// priority is below the default, so that anyone's pod may preempt ours, and below the cluster autoscaler's usual cut-off.
+const priority = -1000
+
+// A Cluster is a Target whose Lease we hold. It is a clusters.Cluster and PowerSwitch, and a journal.Keeper.
+type Cluster struct {
+	target *Target
+	info   clusters.Info
+	client kubernetes.Interface
+	lease  *lease.Held
+	// pullSecret is nil if there is none.
+	pullSecret *corev1.Secret
+
+	// life ends when the run must stop, with the reason as its cause.
+	life       context.Context
+	stop       context.CancelCauseFunc
+	bystanders *bystander.Watch
+	disturbed  disturbed
+
+	// standing counts the journal's oldest entries, which last for the whole run.
+	standing int
+	changes  []string
+}
+
+// Open takes over the Lease from Arrive. Whatever happens then, the cluster must be left with Leave.
+func Open(ctx context.Context, target *Target) (*Cluster, error) {
+	client, err := connect(target.Access)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{target: target, info: target.Info(), client: client}
+	if c.info.Config, err = target.Access.Config(); err != nil {
+		return nil, err
+	}
+	if c.lease, err = lease.Take(ctx, client, target.Holder, func(string) {}); err != nil {
+		return nil, client.explain(err)
+	}
+	c.life, c.stop = context.WithCancelCause(c.lease.Life())
+	c.bystanders = bystander.NewWatch(c.life, client, func(pod *corev1.Pod) bool {
+		return ownsNamespace(c.lease.Entries(), pod.Namespace) || c.disturbed.has(pod)
+	}, c.stop)
+	return c, nil
+}
+
+// Prepare makes the changes that last for the whole run.
+func (c *Cluster) Prepare(ctx context.Context) (err error) {
+	if c.pullSecret, err = c.target.readPullSecret(ctx, c.client); err != nil {
+		return err
+	}
+	class := &schedulingv1.PriorityClass{
+		ObjectMeta: metav1.ObjectMeta{Name: c.priorityClass()}, Value: priority, PreemptionPolicy: new(corev1.PreemptNever),
+		Description: `For the pods of one run of shakedown. "shakedown cleanup" removes it.`,
+	}
+	if err = c.Announce(ctx, class); err == nil {
+		_, err = c.client.SchedulingV1().PriorityClasses().Create(ctx, class, metav1.CreateOptions{})
+	}
+	if err != nil {
+		return fmt.Errorf("creating the PriorityClass, without which our pods could preempt others: %w", err)
+	}
+	if c.target.Visit.Autoscaler != "" {
+		for _, node := range c.target.Visit.Canaries {
+			if err := c.keepFromScaleDown(ctx, node); err != nil {
+				return fmt.Errorf("keeping %s from scale-down: %w", node, err)
+			}
+		}
+	}
+	c.standing = len(c.lease.Entries())
+	return nil
+}
+
+func (c *Cluster) priorityClass() string { return namePrefix + c.target.Run }
+
+func (c *Cluster) keepFromScaleDown(ctx context.Context, name string) error {
+	_, err := (&journal.Journal{Keeper: c}).EditNode(ctx, c.client, "keep "+name+" from scale-down", name, func(node *corev1.Node) (changes []journal.Change) {
+		for _, key := range keepFromScaleDown {
+			if !metav1.HasAnnotation(node.ObjectMeta, key) {
+				changes = append(changes, journal.Change{Node: name, Annotation: &journal.Label{Key: key, After: new("true")}})
+			}
+		}
+		return changes
+	})
+	return err
+}
+
+// Announce journals, and labels as ours, an object with no namespace that is about to be created.
+func (c *Cluster) Announce(ctx context.Context, object metav1.Object) error {
+	var kind journal.Kind
+	switch object.(type) {
+	case *corev1.Namespace:
+		kind = journal.Namespace
+	case *corev1.PersistentVolume:
+		kind = journal.PersistentVolume
+	case *schedulingv1.PriorityClass:
+		kind = journal.PriorityClass
+	default:
+		return fmt.Errorf("%w: a %T could not be cleaned up", ErrRefused, object)
+	}
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{objects.RunLabel: c.target.Run}))
+	return c.Keep(ctx, &journal.Entry{
+		Fault: fmt.Sprintf("create the %s %s", kind, object.GetName()), Change: journal.Change{Created: &journal.Object{Kind: kind, Name: object.GetName()}},
+	})
+}
+
+// Info describes the cluster.
+func (c *Cluster) Info() clusters.Info { return c.info }
+
+// Wait blocks until a bystander is harmed, a canary is taken back, the Lease is lost or ctx ends, and says which.
+func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ctx, c.life) }
+
+// WindDown tells anyone who wants the Lease that it will soon be free.
+func (c *Cluster) WindDown() { _ = c.lease.End(context.Background()) } // Leave tries again
+
+// A Departure is the part of a report that is known only at the end.
+type Departure struct {
+	Changes    []string
+	Bystanders reports.Bystanders
+	Leftovers  []string
+}
+
+// Leave undoes all that is in the journal, even if ctx has ended, and gives up the Lease.
+func (c *Cluster) Leave(ctx context.Context) Departure {
+	left := newRestorer(c.client, c.lease, c.target.Options, c.target.Settings, func(string) {}).restoreAndRelease(context.WithoutCancel(ctx))
+	c.stop(errors.New("the run has left the cluster"))
+	return Departure{slices.Clone(c.changes), c.bystanders.Report(), left}
+}
+
+// Close is Leave.
+func (c *Cluster) Close(ctx context.Context) error {
+	if left := c.Leave(ctx).Leftovers; len(left) > 0 {
+		return errors.New(strings.Join(left, "; "))
+	}
+	return nil
+}

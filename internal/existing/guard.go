@@ -1,0 +1,141 @@
+package existing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// namePrefix starts the name of all that we create without a namespace.
+const namePrefix = "shakedown-"
+
+// ErrRefused means that a change was not made, since it is not ours to make. The spec that wanted it is skipped.
+var ErrRefused = errors.New("refused")
+
+// keepFromScaleDown are the annotations that the cluster autoscaler and Karpenter obey.
+var keepFromScaleDown = []string{"cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"}
+
+// ours reports whether a change is of a sort that we ever make. Nothing else is done, and nothing else is
+// undone: whoever can write to the Lease must not be able to borrow the rights of whoever cleans up.
+func ours(change journal.Change) bool {
+	ourKey := func(key string) bool { return strings.HasPrefix(key, objects.Prefix) && key != objects.CanaryTaint.Key }
+	switch {
+	case change.Created != nil:
+		return strings.HasPrefix(change.Created.Name, namePrefix)
+	case len(validation.IsDNS1123Subdomain(change.Node)) > 0:
+		return false
+	case change.Outage != "":
+		return change.Outage == reports.PowerOff
+	case change.Label != nil:
+		return ourKey(change.Label.Key)
+	case change.Annotation != nil:
+		return slices.Contains(keepFromScaleDown, change.Annotation.Key) && change.Annotation.Before == nil
+	case change.Taint != nil:
+		return ourKey(change.Taint.Key) || ofDeadNode(change.Taint)
+	default:
+		return change.Cordon != nil && *change.Cordon == journal.Cordon{After: true}
+	}
+}
+
+// ofDeadNode is true of the two things that an operator does by hand to a node that has died.
+func ofDeadNode(taint *journal.Taint) bool {
+	return taint.Key == corev1.TaintNodeOutOfService && taint.Before == nil ||
+		taint.Key == corev1.TaintNodeUnreachable && taint.Effect == corev1.TaintEffectNoSchedule && taint.After == nil
+}
+
+// Keep is the one way to a change: it checks the entries against the cluster as it is now, and journals them.
+func (c *Cluster) Keep(ctx context.Context, entries ...*journal.Entry) error {
+	for _, entry := range entries {
+		if err := c.guard(ctx, entry.Change); err != nil {
+			return err
+		}
+	}
+	if err := c.lease.Keep(ctx, entries...); err != nil {
+		return fmt.Errorf("writing the journal: %w", err)
+	}
+	for _, entry := range entries {
+		if made := entry.Change.Created; (made == nil || made.Kind != journal.Namespace) && !slices.Contains(c.changes, entry.Fault) {
+			c.changes = append(c.changes, entry.Fault)
+		}
+	}
+	return nil
+}
+
+// Drop takes entries out of the journal.
+func (c *Cluster) Drop(entries ...*journal.Entry) { c.lease.Drop(entries...) }
+
+func (c *Cluster) guard(ctx context.Context, change journal.Change) error {
+	switch {
+	case !ours(change):
+		return fmt.Errorf("%w: only what starts with %s may be added to a node", ErrRefused, objects.Prefix)
+	case change.Created != nil:
+		return c.guardCreation(*change.Created)
+	case !slices.Contains(c.target.Visit.Canaries, change.Node):
+		return fmt.Errorf("%w: %s is no canary", ErrRefused, change.Node)
+	case c.overwrites(change):
+		return fmt.Errorf("%w: %s has that label or taint already, and not from us", ErrRefused, change.Node)
+	case change.Taint != nil && ofDeadNode(change.Taint) && !c.journalled(func(earlier journal.Change) bool { return earlier.Node == change.Node && earlier.Outage != "" }):
+		return fmt.Errorf("%w: we have not powered off %s", ErrRefused, change.Node)
+	default:
+		return c.guardCanary(ctx, change)
+	}
+}
+
+func (c *Cluster) guardCreation(object journal.Object) error {
+	if object.Kind == journal.PersistentVolume && (c.target.Canaries == "" || c.target.denied("persistentvolumes")) {
+		return fmt.Errorf("%w: it takes canaries, and the permission to get, create and delete persistentvolumes", ErrRefused)
+	}
+	return nil
+}
+
+// overwrites reports whether the change is to a label or taint that was there before us.
+func (c *Cluster) overwrites(change journal.Change) bool {
+	label, taint := change.Label, change.Taint
+	if present := label != nil && label.Before != nil || taint != nil && taint.Before != nil && !ofDeadNode(taint); !present {
+		return false
+	}
+	return !c.journalled(func(earlier journal.Change) bool {
+		return earlier.Node == change.Node && (label != nil && earlier.Label != nil && earlier.Label.Key == label.Key ||
+			taint != nil && earlier.Taint != nil && earlier.Taint.Key == taint.Key && earlier.Taint.Effect == taint.Effect)
+	})
+}
+
+func (c *Cluster) journalled(match func(journal.Change) bool) bool {
+	return slices.ContainsFunc(c.lease.Entries(), func(entry *journal.Entry) bool { return match(entry.Change) })
+}
+
+// guardCanary ends the run if the node is no longer ours to change, since the specs that are left could only be skipped.
+func (c *Cluster) guardCanary(ctx context.Context, change journal.Change) error {
+	node, err := c.client.CoreV1().Nodes().Get(ctx, change.Node, metav1.GetOptions{})
+	var daemons []corev1.Pod
+	if err == nil {
+		daemons, err = c.target.checkCanary(ctx, c.client, node, c.lease.Entries())
+	}
+	if err != nil {
+		if ctx.Err() == nil {
+			c.stop(fmt.Errorf("stopped before a fault: %w", err))
+		}
+		return err
+	}
+	if taint := change.Taint; taint != nil && taint.After != nil {
+		added := corev1.Taint{Key: taint.Key, Value: *taint.After, Effect: taint.Effect}
+		if set := c.target.wouldEvict(daemons, added); set != "" {
+			return fmt.Errorf("%w: %s", ErrRefused, unevictable(set))
+		}
+		daemons = slices.DeleteFunc(daemons, func(pod corev1.Pod) bool { return !evicts(added, &pod) })
+	} else if change.Outage == "" {
+		return nil
+	}
+	c.disturbed.add(daemons)
+	return nil
+}

@@ -1,0 +1,168 @@
+package existing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/internal/guestpod"
+	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/startup"
+)
+
+const settleLimit = 3 * time.Minute
+
+// A Loan is the nodes of one spec. It has a ControlPlane or a Virtual node only if the spec needs one.
+// Where only one node is open, both Workers are that one.
+type Loan struct {
+	clusters.Nodes
+	Virtual string
+	// All has each of them once.
+	All     []string
+	Manners guestpod.Manners
+}
+
+// Lend returns two workers.
+func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
+	loan, err := c.LendFor(ctx, nil)
+	return loan.Nodes, err
+}
+
+// LendFor returns nodes for a spec with those needs, once their bystanders are watched.
+func (c *Cluster) LendFor(ctx context.Context, needs []clusters.Capability) (Loan, error) {
+	t := c.target
+	hosts, err := c.openHosts(ctx)
+	if err != nil {
+		if ctx.Err() == nil {
+			c.stop(err)
+		}
+		return Loan{}, err
+	}
+	loan := Loan{Manners: guestpod.Manners{Image: t.Image, PriorityClass: c.priorityClass()}}
+	_, loan.Manners.PullSecret = t.pullSecret()
+	loan.Workers = []string{hosts[0].Name, hosts[min(1, len(hosts)-1)].Name}
+	if slices.Contains(needs, clusters.ThirdNode) {
+		loan.ControlPlane = hosts[2].Name
+	} else {
+		hosts = hosts[:min(2, len(hosts))]
+	}
+	if slices.Contains(needs, clusters.VirtualNode) {
+		virtual, err := c.client.CoreV1().Nodes().Get(ctx, t.Virtual, metav1.GetOptions{})
+		if err != nil {
+			return Loan{}, err
+		}
+		loan.Virtual, hosts = t.Virtual, append(hosts, virtual)
+	}
+	for _, host := range hosts {
+		loan.All = append(loan.All, host.Name)
+		loan.tolerate(host.Spec.Taints)
+	}
+	if slices.Contains(needs, clusters.ControlPlaneNode) {
+		loan.ControlPlane, loan.All = t.ControlPlane, append(loan.All, t.ControlPlane)
+	}
+	ctx, cancel := context.WithTimeout(ctx, settleLimit)
+	defer cancel()
+	for _, node := range loan.All {
+		if err := c.bystanders.Add(ctx, node); err != nil {
+			return Loan{}, err
+		}
+	}
+	return loan, nil
+}
+
+// tolerate leaves out the taint of a virtual node, which specs are about.
+func (l *Loan) tolerate(taints []corev1.Taint) {
+	for _, taint := range taints {
+		if toleration := objects.Tolerating(taint); !marksVirtual(taint) && !slices.Contains(l.Manners.Tolerations, toleration) {
+			l.Manners.Tolerations = append(l.Manners.Tolerations, toleration)
+		}
+	}
+}
+
+// openHosts returns all the canaries, or else the best two nodes that are still open.
+func (c *Cluster) openHosts(ctx context.Context) (open []*corev1.Node, err error) {
+	if c.target.Canaries != "" {
+		return c.settle(ctx)
+	}
+	for _, name := range c.target.Hosts {
+		node, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+		if err != nil && !apierrors.IsNotFound(err) {
+			return nil, err
+		}
+		if err == nil && closed(node, false) == "" {
+			open = append(open, node)
+		}
+		if len(open) == min(2, len(c.target.Hosts)) {
+			return open, nil
+		}
+	}
+	return nil, errors.New("the nodes that the run began with are no longer open to pods")
+}
+
+// settle waits for what follows from an undoing: a node's return, its taints' going, and its DaemonSets' pods.
+func (c *Cluster) settle(ctx context.Context) (canaries []*corev1.Node, err error) {
+	var cordoned error
+	err = startup.AwaitEvery(ctx, poll, settleLimit, "the canaries", func(ctx context.Context) error {
+		canaries = nil
+		for _, name := range c.target.Hosts {
+			node, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+			if err != nil {
+				return err
+			}
+			// No cordon of ours is in force, so waiting would not help.
+			if node.Spec.Unschedulable {
+				cordoned = fmt.Errorf("someone has cordoned the canary %s", name)
+				return nil
+			}
+			if why := closed(node, true); why != "" {
+				return fmt.Errorf("%s is %s", name, why)
+			}
+			pods, err := c.client.CoreV1().Pods(corev1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name})
+			if err != nil {
+				return err
+			}
+			if err := c.disturbed.forget(name, pods.Items); err != nil {
+				return err
+			}
+			canaries = append(canaries, node)
+		}
+		return nil
+	})
+	return canaries, errors.Join(err, cordoned)
+}
+
+// Furnish gives a new namespace of ours what its pods need.
+func (c *Cluster) Furnish(ctx context.Context, namespace string, needs []clusters.Capability) error {
+	if slices.Contains(needs, clusters.StorageClass) {
+		if err := c.Keep(ctx, &journal.Entry{
+			Fault: "provision volumes for " + namespace, Change: journal.Change{Created: &journal.Object{Kind: journal.Volumes, Name: namespace}},
+		}); err != nil {
+			return err
+		}
+	}
+	if c.pullSecret == nil {
+		return nil
+	}
+	// A cluster may hand that very Secret to every namespace by itself.
+	_, err := c.client.CoreV1().Secrets(namespace).Create(ctx, c.pullSecret, metav1.CreateOptions{})
+	return ctrlclient.IgnoreAlreadyExists(err)
+}
+
+// Reclaim follows the spec's own undoing. What it left of its changes to nodes, others have changed since.
+func (c *Cluster) Reclaim(ctx context.Context) error {
+	c.lease.Drop(slices.DeleteFunc(c.lease.Entries()[c.standing:], func(entry *journal.Entry) bool { return entry.Change.Created != nil })...)
+	if c.target.Canaries == "" {
+		return nil
+	}
+	_, err := c.settle(ctx)
+	return err
+}

@@ -1,0 +1,91 @@
+package journal
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/retry"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const fieldManager = "shakedown"
+
+// Kubelets and controllers write to nodes too, so losing a race is routine.
+var onConflict = wait.Backoff{Steps: 20, Duration: 5 * time.Millisecond, Factor: 1.2, Jitter: 0.5}
+
+// EditNode journals and makes the changes that plan returns, given the node as it is.
+// It reports whether there were any to make, and they took effect.
+func (j *Journal) EditNode(ctx context.Context, client kubernetes.Interface, fault, node string, plan func(*corev1.Node) []Change) (changed bool, err error) {
+	err = retry.RetryOnConflict(onConflict, func() error {
+		before, err := client.CoreV1().Nodes().Get(ctx, node, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		changes := slices.DeleteFunc(plan(before), func(change Change) bool { return change.Holds(before) })
+		if len(changes) == 0 {
+			return nil
+		}
+		entries, err := j.Write(ctx, fault, changes...)
+		if err != nil {
+			return err
+		}
+		wanted := before.DeepCopy()
+		for _, change := range changes {
+			change.Apply(wanted)
+		}
+		after, err := patch(ctx, client, before, wanted)
+		if apierrors.IsConflict(err) {
+			j.Strike(entries...)
+		}
+		// An admission webhook can drop a change and still report success.
+		changed = err == nil && !slices.ContainsFunc(changes, func(change Change) bool { return !change.Holds(after) })
+		return err
+	})
+	return changed, err
+}
+
+// RestoreNode takes back a change to a node, and reports whether it was still in force, and ours.
+func RestoreNode(ctx context.Context, client kubernetes.Interface, change Change) (reverted bool, err error) {
+	err = retry.RetryOnConflict(onConflict, func() error {
+		before, err := client.CoreV1().Nodes().Get(ctx, change.Node, metav1.GetOptions{})
+		if err != nil || change.Cordon != nil && cordonedByAnother(before) {
+			return err
+		}
+		if wanted := before.DeepCopy(); change.Revert(wanted) {
+			_, err = patch(ctx, client, before, wanted)
+			reverted = err == nil
+		}
+		return err
+	})
+	return reverted, ctrlclient.IgnoreNotFound(err)
+}
+
+// cordonedByAnother asks the API server's own record, since a cordon does not say whose it is.
+func cordonedByAnother(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		var fields struct {
+			Spec struct {
+				Unschedulable *struct{} `json:"f:unschedulable"`
+			} `json:"f:spec"`
+		}
+		return entry.Manager != fieldManager && entry.FieldsV1 != nil &&
+			json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && fields.Spec.Unschedulable != nil
+	})
+}
+
+// patch sends the difference alone, and fails with a conflict if the node has changed since before.
+func patch(ctx context.Context, client kubernetes.Interface, before, wanted *corev1.Node) (*corev1.Node, error) {
+	patch := ctrlclient.MergeFromWithOptions(before, ctrlclient.MergeFromWithOptimisticLock{})
+	data, err := patch.Data(wanted)
+	if err != nil {
+		return nil, err
+	}
+	return client.CoreV1().Nodes().Patch(ctx, before.Name, patch.Type(), data, metav1.PatchOptions{FieldManager: fieldManager})
+}

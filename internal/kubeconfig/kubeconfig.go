@@ -1,0 +1,80 @@
+// Package kubeconfig reaches the cluster of one named context, and says plainly why it cannot.
+package kubeconfig
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as kubectl has it
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+)
+
+// A Context is a kubeconfig of one context. It holds credentials, so it goes into no log and no report.
+type Context struct {
+	Name string
+	File []byte
+}
+
+// Load reads a context from the file, or if none is named, from those that kubectl reads. It never takes the current one.
+func Load(path, name string) (Context, error) {
+	files := clientcmd.NewDefaultClientConfigLoadingRules()
+	files.ExplicitPath, files.MigrationRules = path, nil
+	loaded, err := files.Load()
+	if err != nil {
+		return Context{}, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	if loaded.Contexts[name] == nil {
+		problem := fmt.Sprintf("there is no context %q", name)
+		if name == "" {
+			problem = "name the cluster with --context, since the current one is never assumed"
+		}
+		return Context{}, fmt.Errorf("%s: %s", problem, choices(loaded))
+	}
+	loaded.CurrentContext = name
+	if err := clientcmdapi.MinifyConfig(loaded); err != nil {
+		return Context{}, fmt.Errorf("the context %q is incomplete: %w", name, err)
+	}
+	file, err := clientcmd.Write(*loaded)
+	return Context{name, file}, err
+}
+
+func choices(loaded *clientcmdapi.Config) string {
+	const most = 10
+	switch names := slices.Sorted(maps.Keys(loaded.Contexts)); {
+	case len(names) == 0:
+		return "the kubeconfig has none, so name another with --kubeconfig"
+	case len(names) > most:
+		return `see "kubectl config get-contexts"`
+	default:
+		return "the kubeconfig has " + strings.Join(names, ", ")
+	}
+}
+
+// Config returns the settings of a client that keeps to a rate which no API server minds.
+func (c Context) Config() (*rest.Config, error) {
+	config, err := clientcmd.RESTConfigFromKubeConfig(c.File)
+	if clientcmd.IsEmptyConfig(err) {
+		err = errors.New("it names no server")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the context %q cannot be used: %w", c.Name, err)
+	}
+	config.QPS, config.Burst = 50, 100
+	config.UserAgent, config.WarningHandler = "shakedown", rest.NoWarnings{}
+	return config, nil
+}
+
+// Server returns the API server's address, without any user, password or query.
+func Server(config *rest.Config) string {
+	address, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return "an unreadable address"
+	}
+	return strings.TrimSuffix((&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String(), "/")
+}

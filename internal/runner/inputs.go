@@ -1,0 +1,96 @@
+package runner
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/existing"
+	"github.com/shakedown/shakedown/internal/provenance"
+	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+type flag struct{ name, value, usual string }
+
+// given returns the flags whose values are not the usual ones.
+func given(flags ...flag) (inputs []reports.Input) {
+	for _, each := range flags {
+		if each.value != each.usual {
+			inputs = append(inputs, reports.Input{Flag: each.name, Value: each.value})
+		}
+	}
+	return inputs
+}
+
+// settings are the flags that bear on a verdict, and that can be shown as they are.
+func (o Options) settings() []reports.Input {
+	return given(
+		flag{"--timing", o.Timing, controlplane.Fast},
+		flag{"--soak", o.Soak.String(), wire.BriefSoak.String()},
+		flag{"--openstack", o.OpenStack, ""},
+		flag{"--canary-nodes", o.Existing.Canaries, ""},
+		flag{"--nodes", o.Existing.Nodes, ""},
+		flag{"--storage-class", o.Existing.StorageClass, ""},
+		flag{"--image", o.Existing.Image, ""},
+	)
+}
+
+// inputs are what a comparison warns of, if they differ.
+func (o Options) inputs(plan wire.Plan) []reports.Input {
+	digest := func(name string, content []byte) flag {
+		if len(content) == 0 {
+			return flag{}
+		}
+		return flag{name, provenance.Digest(content), ""}
+	}
+	var config []byte
+	if o.Config != "" {
+		// A digest of a command could give its password away, and the report has the limits.
+		said := plan.Config
+		said.PowerOff, said.PowerOn = said.PowerOff[:min(1, len(said.PowerOff))], nil
+		config, _ = json.Marshal(said) // it has nothing that JSON lacks
+	}
+	return append(o.settings(), given(
+		digest("--config", config),
+		digest("--scheduler-config", bytes.ReplaceAll(plan.SchedulerConfig, []byte("\r"), nil)),
+		digest("--controller-manager-arg", []byte(strings.Join(o.ControllerManagerArgs, " "))),
+		digest("--api-server-arg", []byte(strings.Join(o.APIServerArgs, " "))),
+	)...)
+}
+
+// again returns the command that repeats one spec on the same cluster.
+func (o Options) again(plan wire.Plan, id string) string {
+	args := []string{"shakedown", "run", "--focus", "^" + id + "$", "--seed", strconv.FormatInt(o.Seed, 10), "--cluster", plan.Cluster}
+	for _, input := range slices.Concat(given(
+		flag{"--kubernetes", cmp.Or(plan.Kubernetes, release.Default), release.Default},
+		flag{"--binaries", o.Binaries, ""},
+		flag{"--node-image", o.NodeImage, ""},
+		flag{"--kubeconfig", o.Existing.Kubeconfig, ""},
+		flag{"--context", o.Existing.Context, ""},
+	), o.settings(), given(
+		flag{"--max-canaries", strconv.Itoa(o.Existing.MaxCanaries), strconv.Itoa(existing.UsualCanaries)},
+		flag{"--pull-secret", o.Existing.PullSecret, ""},
+		flag{"--scheduler-config", o.SchedulerConfig, ""},
+		flag{"--config", o.Config, ""},
+	)) {
+		args = append(args, input.Flag, input.Value)
+	}
+	if o.Existing.AllowPending {
+		args = append(args, "--allow-pending")
+	}
+	for _, arg := range o.ControllerManagerArgs {
+		args = append(args, "--controller-manager-arg="+arg)
+	}
+	for _, arg := range o.APIServerArgs {
+		args = append(args, "--api-server-arg="+arg)
+	}
+	return shellescape.QuoteCommand(args)
+}

@@ -1,0 +1,105 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/internal/bystander"
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/existing"
+)
+
+// inspect is the preflight of a run on an existing cluster. It changes nothing, and ends with the user's consent.
+func (r *run) inspect(ctx context.Context, specs []framework.Description, in io.Reader) error {
+	target, err := existing.Inspect(ctx, r.options.Existing, r.plan.Config)
+	if err != nil {
+		return err
+	}
+	r.plan.Target, r.report.Cluster, r.report.Visit, r.report.OpenStack = target, target.Cluster, &target.Visit, nil
+	plan := planOf(target, specs)
+	r.console.Plan(plan, r.options.Plan)
+	switch {
+	case r.options.Plan:
+		for _, spec := range plan.Specs {
+			if spec.Skip != "" && slices.Contains(r.plan.Config.Require, spec.ID) {
+				r.problem(requiredSkip(spec.ID, spec.Skip))
+			}
+		}
+		return nil
+	case r.options.Yes:
+		return nil
+	}
+	switch agreed, err := r.console.Confirm(ctx, in, fmt.Sprintf("Run this on %q, at %s?", target.Visit.Context, target.Visit.Server)); {
+	case errors.Is(err, console.ErrNoTerminal):
+		return errors.New("there is no terminal to ask on, and nothing was changed: read --plan, and give --yes")
+	case err == nil && !agreed:
+		return errors.New("not confirmed, and nothing was changed")
+	default:
+		return err
+	}
+}
+
+// planned returns the outcome of --plan, which foresees the exit code of a skip that must not happen.
+func (r *run) planned(ctx context.Context, refusal error) (int, error) {
+	switch {
+	case ctx.Err() != nil:
+		return ExitInterrupted, nil
+	case refusal != nil:
+		return ExitBadInput, refusal
+	case len(r.report.Problems) > 0:
+		return ExitInconclusive, nil
+	default:
+		return ExitPassed, nil
+	}
+}
+
+func planOf(target *existing.Target, specs []framework.Description) console.Plan {
+	plan := console.Plan{Cluster: target.Cluster, Visit: target.Visit}
+	var used []clusters.Capability
+	for _, spec := range specs {
+		needs, skip := spec.On(target.Info())
+		if plan.Specs = append(plan.Specs, console.PlannedSpec{ID: spec.ID, Skip: skip}); skip == "" {
+			used = append(used, needs...)
+		}
+	}
+	plan.Changes = target.Changes(func(capability clusters.Capability) bool { return slices.Contains(used, capability) })
+	for _, each := range target.Permissions {
+		plan.Permissions = append(plan.Permissions, console.Permission{Role: each.Role, Object: each.Object(), Verbs: each.Verbs, Denied: each.Denied})
+	}
+	if target.Canaries == "" {
+		plan.Preparation = target.Preparation("NODE")
+	}
+	return plan
+}
+
+// arrive takes the cluster's Lease, and cleans up after a run that has died.
+func (r *run) arrive(ctx context.Context) (err error) {
+	if r.plan.Target != nil && ctx.Err() == nil {
+		r.report.Leftovers, err = r.plan.Target.Arrive(ctx, r.console.Say)
+		r.mustLeave = err == nil && len(r.report.Leftovers) == 0
+	}
+	return err
+}
+
+// depart takes in the worker's account of its leaving.
+func (r *run) depart(departure existing.Departure) {
+	r.mustLeave = false
+	r.report.Leftovers = append(r.report.Leftovers, departure.Leftovers...)
+	r.report.Visit.Changes, r.report.Visit.Bystanders = departure.Changes, departure.Bystanders
+	if harm := departure.Bystanders.Harm; harm != "" { // it may have come after the last spec
+		r.problem(bystander.Stopped + harm)
+	}
+}
+
+// leave cleans up in the place of a worker that has not.
+func (r *run) leave(ctx context.Context) {
+	if r.mustLeave {
+		r.mustLeave = false
+		r.report.Leftovers = append(r.report.Leftovers, r.plan.Target.Sweep(context.WithoutCancel(ctx))...)
+	}
+}

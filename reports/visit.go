@@ -1,0 +1,29 @@
+package reports
+
+// A Visit says what a run did to a cluster that it did not create.
+type Visit struct {
+	// Context is the kubeconfig's, and Server its address with no credentials.
+	Context string `json:"context"`
+	Server  string `json:"server"`
+	// Canaries are the nodes that it was allowed to change.
+	Canaries []string `json:"canaries,omitempty"`
+	// Autoscaler names what adds and removes the cluster's nodes, if one was found.
+	Autoscaler string `json:"autoscaler,omitempty"`
+	// Notes say which nodes were passed over, and why.
+	Notes []string `json:"notes,omitempty"`
+	// Recovered is what was done first, to clean up after a run that had died.
+	Recovered []string `json:"recovered,omitempty"`
+	// Changes are those made outside the run's own namespaces. All were undone, but for the report's Leftovers.
+	Changes    []string   `json:"changes,omitempty"`
+	Bystanders Bystanders `json:"bystanders,omitzero"`
+}
+
+// Bystanders says how other people's pods were watched.
+type Bystanders struct {
+	// Nodes are those that specs were placed on or changed, and Pods counts other people's there.
+	Nodes []string `json:"nodes"`
+	Pods  int      `json:"pods"`
+	// Checked is what would stop the run, and Harm what did, if anything.
+	Checked string `json:"checked"`
+	Harm    string `json:"harm,omitempty"`
+}

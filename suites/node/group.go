@@ -1,0 +1,187 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/objects"
+)
+
+// A probe is a pod on one node.
+type probe struct {
+	node     corev1.Node
+	workload *framework.Workload
+	pod      corev1.Pod
+	// lent is true of a node that is there only to make up a group.
+	lent bool
+}
+
+// A trial is something that a probe must come to be able to do. complaint is what it last failed at.
+type trial struct {
+	from, to  *probe
+	try       func() (complaint string)
+	complaint string
+}
+
+// failing returns the trials that did not succeed in time. They share one wait.
+func failing(ctx context.Context, f *framework.Fixture, trials []*trial) []*trial {
+	f.Try(ctx, func() bool {
+		trials = slices.DeleteFunc(trials, func(t *trial) bool {
+			t.complaint = t.try()
+			return t.complaint == ""
+		})
+		return len(trials) == 0
+	})
+	return trials
+}
+
+func (s *sweep) check(ctx context.Context, nodes []corev1.Node) {
+	probes := s.deploy(ctx, nodes)
+	started := s.start(ctx, slices.Clone(probes))
+	s.reachServices(ctx, s.reachPods(ctx, started))
+	for _, p := range probes {
+		p.workload.Remove(ctx)
+	}
+}
+
+// deploy makes up a small group with the spec's own nodes, since it takes three to tell which end of a path is at fault.
+func (s *sweep) deploy(ctx context.Context, nodes []corev1.Node) (probes []*probe) {
+	for _, node := range nodes {
+		probes = append(probes, &probe{node: node})
+	}
+	s.swept += len(probes)
+	for _, name := range s.f.Nodes() {
+		if len(probes) < 3 && !slices.ContainsFunc(nodes, func(node corev1.Node) bool { return node.Name == name }) {
+			probes = append(probes, &probe{node: *s.f.Node(ctx, name), lent: true})
+		}
+	}
+	for _, p := range probes {
+		s.serial++
+		p.workload = s.f.Deploy(ctx, fmt.Sprint("sweep-", s.serial),
+			workload.As(workload.BarePods), workload.OnNode(p.node.Name), workload.TolerateEverything(), workload.MilliCPU(1))
+	}
+	return probes
+}
+
+// start returns the probes that run.
+func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
+	s.f.By("start pods, from " + probes[0].node.Name + " on")
+	var trials []*trial
+	for _, p := range probes {
+		trials = append(trials, &trial{from: p, try: func() string {
+			pods := p.workload.Placement(ctx).Pods
+			if len(pods) == 0 {
+				return "it was deleted"
+			}
+			// A kubelet with no room turns the pod away for good.
+			if p.pod = pods[0]; objects.PodReady(&p.pod) || strings.HasPrefix(p.pod.Status.Reason, "OutOf") {
+				return ""
+			}
+			return cmp.Or(objects.PullFailure(&p.pod), p.pod.Status.Message, "it is "+string(p.pod.Status.Phase))
+		}})
+	}
+	for _, t := range failing(ctx, s.f, trials) {
+		s.blame(ctx, t.from, "starts no pod: "+t.complaint)
+		t.from.pod = corev1.Pod{}
+	}
+	return slices.DeleteFunc(probes, func(p *probe) bool {
+		if strings.HasPrefix(p.pod.Status.Reason, "OutOf") {
+			s.passOver(p, full)
+		}
+		return !objects.PodReady(&p.pod)
+	})
+}
+
+// reachPods has each probe ask the next two, and returns those that are not to blame for a failure.
+func (s *sweep) reachPods(ctx context.Context, probes []*probe) []*probe {
+	s.f.By("reach pods on other nodes")
+	if len(probes) == 1 {
+		s.f.Note(probes[0].node.Name + " had no pod on another node to reach")
+	}
+	peers := min(2, len(probes)-1)
+	var trials []*trial
+	for i, p := range probes {
+		for step := range peers {
+			peer := probes[(i+1+step)%len(probes)]
+			trials = append(trials, &trial{from: p, to: peer, try: func() string { return s.ask(ctx, p, peer.pod.Status.PodIP, peer) }})
+		}
+	}
+	failed := failing(ctx, s.f, trials)
+	blamed := culprits(probes, failed, peers)
+	for _, t := range failed {
+		switch {
+		case blamed[t.from]:
+			s.blame(ctx, t.from, fmt.Sprintf("reaches no pod on %s: %s", t.to.node.Name, t.complaint))
+		case blamed[t.to]:
+			s.blame(ctx, t.to, fmt.Sprintf("is not reached from %s: %s", t.from.node.Name, t.complaint))
+		default:
+			s.blame(ctx, t.from, fmt.Sprintf("reaches no pod on %s, though both reach others: %s", t.to.node.Name, t.complaint))
+		}
+	}
+	return slices.DeleteFunc(probes, func(p *probe) bool { return blamed[p] })
+}
+
+// culprits are the probes that failed on all of their paths out, or on all of those in.
+func culprits(probes []*probe, failed []*trial, paths int) map[*probe]bool {
+	out, in := map[*probe]int{}, map[*probe]int{}
+	for _, t := range failed {
+		out[t.from]++
+		in[t.to]++
+	}
+	blamed := map[*probe]bool{}
+	for _, p := range probes {
+		blamed[p] = paths > 0 && max(out[p], in[p]) == paths
+	}
+	return blamed
+}
+
+// reachServices uses two Services, so that no probe is sent back to itself.
+func (s *sweep) reachServices(ctx context.Context, probes []*probe) {
+	s.f.By("reach a Service, and resolve its name")
+	var services []*corev1.Service
+	for _, p := range probes[:min(2, len(probes))] {
+		services = append(services, p.workload.Expose(ctx))
+	}
+	var trials []*trial
+	for i, p := range probes {
+		behind := 0
+		if i == 0 {
+			behind = len(services) - 1
+		}
+		service := services[behind]
+		trials = append(trials, &trial{from: p, try: func() string {
+			if complaint := s.ask(ctx, p, service.Spec.ClusterIP, probes[behind]); complaint != "" {
+				return "reaches no Service: " + complaint
+			}
+			if address := s.f.Resolve(ctx, p.pod, service.Name); address != service.Spec.ClusterIP {
+				return fmt.Sprintf("does not resolve a Service's name: got %q", address)
+			}
+			return ""
+		}})
+	}
+	for _, t := range failing(ctx, s.f, trials) {
+		s.blame(ctx, t.from, t.complaint)
+	}
+	for _, service := range services {
+		s.f.Must(s.f.Client.Resources().Delete(ctx, service), "delete a Service")
+	}
+}
+
+// ask returns why a request to the address did not get the peer's answer, or "".
+func (s *sweep) ask(ctx context.Context, from *probe, address string, peer *probe) string {
+	switch answer, err := s.f.Request(ctx, from.pod, address, workload.Port); {
+	case err != nil:
+		return err.Error()
+	case answer != peer.pod.Name:
+		return fmt.Sprintf("the answer was %q", answer)
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,81 @@
+package volume
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storagehelpers "k8s.io/component-helpers/storage/volume"
+
+	"github.com/shakedown/shakedown/framework"
+	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/workload"
+)
+
+// provisionLimit is for a cloud to make, move or delete a disk. Kubernetes has no objective for that.
+const provisionLimit = 5 * time.Minute
+
+// An ownClaim is of the class that the user named.
+type ownClaim struct {
+	corev1.PersistentVolumeClaim
+	f *framework.Fixture
+}
+
+func claim(ctx context.Context, f *framework.Fixture, name string) *ownClaim {
+	c := &ownClaim{f: f, PersistentVolumeClaim: corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
+		StorageClassName: &f.StorageClass,
+		AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+	}}}
+	f.Create(ctx, &c.PersistentVolumeClaim)
+	return c
+}
+
+// volume waits for the claim's binding.
+func (c *ownClaim) volume(ctx context.Context) *corev1.PersistentVolume {
+	Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
+		c.f.Get(ctx, c.Name, &c.PersistentVolumeClaim)
+		return c.Status.Phase
+	}).WithTimeout(provisionLimit).Should(Equal(corev1.ClaimBound), "want the claim %s Bound", c.Name)
+	var volume corev1.PersistentVolume
+	c.f.Must(c.f.Client.Resources().Get(ctx, c.Spec.VolumeName, "", &volume), "read the volume")
+	return &volume
+}
+
+// firstUse returns a running pod with the volume.
+func (c *ownClaim) firstUse(ctx context.Context) corev1.Pod {
+	if !waitsForConsumer(ctx, c.f) {
+		requireReach(ctx, c.f, c.volume(ctx))
+	}
+	return c.use(ctx, "first")
+}
+
+func (c *ownClaim) use(ctx context.Context, name string, options ...workload.Option) corev1.Pod {
+	writable := workload.Pod(func(pod *corev1.PodSpec) { pod.SecurityContext.FSGroup = pod.SecurityContext.RunAsUser })
+	user := c.f.Deploy(ctx, name, append(options, workload.As(workload.BarePods), workload.Mount(c.Name), writable)...)
+	Eventually(ctx, user.Placement).WithTimeout(provisionLimit).Should(RunAll(), "want a pod to start with a volume of the class %s", c.f.StorageClass)
+	return user.Pod(ctx)
+}
+
+func waitsForConsumer(ctx context.Context, f *framework.Fixture) bool {
+	var class storagev1.StorageClass
+	f.Must(f.Client.Resources().Get(ctx, f.StorageClass, "", &class), "read the storage class")
+	return *class.VolumeBindingMode == storagev1.VolumeBindingWaitForFirstConsumer
+}
+
+// requireReach is for a class that binds at once, and so picks a zone with no regard for our nodes.
+func requireReach(ctx context.Context, f *framework.Fixture, volume *corev1.PersistentVolume) {
+	if !slices.ContainsFunc(f.Nodes(), func(node string) bool { return reaches(f.Node(ctx, node), volume) }) {
+		f.Skip(fmt.Sprintf("the class %s made its volume where neither %s nor %s can reach it", f.StorageClass, f.A, f.B))
+	}
+}
+
+func reaches(node *corev1.Node, volume *corev1.PersistentVolume) bool {
+	return storagehelpers.CheckNodeAffinity(volume, node.Labels) == nil
+}
