@@ -17,7 +17,7 @@ unexport CLUSTER KUBERNETES FOCUS OUT
 RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" --out "$$E2E_OUT" $(ARGS)
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
 
-.PHONY: build e2e e2e-offline test mutants test-long test-rehearsal test-kind test-openstack devstack lint soak bench bench-large
+.PHONY: build e2e e2e-offline test mutants test-long test-rehearsal test-kind test-existing test-safety test-openstack devstack lint soak bench bench-large
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -38,7 +38,7 @@ mutants:
 	go test -C cmd/shakedown -count 1 -timeout 30m -run '^TestMutants$$'
 
 test-long:
-	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak)' ./cmd/shakedown
+	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|ComparingReleases)' ./cmd/shakedown
 
 # The rehearsals that "make test" has no time for, and the observed clusters five times over.
 test-rehearsal:
@@ -46,7 +46,13 @@ test-rehearsal:
 	go test -count 4 -run '^TestRehearsalsAgree' ./cmd/shakedown
 
 test-kind:
-	$(OFFLINE) go test -count 1 -timeout 30m -tags kind -run '^TestKind' ./cmd/shakedown
+	$(OFFLINE) go test -count 1 -timeout 45m -tags kind -run '^TestKind' ./cmd/shakedown
+
+test-existing:
+	$(OFFLINE) go test -short -count 1 -timeout 30m -tags kind -run '^TestKindAsAnExistingCluster$$' ./cmd/shakedown
+
+test-safety:
+	go test -count 1 -timeout 45m -run '^TestExisting' ./cmd/shakedown
 
 test-openstack:
 	hack/openstack/run go test -p 1 -count 1 -tags openstack -run '^Test(Contract|ZunClient)' ./internal/standin ./cmd/shakedown

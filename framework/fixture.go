@@ -63,6 +63,7 @@ type Fixture struct {
 	step         string
 	measurements []reports.Measurement
 	notes        []string
+	failure      string
 	// premise, while set, makes a failure inconclusive, and is the start of its reason.
 	premise string
 }
@@ -105,6 +106,9 @@ func (f *Fixture) Has(capability clusters.Capability) bool { return f.worker.inf
 
 // Note puts in the report something that is worth knowing, and neither right nor wrong.
 func (f *Fixture) Note(text string) { f.notes = append(f.notes, text) }
+
+// FailLater lets the spec go on, to find out more, and fails it however it then ends. A later call replaces the message.
+func (f *Fixture) FailLater(message string) { f.failure = message }
 
 // Skip ends a spec that has found that the cluster is not one that it can check.
 func (f *Fixture) Skip(reason string) {

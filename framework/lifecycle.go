@@ -17,6 +17,7 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/internal/existing"
 	"github.com/shakedown/shakedown/internal/invariant"
 	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/internal/wire"
@@ -34,7 +35,7 @@ func (w *worker) run(ctx context.Context, declared Declaration) {
 		Client: w.client, Timing: w.info.Timing, Seed: w.plan.Seed, Soak: w.plan.Soak,
 	}
 	// Ginkgo runs these in reverse, and runs the second even if the first fails the spec.
-	ginkgo.DeferCleanup(f.tearDown, ginkgo.NodeTimeout(cleanupLimit))
+	ginkgo.DeferCleanup(f.tearDown, ginkgo.NodeTimeout(cleanupLimit+existing.BootLimit))
 	ginkgo.DeferCleanup(f.conclude, ginkgo.NodeTimeout(cleanupLimit))
 
 	if skip != "" {

@@ -43,8 +43,8 @@ func (f *Fixture) conclude(ctx context.Context) {
 	}
 	var message string
 	spec.Verdict, message = decide(outcome, f.premise, doubt)
-	// These are proved by the history itself, in whichever step they came.
-	breach := judge.Breach(history)
+	// These are proved already, in whichever step they came.
+	breach := cmp.Or(judge.Breach(history), f.failure)
 	if breach == "" && violation != "" && spec.Verdict == reports.Fail && message != violation {
 		message += "\nalso: " + violation
 	} else if breach = cmp.Or(breach, violation); breach != "" {

@@ -13,8 +13,10 @@ type Visit struct {
 	Notes []string `json:"notes,omitempty"`
 	// Recovered is what was done first, to clean up after a run that had died.
 	Recovered []string `json:"recovered,omitempty"`
-	// Changes are those made outside the run's own namespaces. All were undone, but for the report's Leftovers.
-	Changes    []string   `json:"changes,omitempty"`
+	// Changes are those made outside the run's own namespaces.
+	Changes []string `json:"changes,omitempty"`
+	// CleanedUp is true once all of them, and the namespaces, have been seen to be undone.
+	CleanedUp  bool       `json:"cleanedUp"`
 	Bystanders Bystanders `json:"bystanders,omitzero"`
 }
 

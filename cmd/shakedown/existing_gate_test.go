@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"crypto/tls"
 	"encoding/base64"
 	"encoding/pem"
@@ -14,7 +15,9 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -83,4 +86,24 @@ func answerAfter(w http.ResponseWriter, r *http.Request, onward http.Handler, th
 // changes reports whether the request would store something.
 func changes(r *http.Request) bool {
 	return r.Method != http.MethodGet && !r.URL.Query().Has("dryRun") && !strings.HasSuffix(r.URL.Path, "reviews")
+}
+
+// once calls act after the first change that matches, before the command hears of it. The request's body is in the text.
+func (s *site) once(pattern string, act func()) {
+	var done sync.Once
+	wanted := regexp.MustCompile(pattern)
+	s.gate.intercept(func(w http.ResponseWriter, r *http.Request, onward http.Handler) {
+		if !changes(r) || !wanted.MatchString(describe(r)) {
+			onward.ServeHTTP(w, r)
+			return
+		}
+		answerAfter(w, r, onward, func([]byte) { done.Do(act) })
+	})
+}
+
+// describe returns a request's method, path and body on one line.
+func describe(r *http.Request) string {
+	body, _ := io.ReadAll(r.Body) // the API server refuses one that is cut short
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return r.Method + " " + r.URL.Path + " " + strings.ReplaceAll(string(body), "\n", " ")
 }

@@ -30,7 +30,7 @@ func TestExistingWithAllThatItCanBeGiven(t *testing.T) {
 	})
 	defer s.staysAsItIs()()
 
-	s.run("--canary-nodes", canaries, "--storage-class", zonalClass, "--config", "config.yaml").withFile("config.yaml", s.powerConfig(func() {})).
+	s.run("--canary-nodes", canaries, "--storage-class", zonalClass, "--config", "config.yaml").withFile("config.yaml", s.powerConfig()).
 		passes(anywhere, onHostPorts, onTwoCanaries, onThreeCanaries, withPower, withStorage, onVirtualNodes)
 }
 

@@ -117,8 +117,7 @@ func (s *site) autoscale() {
 }
 
 // powerConfig returns a configuration whose commands switch the simulated nodes, through a pipe.
-// afterOff is called once a node has lost its power.
-func (s *site) powerConfig(afterOff func()) string {
+func (s *site) powerConfig() string {
 	path := filepath.Join(s.t.TempDir(), "power")
 	s.Expect(syscall.Mkfifo(path, 0o600)).To(Succeed())
 	pipe, err := os.OpenFile(path, os.O_RDWR, 0)
@@ -128,7 +127,6 @@ func (s *site) powerConfig(afterOff func()) string {
 		for lines := bufio.NewScanner(pipe); lines.Scan(); {
 			if node, off := strings.CutPrefix(lines.Text(), "off "); off {
 				_ = s.simulated.PowerOff(s.ctx, node) // the run proves it
-				afterOff()
 			} else {
 				_ = s.simulated.PowerOn(s.ctx, node)
 			}

@@ -27,7 +27,7 @@ import (
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
-const shop = metav1.NamespaceDefault
+const drained = metav1.NamespaceDefault
 
 // mix has the replicas of each workload.
 var mix = map[string]int{"web": 3, "single": 1, "tight": 1, "homeless": 1, "db": 2, "agent": 2, "bare": 1}
@@ -65,7 +65,7 @@ func TestKindDrainsAsItsTwinDid(t *testing.T) {
 	foretold, stalls := map[string][]string{}, map[string]string{}
 	for _, found := range report.Findings {
 		g.Expect(found.Severity).NotTo(Equal("unknown"), found.Message)
-		if path.Base(path.Dir(found.Object)) != shop {
+		if path.Base(path.Dir(found.Object)) != drained {
 			g.Expect(found.Severity).To(Equal("risk"), found.Message)
 			continue
 		}
@@ -98,13 +98,13 @@ func (d *realDrain) deployMix(workers []string) {
 	}
 	protect := func(name string, minAvailable int32) {
 		meta, selector, _ := template(name)
-		d.Expect(d.client.PolicyV1().PodDisruptionBudgets(shop).Create(d.ctx, &policyv1.PodDisruptionBudget{
+		d.Expect(d.client.PolicyV1().PodDisruptionBudgets(drained).Create(d.ctx, &policyv1.PodDisruptionBudget{
 			ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector, MinAvailable: new(intstr.FromInt32(minAvailable))},
 		}, options)).Error().NotTo(HaveOccurred())
 	}
 	deploy := func(name string, replicas int32, change ...workload.Option) {
 		meta, selector, pod := template(name, change...)
-		d.Expect(apps.Deployments(shop).Create(d.ctx, &appsv1.Deployment{
+		d.Expect(apps.Deployments(drained).Create(d.ctx, &appsv1.Deployment{
 			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: pod},
 		}, options)).Error().NotTo(HaveOccurred())
 	}
@@ -117,14 +117,14 @@ func (d *realDrain) deployMix(workers []string) {
 	deploy("homeless", 1, workload.Select("disk", "ssd"))
 
 	meta, selector, pod := template("db")
-	d.Expect(apps.StatefulSets(shop).Create(d.ctx, &appsv1.StatefulSet{
+	d.Expect(apps.StatefulSets(drained).Create(d.ctx, &appsv1.StatefulSet{
 		ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: new(int32(2)), Selector: selector, Template: pod},
 	}, options)).Error().NotTo(HaveOccurred())
 	protect("db", 1)
 	meta, selector, pod = template("agent")
-	d.Expect(apps.DaemonSets(shop).Create(d.ctx, &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: pod}}, options)).Error().NotTo(HaveOccurred())
+	d.Expect(apps.DaemonSets(drained).Create(d.ctx, &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: pod}}, options)).Error().NotTo(HaveOccurred())
 	meta, _, pod = template("bare")
-	d.Expect(d.client.CoreV1().Pods(shop).Create(d.ctx, &corev1.Pod{ObjectMeta: meta, Spec: pod.Spec}, options)).Error().NotTo(HaveOccurred())
+	d.Expect(d.client.CoreV1().Pods(drained).Create(d.ctx, &corev1.Pod{ObjectMeta: meta, Spec: pod.Spec}, options)).Error().NotTo(HaveOccurred())
 
 	d.Eventually(d.counts).Should(Equal(mix))
 	d.patch(workers[0], `{"metadata": {"labels": {"disk": null}}}`)
@@ -149,12 +149,12 @@ func (d *realDrain) drain(node string) {
 			if name == "" {
 				continue
 			}
-			budget, err := d.client.PolicyV1().PodDisruptionBudgets(shop).Get(d.ctx, name, metav1.GetOptions{})
+			budget, err := d.client.PolicyV1().PodDisruptionBudgets(drained).Get(d.ctx, name, metav1.GetOptions{})
 			if status := budget.Status; err == nil && len(status.DisruptedPods) == 0 && status.DisruptionsAllowed == 0 && int(status.CurrentHealthy) >= mix[name] {
 				if d.stalls[name] == "" {
 					d.stalls[name] = node
 				}
-				g.Expect(d.client.CoreV1().Pods(shop).Delete(d.ctx, pod.Name, metav1.DeleteOptions{})).To(Succeed())
+				g.Expect(d.client.CoreV1().Pods(drained).Delete(d.ctx, pod.Name, metav1.DeleteOptions{})).To(Succeed())
 			}
 		}
 		g.Expect(left).To(BeEmpty())
@@ -163,7 +163,7 @@ func (d *realDrain) drain(node string) {
 }
 
 func (d *realDrain) follow() {
-	changes, err := d.client.CoreV1().Pods(shop).Watch(d.ctx, metav1.ListOptions{})
+	changes, err := d.client.CoreV1().Pods(drained).Watch(d.ctx, metav1.ListOptions{})
 	if err != nil {
 		return // the counts then never match
 	}

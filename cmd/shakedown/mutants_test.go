@@ -66,11 +66,11 @@ func (m mutant) fate(i *invocation) string {
 	return "CAUGHT " + m.name + strings.Join(catchers, "")
 }
 
-// long leaves a slow test to "make mutants" or "make test-long".
+// long leaves a slow test to the make target that names it.
 func long(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
-		t.Skip("see make mutants and make test-long")
+		t.Skip("see the long make targets in docs/development.md")
 	}
 }
 

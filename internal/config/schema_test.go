@@ -43,6 +43,8 @@ func TestThePublishedSchemaAndTheReaderAgree(t *testing.T) {
 		sample(t, "v1-waivers.yaml"): true, "waivers:": true, "waivers: []": true, "waivers: {}": false, "waivers: [null]": false,
 		waiverWith("reason", "4711"): true, waiverWith("reason", "' '"): false, waiverWith("object", "''"): false,
 		waiverWith("code", "outages"): false, waiverWith("expires", "2027-13-01"): false, waiverWith("expires", "2027-1-1"): false,
+		sample(t, "v1-existing.yaml"): true, "require:": true, "require: node/sweep": false, "require: [sweep]": false, "evictableDaemonSets: [[a/b]]": false,
+		"powerOff: [a]": false, "{powerOff: a b, powerOn: [a]}": false, "{powerOff: [a, 1], powerOn: [a, null]}": false,
 		waiverWithout("code"): false, waiverWithout("object"): false, waiverWithout("reason"): false, waiverWithout("expires"): false,
 	} {
 		var document any // as the validator takes it

@@ -25,7 +25,7 @@ func visit(report reports.Report) string {
 	if watched := report.Visit.Bystanders; len(watched.Nodes) > 0 {
 		fmt.Fprintf(&text, "bystanders: watched %s on %s, %s\n", counted(watched.Pods, "pod"), strings.Join(watched.Nodes, ", "), watched.Checked)
 	}
-	if len(report.Leftovers) == 0 {
+	if report.Visit.CleanedUp {
 		fmt.Fprintf(&text, "nothing of the run is left in %q\n", report.Visit.Context)
 	}
 	return Plain(text.String())
@@ -35,7 +35,7 @@ func visit(report reports.Report) string {
 func (c *Console) Cleanup(left []string, place string) {
 	text := c.trouble(reports.Report{Leftovers: left})
 	if len(left) == 0 {
-		text = Plain("nothing of any run is left in "+place) + "\n"
+		text = Plain("nothing is left to undo in "+place) + "\n"
 	}
 	c.update(text, func() {})
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/shakedown/shakedown/internal/startup"
 )
 
-const bootLimit = 15 * time.Minute
+// BootLimit is how long a node may take to return once it has power.
+const BootLimit = 15 * time.Minute
 
 // PowerOff runs the user's command.
 func (c *Cluster) PowerOff(ctx context.Context, node string) error {
@@ -31,7 +32,7 @@ func (c *Cluster) PowerOn(ctx context.Context, node string) error {
 		return err
 	}
 	var pulse pulse
-	return startup.AwaitEvery(ctx, poll, bootLimit, node+" to boot", func(ctx context.Context) error { return pulse.check(ctx, c.client, node) })
+	return startup.AwaitEvery(ctx, poll, BootLimit, node+" to boot", func(ctx context.Context) error { return pulse.check(ctx, c.client, node) })
 }
 
 // switchPower keeps the command's arguments and output out of its error, since either may hold a password.

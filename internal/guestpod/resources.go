@@ -23,7 +23,7 @@ func fit(resources *corev1.ResourceRequirements, ranges []corev1.LimitRangeItem)
 	for _, usual := range modest {
 		least, most, ratio := bounds(usual.name, ranges)
 		asked, capped := milli(resources.Requests, usual.name), milli(resources.Limits, usual.name)
-		request := max(least, cmp.Or(asked, capped, min(usual.request, most)))
+		request := max(least, cmp.Or(asked, min(cmp.Or(capped, usual.request), most)))
 		limit := max(request, min(cmp.Or(capped, usual.limit), most))
 		if ratio > 0 {
 			limit = min(limit, request*(ratio/1000)) // a whole multiple stays a whole number of bytes

@@ -88,8 +88,7 @@ func (r *run) arrive(ctx context.Context) (err error) {
 
 // depart takes in the worker's account of its leaving.
 func (r *run) depart(departure existing.Departure) {
-	r.mustLeave = false
-	r.report.Leftovers = append(r.report.Leftovers, departure.Leftovers...)
+	r.left(departure.Leftovers)
 	r.report.Visit.Changes, r.report.Visit.Bystanders = departure.Changes, departure.Bystanders
 	if harm := departure.Bystanders.Harm; harm != "" { // it may have come after the last spec
 		r.problem(bystander.Stopped + harm)
@@ -99,7 +98,11 @@ func (r *run) depart(departure existing.Departure) {
 // leave cleans up in the place of a worker that has not.
 func (r *run) leave(ctx context.Context) {
 	if r.mustLeave {
-		r.mustLeave = false
-		r.report.Leftovers = append(r.report.Leftovers, r.plan.Target.Sweep(context.WithoutCancel(ctx))...)
+		r.left(r.plan.Target.Sweep(context.WithoutCancel(ctx)))
 	}
+}
+
+func (r *run) left(leftovers []string) {
+	r.mustLeave, r.report.Visit.CleanedUp = false, len(leftovers) == 0
+	r.report.Leftovers = append(r.report.Leftovers, leftovers...)
 }

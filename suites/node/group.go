@@ -63,9 +63,13 @@ func (s *sweep) deploy(ctx context.Context, nodes []corev1.Node) (probes []*prob
 		}
 	}
 	for _, p := range probes {
+		var tolerations []corev1.Toleration
+		for _, taint := range objects.NoExecute(p.node.Spec.Taints) { // no other matters to a pod that is born on its node
+			tolerations = append(tolerations, objects.Tolerating(taint))
+		}
 		s.serial++
 		p.workload = s.f.Deploy(ctx, fmt.Sprint("sweep-", s.serial),
-			workload.As(workload.BarePods), workload.OnNode(p.node.Name), workload.TolerateEverything(), workload.MilliCPU(1))
+			workload.As(workload.BarePods), workload.OnNode(p.node.Name), workload.Tolerate(tolerations...), workload.MilliCPU(1))
 	}
 	return probes
 }
@@ -99,22 +103,18 @@ func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
 	})
 }
 
-// reachPods has each probe ask the next two, and returns those that are not to blame for a failure.
+// reachPods returns the probes that are not to blame for a failure.
 func (s *sweep) reachPods(ctx context.Context, probes []*probe) []*probe {
 	s.f.By("reach pods on other nodes")
 	if len(probes) == 1 {
 		s.f.Note(probes[0].node.Name + " had no pod on another node to reach")
 	}
-	peers := min(2, len(probes)-1)
-	var trials []*trial
-	for i, p := range probes {
-		for step := range peers {
-			peer := probes[(i+1+step)%len(probes)]
-			trials = append(trials, &trial{from: p, to: peer, try: func() string { return s.ask(ctx, p, peer.pod.Status.PodIP, peer) }})
-		}
+	trials := ring(probes)
+	for _, t := range trials {
+		t.try = func() string { return s.ask(ctx, t.from, t.to.pod.Status.PodIP, t.to) }
 	}
 	failed := failing(ctx, s.f, trials)
-	blamed := culprits(probes, failed, peers)
+	blamed := culprits(probes, failed)
 	for _, t := range failed {
 		switch {
 		case blamed[t.from]:
@@ -128,8 +128,20 @@ func (s *sweep) reachPods(ctx context.Context, probes []*probe) []*probe {
 	return slices.DeleteFunc(probes, func(p *probe) bool { return blamed[p] })
 }
 
+func peers(probes []*probe) int { return min(2, len(probes)-1) }
+
+// ring has a path from each probe to the next two.
+func ring(probes []*probe) (paths []*trial) {
+	for i, p := range probes {
+		for step := range peers(probes) {
+			paths = append(paths, &trial{from: p, to: probes[(i+1+step)%len(probes)]})
+		}
+	}
+	return paths
+}
+
 // culprits are the probes that failed on all of their paths out, or on all of those in.
-func culprits(probes []*probe, failed []*trial, paths int) map[*probe]bool {
+func culprits(probes []*probe, failed []*trial) map[*probe]bool {
 	out, in := map[*probe]int{}, map[*probe]int{}
 	for _, t := range failed {
 		out[t.from]++
@@ -137,7 +149,7 @@ func culprits(probes []*probe, failed []*trial, paths int) map[*probe]bool {
 	}
 	blamed := map[*probe]bool{}
 	for _, p := range probes {
-		blamed[p] = paths > 0 && max(out[p], in[p]) == paths
+		blamed[p] = len(failed) > 0 && max(out[p], in[p]) == peers(probes)
 	}
 	return blamed
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -34,10 +33,6 @@ var _ = framework.Spec("node/sweep", "every Ready node starts a pod that resolve
 		for _, why := range slices.Sorted(maps.Keys(s.passedOver)) {
 			f.Note(fmt.Sprintf("not swept, since %s: %s", why, strings.Join(s.passedOver[why], ", ")))
 		}
-		if f.By("judge every node"); len(s.faults) > 0 {
-			ginkgo.Fail(describe(s.faults))
-		}
-
 		f.Given("some node was swept, and every one that was asked for", func() {
 			Expect(s.swept).To(BeNumerically(">", 0), "want a node that can run our pods")
 			if f.Batch != "" {
@@ -82,6 +77,7 @@ func (s *sweep) blame(ctx context.Context, p *probe, what string) {
 		return
 	}
 	s.faults = append(s.faults, fault{fmt.Sprintf("%s (kubelet %s)", p.node.Name, p.node.Status.NodeInfo.KubeletVersion), what})
+	s.f.FailLater(describe(s.faults))
 }
 
 func (s *sweep) gone(ctx context.Context, p *probe) bool {

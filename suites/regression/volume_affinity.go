@@ -64,6 +64,13 @@ func deployWithVolumeOn(ctx context.Context, f *framework.Fixture, name string, 
 		}}}},
 	}}
 	f.CreateClusterWide(ctx, volume)
+	// A claim that overtakes its volume waits for the controller's next round.
+	f.Given("the controller has seen the volume", func() {
+		Eventually(ctx, func() corev1.PersistentVolumePhase {
+			f.Must(f.Client.Resources().Get(ctx, volume.Name, "", volume), "read the volume")
+			return volume.Status.Phase
+		}).Should(Equal(corev1.VolumeAvailable), "want the volume Available")
+	})
 	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
 		VolumeName: volume.Name, StorageClassName: new(""), AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size},
 	}}
