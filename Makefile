@@ -52,7 +52,7 @@ test-existing:
 	$(OFFLINE) go test -short -count 1 -timeout 30m -tags kind -run '^TestKindAsAnExistingCluster$$' ./cmd/shakedown
 
 test-safety:
-	go test -count 1 -timeout 45m -run '^TestExisting' ./cmd/shakedown
+	go test -count 1 -parallel 4 -timeout 45m -run '^TestExisting' ./cmd/shakedown
 
 test-openstack:
 	hack/openstack/run go test -p 1 -count 1 -tags openstack -run '^Test(Contract|ZunClient)' ./internal/standin ./cmd/shakedown

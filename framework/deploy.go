@@ -13,6 +13,7 @@ import (
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/guestpod"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -77,6 +78,9 @@ func (w *Workload) Placement(ctx context.Context) placement.Placement {
 	for _, pod := range pods.Items {
 		switch {
 		case pod.DeletionTimestamp != nil:
+		case w.manners != nil && !w.f.filled && w.definition.Kind != workload.BarePods && objects.TurnedAway(&pod):
+			// Its controller would make more, as fast as they are refused.
+			w.f.giveUp("set-up failed: ", pod.Spec.NodeName+" has no room beside other people's pods")
 		case pod.Annotations[revisionAnnotation] == strconv.Itoa(w.revision):
 			result.Pods = append(result.Pods, pod)
 		default:

@@ -34,15 +34,30 @@ func (w *Workload) Expose(ctx context.Context) *corev1.Service {
 // It needs clusters.Kubelet.
 func (f *Fixture) Exec(ctx context.Context, pod corev1.Pod, command ...string) (string, error) {
 	ginkgo.GinkgoHelper()
-	ctx, cancel := context.WithTimeout(ctx, f.patience())
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	err := f.Client.Resources().ExecInPod(ctx, pod.Namespace, pod.Name, pod.Spec.Containers[0].Name, command, &stdout, &stderr)
+	stdout, stderr, err := f.exec(ctx, pod, command...)
 	if exit, ran := errors.AsType[exec.ExitError](err); ran {
-		return "", fmt.Errorf("exit status %d: %s", exit.ExitStatus(), strings.TrimSpace(stderr.String()))
+		return "", fmt.Errorf("exit status %d: %s", exit.ExitStatus(), stderr)
 	}
 	f.Must(err, "run a command in "+pod.Name+" on "+pod.Spec.NodeName)
-	return strings.TrimSpace(stdout.String()), nil
+	return stdout, nil
+}
+
+// CanExec reports whether Exec gets through to the pod, for a spec that has other nodes to go on with.
+func (f *Fixture) CanExec(ctx context.Context, pod corev1.Pod) bool {
+	ginkgo.GinkgoHelper()
+	_, _, err := f.exec(ctx, pod, "true")
+	if ctx.Err() != nil || forbidden(err) {
+		f.Must(err, "run a command in "+pod.Name)
+	}
+	return err == nil
+}
+
+func (f *Fixture) exec(ctx context.Context, pod corev1.Pod, command ...string) (stdout, stderr string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, f.patience())
+	defer cancel()
+	var output, complaints bytes.Buffer
+	err = f.Client.Resources().ExecInPod(ctx, pod.Namespace, pod.Name, pod.Spec.Containers[0].Name, command, &output, &complaints)
+	return strings.TrimSpace(output.String()), strings.TrimSpace(complaints.String()), err
 }
 
 // Request sends an HTTP request from a pod, and returns the name of the pod that answered.
@@ -50,7 +65,11 @@ func (f *Fixture) Exec(ctx context.Context, pod corev1.Pod, command ...string) (
 func (f *Fixture) Request(ctx context.Context, from corev1.Pod, host string, port int) (string, error) {
 	ginkgo.GinkgoHelper()
 	// Some builds of busybox crash on wget's own -T.
-	return f.Exec(ctx, from, "timeout", "5", "wget", "-q", "-O", "-", "http://"+net.JoinHostPort(host, strconv.Itoa(port)))
+	answer, err := f.Exec(ctx, from, "timeout", "5", "wget", "-q", "-O", "-", "http://"+net.JoinHostPort(host, strconv.Itoa(port)))
+	if mentions(err, "exit status 143:") { // SIGTERM
+		err = errors.New("no answer in 5s")
+	}
+	return answer, err
 }
 
 // Resolve returns the address that a name has in a pod, or "" if it has none there.

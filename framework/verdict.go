@@ -39,7 +39,7 @@ func (f *Fixture) conclude(ctx context.Context) {
 		doubt, _, _ = strings.Cut(cause.Error(), "; its log ends")
 	}
 	if f.guest != nil && outcome.State == types.SpecStateFailed {
-		doubt = cmp.Or(doubt, judge.Crowding(history, f.filled))
+		doubt = cmp.Or(doubt, judge.Crowding(history, f.filled), judge.Meddling(history))
 	}
 	var message string
 	spec.Verdict, message = decide(outcome, f.premise, doubt)

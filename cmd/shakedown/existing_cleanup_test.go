@@ -109,7 +109,7 @@ func TestExistingIsLeftAsItWasAfterAKill(t *testing.T) {
 		points, kinds = 3, []string{"a taint", "a cordon", "a PersistentVolume"}
 	}
 	cluster := simulatedSite(t, embedded.Options{})
-	cluster.provision(t.TempDir())
+	cluster.provision(t.TempDir(), corev1.LabelTopologyZone)
 	cluster.autoscale()
 	config := cluster.powerConfig()
 	for point := range points {
@@ -143,7 +143,8 @@ func TestExistingIsCleanedUp(t *testing.T) {
 			node.Spec.Unschedulable, node.Spec.Taints = true, append(node.Spec.Taints, theirTaint)
 		})
 
-		report := s.run("--focus", "^lifecycle/create-flow$").passes([]string{"lifecycle/create-flow"}).report()
+		report := s.commandAs(s.token("shakedown", "shakedown-canaries"), "run", "--cluster", "existing", "--yes", "--focus", "^lifecycle/create-flow$").
+			passes([]string{"lifecycle/create-flow"}).report()
 		s.Expect(report.Visit.Recovered).To(ContainElements("undone: cordon "+b, "not in force, so left as it is: cordon "+a))
 		s.Expect(s.node(a).Spec).To(SatisfyAll(HaveField("Unschedulable", true), HaveField("Taints", ContainElement(theirTaint))))
 		s.edit(a, func(node *corev1.Node) {
@@ -160,12 +161,11 @@ func TestExistingIsCleanedUp(t *testing.T) {
 			<-release
 		})
 		first := s.onCanaries("taint/no-schedule").start()
-		s.Eventually(reached).Should(BeClosed())
+		defer close(release)
+		s.Eventually(reached).WithTimeout(time.Minute).Should(BeClosed())
 		s.run().isRefusedLike("another run is at work")
 		s.command("cleanup").isRefusedLike("another run is at work")
-		first.pressCtrlC()
-		defer close(release)
-		first.exits(130)
+		first.pressCtrlC().exits(130)
 	})
 
 	for name, want := range map[string]int{"shakedown": -1, wire.WorkerRole: 3} {
@@ -218,7 +218,9 @@ func TestExistingIsCleanedUp(t *testing.T) {
 		lease := s.leaveJournal(fmt.Sprintf(`{"schemaVersion": 1, "entries": [
 			{"what": "one", "change": {"created": {"kind": "Namespace", "name": "shop"}}},
 			{"what": "two", "change": {"created": {"kind": "Namespace", "name": "shakedown-theirs"}}},
-			{"what": "three", "change": {"node": %q, "taint": {"key": %q, "effect": "NoSchedule", "after": "shop"}}}]}`, s.workers[2], theirTaint.Key))
+			{"what": "three", "change": {"node": %q, "taint": {"key": %q, "effect": "NoSchedule", "after": "shop"}}},
+			{"what": "four", "change": {"node": %[1]q, "taint": {"key": "shakedown.test/x", "effect": "NoExecute", "before": ""}}},
+			{"what": "five", "change": {"node": %[3]q, "cordon": {"before": false, "after": true}}}]}`, s.workers[2], theirTaint.Key, s.workers[3]))
 		s.Expect(s.command("cleanup").start().exits(4).stdout()).To(MatchRegexp(`(?s)three: .* no such change.*two: it lacks the label.*one: .* no such change`))
 		s.Expect(s.run().start().exits(4).report().Count(reports.Pass)).To(BeZero())
 		s.Expect(errors.Join(s.api.Delete(s.ctx, theirs), s.api.Delete(s.ctx, lease))).To(Succeed())

@@ -17,7 +17,6 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -90,14 +89,18 @@ func changes(r *http.Request) bool {
 
 // once calls act after the first change that matches, before the command hears of it. The request's body is in the text.
 func (s *site) once(pattern string, act func()) {
-	var done sync.Once
+	var done atomic.Bool
 	wanted := regexp.MustCompile(pattern)
 	s.gate.intercept(func(w http.ResponseWriter, r *http.Request, onward http.Handler) {
 		if !changes(r) || !wanted.MatchString(describe(r)) {
 			onward.ServeHTTP(w, r)
 			return
 		}
-		answerAfter(w, r, onward, func([]byte) { done.Do(act) })
+		answerAfter(w, r, onward, func([]byte) {
+			if !done.Swap(true) {
+				act()
+			}
+		})
 	})
 }
 

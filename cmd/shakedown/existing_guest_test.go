@@ -59,12 +59,37 @@ func TestExistingIsAGoodGuest(t *testing.T) {
 			withFile("config.yaml", "require: [taint/no-execute]").start().exits(3)
 		s.Expect(i.report().Problems).To(ConsistOf(MatchRegexp("taint/no-execute is required.* DaemonSet shop/logs")))
 		check()
+		if testing.Short() {
+			return
+		}
 
-		long(t)
 		before := s.readyPods("logs")
 		s.run("--canary-nodes", canaries, "--focus", "^taint/no-execute$", "--config", "config.yaml").
 			withFile("config.yaml", "evictableDaemonSets: [shop/logs]").passes([]string{"taint/no-execute"})
 		s.Expect(s.readyPods("logs")).To(SatisfyAll(HaveLen(len(before)), Not(ContainElement(HaveField("UID", on(before, s.workers[0]).UID)))))
+	})
+
+	t.Run("a DaemonSet that cannot return to a canary is not waited for, and the report says so", func(t *testing.T) {
+		long(t)
+		s := cluster.in(t)
+		for _, canary := range s.workers[:2] {
+			s.edit(canary, func(node *corev1.Node) { node.Spec.Taints = nil })
+		}
+		set := s.addDaemonSet("plain")
+		s.offer(s.workers[:2]...)
+		report := s.run("--canary-nodes", canaries, "--focus", "^taint/no-execute$", "--config", "config.yaml").
+			withFile("config.yaml", "evictableDaemonSets: [shop/plain]").passes([]string{"taint/no-execute"}).report()
+		s.Expect(report.Visit.Changes).To(ContainElement(HavePrefix("evict shop/plain from worker-a-1, where it returns only")))
+		s.Expect(s.api.Delete(s.ctx, set)).To(Succeed())
+		s.Eventually(s.readyPods).WithArguments("plain").Should(BeEmpty())
+	})
+
+	t.Run("a failure on a node that someone cordons meanwhile is no failure of the cluster", func(t *testing.T) {
+		long(t)
+		s := cluster.in(t)
+		s.once(`^POST /api/v1/namespaces `, func() { s.editForNow(s.workers[0], func(node *corev1.Node) { node.Spec.Unschedulable = true }) })
+		i := s.run("--focus", "^spread/required-apart$").start().exits(3)
+		s.Expect(i.spec("spread/required-apart").Reason).To(HavePrefix("someone cordoned, tainted or deleted worker-a-1"))
 	})
 
 	t.Run("a DaemonSet that comes during the run is not evicted either", func(t *testing.T) {

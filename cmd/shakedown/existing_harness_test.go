@@ -272,7 +272,8 @@ func (s *site) staysAsItIs() func() {
 func (i *invocation) passes(ids ...[]string) *invocation {
 	i.t.Helper()
 	var passed []string
-	for _, spec := range i.start().exits(0).report().Specs {
+	i.Eventually(i.start().session.Exited).WithTimeout(4 * patience).Should(BeClosed())
+	for _, spec := range i.exits(0).report().Specs {
 		if spec.Verdict != reports.Skipped {
 			passed = append(passed, spec.ID)
 		}

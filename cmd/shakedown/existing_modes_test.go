@@ -21,7 +21,7 @@ import (
 func TestExistingWithAllThatItCanBeGiven(t *testing.T) {
 	long(t)
 	s := simulatedSite(t, embedded.Options{})
-	s.provision(t.TempDir())
+	s.provision(t.TempDir(), corev1.LabelTopologyZone)
 	s.Expect(s.api.DeleteAllOf(s.ctx, &appsv1.Deployment{}, ctrlclient.InNamespace(shop), ctrlclient.MatchingLabels{"app": "web-0"})).To(Succeed())
 	s.Eventually(s.readyPods).WithArguments("web-0").Should(BeEmpty())
 	s.offer(s.workers[2]) // with their taint still on it
@@ -36,18 +36,21 @@ func TestExistingWithAllThatItCanBeGiven(t *testing.T) {
 
 // The fence depends on how a release's scheduler counts the nodes outside it.
 func TestExistingOnOlderReleases(t *testing.T) {
-	for _, release := range []string{"1.24.3", "1.29.4", "1.30.3", "1.32.3"} {
+	t.Parallel()
+	for _, release := range []string{"1.24.3", "1.29.4", "1.31.4"} {
 		t.Run(release, func(t *testing.T) {
 			long(t)
 			s := simulatedSite(t, embedded.Options{Options: clusters.Options{Kubernetes: release}})
+			s.provision(t.TempDir(), corev1.LabelHostname)
 			defer s.staysAsItIs()()
-			counting := []string{"drain/cordon", "taint/no-execute", "taint/tolerate-every-taint"}
-			s.run("--canary-nodes", canaries, "--focus", only(anywhere, onHostPorts, counting)).passes(anywhere, onHostPorts, counting)
+			counting := []string{"drain/cordon", "taint/no-execute", "volume/zone-conflict"}
+			s.run("--canary-nodes", canaries, "--storage-class", zonalClass, "--focus", only(anywhere, onHostPorts, counting)).passes(anywhere, onHostPorts, counting)
 		})
 	}
 }
 
 func TestExistingFailsWhereTheSchedulerIsBroken(t *testing.T) {
+	t.Parallel()
 	for plugin, ids := range map[string][]string{
 		"InterPodAffinity": {"affinity/pod-apart", "affinity/pod-together", "spread/required-apart"},
 		"TaintToleration":  {"taint/as-found", "taint/control-plane-excluded"},
@@ -58,7 +61,7 @@ func TestExistingFailsWhereTheSchedulerIsBroken(t *testing.T) {
 			long(t)
 			off := schedulerHeader + "profiles: [{plugins: {multiPoint: {disabled: [{name: " + plugin + "}]}}}]"
 			s := simulatedSite(t, embedded.Options{Options: clusters.Options{SchedulerConfig: []byte(off)}})
-			s.provision(t.TempDir())
+			s.provision(t.TempDir(), corev1.LabelTopologyZone)
 			defer s.staysAsItIs()()
 			i := s.run("--storage-class", zonalClass, "--focus", only(ids)).start().exits(1)
 			i.Expect(i.report().Specs).To(HaveEach(HaveField("Verdict", reports.Fail)))

@@ -35,8 +35,8 @@ const (
 	sharedFolder = "/disks"
 )
 
-// provision serves a class whose volumes are made in the zone of their first pod, as folders of disks.
-func (s *site) provision(disks string) {
+// provision serves a class whose volumes are folders of disks, within reach of the nodes that share that label with their first pod's.
+func (s *site) provision(disks, key string) {
 	s.create(&storagev1.StorageClass{
 		ObjectMeta: metav1.ObjectMeta{Name: zonalClass}, Provisioner: provisioner, VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 	})
@@ -49,9 +49,10 @@ func (s *site) provision(disks string) {
 			var volumes corev1.PersistentVolumeList
 			_, _ = s.api.List(ctx, &claims), s.api.List(ctx, &volumes)
 			for _, claim := range claims.Items {
-				if node := claim.Annotations[storagehelpers.AnnSelectedNode]; node != "" && claim.Spec.VolumeName == "" {
+				var node corev1.Node
+				if claim.Spec.VolumeName == "" && s.api.Get(ctx, types.NamespacedName{Name: claim.Annotations[storagehelpers.AnnSelectedNode]}, &node) == nil {
 					_ = os.Mkdir(filepath.Join(disks, string(claim.UID)), 0o755)
-					_ = s.api.Create(ctx, volumeFor(claim, s.node(node).Labels[corev1.LabelTopologyZone]))
+					_ = s.api.Create(ctx, volumeFor(claim, key, node.Labels[key]))
 				}
 			}
 			for _, volume := range volumes.Items {
@@ -63,7 +64,7 @@ func (s *site) provision(disks string) {
 	})
 }
 
-func volumeFor(claim corev1.PersistentVolumeClaim, zone string) *corev1.PersistentVolume {
+func volumeFor(claim corev1.PersistentVolumeClaim, key, value string) *corev1.PersistentVolume {
 	return &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: "pvc-" + string(claim.UID), Annotations: map[string]string{storagehelpers.AnnDynamicallyProvisioned: provisioner}},
 		Spec: corev1.PersistentVolumeSpec{
@@ -72,7 +73,7 @@ func volumeFor(claim corev1.PersistentVolumeClaim, zone string) *corev1.Persiste
 			ClaimRef:                      &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name, UID: claim.UID},
 			PersistentVolumeSource:        corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: sharedFolder + "/" + string(claim.UID)}},
 			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelTopologyZone, Operator: corev1.NodeSelectorOpIn, Values: []string{zone}}},
+				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{value}}},
 			}}}},
 		},
 	}

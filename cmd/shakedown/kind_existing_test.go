@@ -70,7 +70,7 @@ func kindSite(t *testing.T) *site {
 		s.Expect(s.api.List(s.ctx, &pods)).To(Succeed())
 		return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return objects.PodReady(&pod) && pod.DeletionTimestamp == nil })
 	}).Should(BeEmpty())
-	s.provision(disks)
+	s.provision(disks, corev1.LabelTopologyZone)
 	return s
 }
 

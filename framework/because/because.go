@@ -58,7 +58,7 @@ func Skew(nodes int) Cause {
 
 // VolumeElsewhere means that the nodes do not match the node affinity of the pod's volume.
 func VolumeElsewhere(nodes int) Cause {
-	return cause(nodes, "a volume node affinity conflict", `node\(s\) (had volume node affinity conflict|didn't match PersistentVolume's node affinity)`)
+	return cause(nodes, volumeElsewhere, `node\(s\) (had volume node affinity conflict|didn't match PersistentVolume's node affinity)`)
 }
 
 // NoClaim means that the pod's claim does not exist. The scheduler then looks at no node.
@@ -66,12 +66,21 @@ func NoClaim(name string) Cause {
 	return Cause{"the missing claim " + name, regexp.MustCompile(`persistentvolumeclaim "` + regexp.QuoteMeta(name) + `" not found`), uncounted}
 }
 
-const uncounted = -1
+const (
+	uncounted       = -1
+	volumeElsewhere = "a volume node affinity conflict"
+)
+
+var volumeNodeNotNamed = regexp.MustCompile(`didn't satisfy plugin\(s\) \[[^]]*VolumeBinding[^]]*\] simultaneously`)
 
 // Explains reports whether the scheduler's message gives this cause for exactly that many nodes.
 func (c Cause) Explains(message string) bool {
 	// Preemption appends a tally of its own.
 	message, _, _ = strings.Cut(message, "preemption:")
+	// Some releases pick a local volume's node ahead of all others, as they do the nodes that a pod names.
+	if c.what == volumeElsewhere && volumeNodeNotNamed.MatchString(message) {
+		return true
+	}
 	if c.nodes == uncounted {
 		return c.wording.MatchString(message)
 	}

@@ -28,7 +28,11 @@ func (c *Comparison) compareQuantiles(thresholds Thresholds) {
 	for _, pair := range c.sloPairs() {
 		before, after := pair[0], pair[1]
 		if before.Samples > 0 && after.Samples == 0 {
-			c.say(Note, sloName(after), "has samples before, and none after")
+			kind := Note
+			if unlike == "" && before.Samples >= thresholds.Samples { // the same specs should give the same samples
+				kind = Doubt
+			}
+			c.say(kind, sloName(after), "has samples before, and none after")
 		}
 		if after.Unfinished > before.Unfinished {
 			kind := Doubt

@@ -1,11 +1,15 @@
 package compare
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
 )
+
+// sweep is the one spec whose failure stands for any number of faults. Its reason names their nodes.
+const sweep = "node/sweep"
 
 // An outcome is that of a spec, or of an SLO's limits, on one side.
 type outcome struct {
@@ -59,6 +63,10 @@ func (c *Comparison) compareSpecs() {
 	if len(added) > 0 {
 		c.say(Note, "", "passed after, with no verdict before: "+some(added))
 	}
+	// No spec fails for a node that is not Ready.
+	if was, is := c.Before.Visit, c.After.Visit; was != nil && is != nil && len(is.NotReady) > len(was.NotReady) {
+		c.say(Doubt, "", fmt.Sprintf("nodes that are not Ready went from %d to %d: %s", len(was.NotReady), len(is.NotReady), some(is.NotReady)))
+	}
 	if c.Specs == 0 {
 		c.say(Doubt, "", "nothing to compare: no spec passed or failed in both")
 	}
@@ -74,6 +82,8 @@ func (c *Comparison) compareOutcomes(subject string, before, after outcome) {
 		c.say(Fixed, subject, text, details...)
 	case before.verdict == reports.Fail && after.verdict == reports.Fail && before.reason == after.reason:
 		c.say(Standing, subject, "failed in both", after.reason)
+	case before.verdict == reports.Fail && after.verdict == reports.Fail && subject == sweep:
+		c.say(Doubt, subject, "failed in both, but not on the same nodes", details...)
 	case before.verdict == reports.Fail && after.verdict == reports.Fail:
 		c.say(Standing, subject, "failed in both", details...)
 	case after.verdict == reports.Pass:

@@ -141,3 +141,16 @@ func TestTheGravestChangeComesLast(t *testing.T) {
 	after := run(reports.Spec{ID: "a", Verdict: fail}, reports.Spec{ID: "b", Verdict: pass})
 	NewWithT(t).Expect(compared(t, before, after).Changes).To(HaveExactElements(HaveField("Kind", compare.Fixed), HaveField("Kind", compare.Regression)))
 }
+
+func TestNodesThatAreLostOrBreakAreNoPass(t *testing.T) {
+	notReady := func(nodes ...string) reports.Report {
+		return edited(withSpec(reports.Pass), func(report *reports.Report) { report.Visit = &reports.Visit{NotReady: nodes} })
+	}
+	expect(t, notReady("a"), notReady("b", "c"), reports.Inconclusive, "doubt : nodes that are not Ready went from 1 to 2")
+	expect(t, notReady("a"), notReady("b"), reports.Pass)
+
+	faulty := func(nodes string) reports.Report {
+		return run(reports.Spec{ID: "node/sweep", Verdict: reports.Fail, Reason: "got faults on " + nodes})
+	}
+	expect(t, faulty("a"), faulty("a, b"), reports.Inconclusive, "doubt node/sweep: failed in both, but not on the same nodes")
+}

@@ -24,7 +24,7 @@ func (t *Target) chooseCanaries(ctx context.Context, client kubernetes.Interface
 		return fmt.Errorf("--canary-nodes %q matches %d nodes: narrow it to %d, or allow them with --max-canaries %[2]d", t.Canaries, len(selected), t.MaxCanaries)
 	}
 	for _, n := range selected {
-		daemons, err := t.checkCanary(ctx, client, n.Node, t.earlierEntries())
+		daemons, err := t.checkCanary(ctx, client, n.Node, t.earlierEntries(), fromStorage)
 		if err != nil {
 			return err
 		}
@@ -47,7 +47,7 @@ func (t *Target) chooseCanaries(ctx context.Context, client kubernetes.Interface
 }
 
 // checkCanary refuses a node that we must not change, and returns the DaemonSets' pods on one that we may.
-func (t *Target) checkCanary(ctx context.Context, client kubernetes.Interface, node *corev1.Node, ours []*journal.Entry) ([]corev1.Pod, error) {
+func (t *Target) checkCanary(ctx context.Context, client kubernetes.Interface, node *corev1.Node, ours []*journal.Entry, how freshness) ([]corev1.Pod, error) {
 	switch {
 	case inControlPlane(node):
 		return nil, fmt.Errorf("%s is a node of the control plane, and cannot be a canary: narrow --canary-nodes", node.Name)
@@ -56,17 +56,33 @@ func (t *Target) checkCanary(ctx context.Context, client kubernetes.Interface, n
 	case !offered(node):
 		return nil, fmt.Errorf("%s lacks the taint of a canary: prepare it with: %s", node.Name, t.Preparation(node.Name))
 	}
-	pods, err := client.CoreV1().Pods(corev1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node.Name})
+	pods, err := podsOn(ctx, client, node.Name, how)
 	if err != nil {
-		return nil, fmt.Errorf("listing the pods on %s: %w", node.Name, err)
+		return nil, err
 	}
-	others := slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return ownsNamespace(ours, pod.Namespace) })
+	others := slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return ownsNamespace(ours, pod.Namespace) })
 	for _, pod := range others {
 		if daemonSetOf(&pod) == "" {
 			return nil, fmt.Errorf("the canary %s holds %s/%s, which is no DaemonSet's pod: empty it with: %s", node.Name, pod.Namespace, pod.Name, t.Preparation(node.Name))
 		}
 	}
 	return others, nil
+}
+
+// A freshness is a list's resource version. Before 1.31, one from storage has the API server read every pod of the cluster.
+type freshness string
+
+const (
+	fromStorage freshness = ""
+	fromCache   freshness = "0"
+)
+
+func podsOn(ctx context.Context, client kubernetes.Interface, node string, how freshness) ([]corev1.Pod, error) {
+	pods, err := client.CoreV1().Pods(corev1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node, ResourceVersion: string(how)})
+	if err != nil {
+		return nil, fmt.Errorf("listing the pods on %s: %w", node, err)
+	}
+	return pods.Items, nil
 }
 
 // daemonSetOf returns namespace/name, or "". It counts the kube-proxy that some clouds run as a static pod on every node.

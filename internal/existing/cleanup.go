@@ -52,9 +52,9 @@ func (t *Target) Arrive(ctx context.Context, say func(string)) (left []string, e
 	}
 	if len(left) > 0 {
 		_ = held.Release(context.WithoutCancel(ctx)) // or it expires
+		return left, nil
 	}
-	held.HandOver()
-	return left, nil
+	return nil, client.explain(held.HandOver(context.WithoutCancel(ctx)))
 }
 
 // Sweep is for the end of a run whose worker did not say that it had left. It names what is left.

@@ -17,20 +17,18 @@ type disturbed struct {
 	daemons map[daemon]bool
 }
 
-// A daemon is a DaemonSet on one node. It maps to whether it was Ready.
+// A daemon is a DaemonSet on one node. It maps to whether it should be Ready there again.
 type daemon struct{ set, node string }
 
 func daemonOf(pod *corev1.Pod) daemon { return daemon{daemonSetOf(pod), pod.Spec.NodeName} }
 
-func (d *disturbed) add(pods []corev1.Pod) {
+func (d *disturbed) add(pod *corev1.Pod, returns bool) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.daemons == nil {
 		d.daemons = map[daemon]bool{}
 	}
-	for _, pod := range pods {
-		d.daemons[daemonOf(&pod)] = d.daemons[daemonOf(&pod)] || objects.PodReady(&pod)
-	}
+	d.daemons[daemonOf(pod)] = d.daemons[daemonOf(pod)] || returns
 }
 
 func (d *disturbed) has(pod *corev1.Pod) bool {
@@ -40,18 +38,18 @@ func (d *disturbed) has(pod *corev1.Pod) bool {
 	return has
 }
 
-// forget takes the pods on a node, and forgets its daemons if all that were Ready are so again.
+// forget takes the pods on a node, and forgets those of its daemons that return, once all of them have.
 func (d *disturbed) forget(node string, pods []corev1.Pod) error {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	for each, wasReady := range d.daemons {
+	for each, returns := range d.daemons {
 		back := func(pod corev1.Pod) bool {
 			return daemonOf(&pod) == each && objects.PodReady(&pod) && pod.DeletionTimestamp == nil
 		}
-		if each.node == node && wasReady && !slices.ContainsFunc(pods, back) {
+		if each.node == node && returns && !slices.ContainsFunc(pods, back) {
 			return fmt.Errorf("the DaemonSet %s is not Ready on %s", each.set, node)
 		}
 	}
-	maps.DeleteFunc(d.daemons, func(each daemon, _ bool) bool { return each.node == node })
+	maps.DeleteFunc(d.daemons, func(each daemon, returns bool) bool { return each.node == node && returns })
 	return nil
 }

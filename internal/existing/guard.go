@@ -64,11 +64,17 @@ func (c *Cluster) Keep(ctx context.Context, entries ...*journal.Entry) error {
 		return fmt.Errorf("writing the journal: %w", err)
 	}
 	for _, entry := range entries {
-		if made := entry.Change.Created; (made == nil || made.Kind != journal.Namespace) && !slices.Contains(c.changes, entry.Fault) {
-			c.changes = append(c.changes, entry.Fault)
+		if made := entry.Change.Created; made == nil || made.Kind != journal.Namespace {
+			c.noteChange(entry.Fault)
 		}
 	}
 	return nil
+}
+
+func (c *Cluster) noteChange(change string) {
+	if !slices.Contains(c.changes, change) {
+		c.changes = append(c.changes, change)
+	}
 }
 
 // Drop takes entries out of the journal.
@@ -116,10 +122,18 @@ func (c *Cluster) journalled(match func(journal.Change) bool) bool {
 
 // guardCanary ends the run if the node is no longer ours to change, since the specs that are left could only be skipped.
 func (c *Cluster) guardCanary(ctx context.Context, change journal.Change) error {
+	var added corev1.Taint
+	if taint := change.Taint; taint != nil && taint.After != nil {
+		added = corev1.Taint{Key: taint.Key, Value: *taint.After, Effect: taint.Effect}
+	}
+	how := fromCache
+	if added.Effect == corev1.TaintEffectNoExecute || change.Outage != "" {
+		how = fromStorage
+	}
 	node, err := c.client.CoreV1().Nodes().Get(ctx, change.Node, metav1.GetOptions{})
 	var daemons []corev1.Pod
 	if err == nil {
-		daemons, err = c.target.checkCanary(ctx, c.client, node, c.lease.Entries())
+		daemons, err = c.target.checkCanary(ctx, c.client, node, c.lease.Entries(), how)
 	}
 	if err != nil {
 		if ctx.Err() == nil {
@@ -127,15 +141,21 @@ func (c *Cluster) guardCanary(ctx context.Context, change journal.Change) error 
 		}
 		return err
 	}
-	if taint := change.Taint; taint != nil && taint.After != nil {
-		added := corev1.Taint{Key: taint.Key, Value: *taint.After, Effect: taint.Effect}
-		if set := c.target.wouldEvict(daemons, added); set != "" {
-			return fmt.Errorf("%w: %s", ErrRefused, unevictable(set))
-		}
-		daemons = slices.DeleteFunc(daemons, func(pod corev1.Pod) bool { return !evicts(added, &pod) })
-	} else if change.Outage == "" {
-		return nil
+	if set := c.target.wouldEvict(daemons, added); set != "" {
+		return fmt.Errorf("%w: %s", ErrRefused, unevictable(set))
 	}
-	c.disturbed.add(daemons)
+	for _, pod := range daemons {
+		switch {
+		case change.Outage != "":
+			c.disturbed.add(&pod, objects.PodReady(&pod))
+		case !evicts(added, &pod):
+		case objects.Toleration(pod.Spec.Tolerations, objects.CanaryTaint) == nil:
+			c.disturbed.add(&pod, false)
+			c.noteChange(fmt.Sprintf("evict %s from %s, where it returns only once the canary taint is gone", daemonSetOf(&pod), node.Name))
+		default:
+			c.disturbed.add(&pod, objects.PodReady(&pod))
+			c.noteChange(fmt.Sprintf("evict %s from %s", daemonSetOf(&pod), node.Name))
+		}
+	}
 	return nil
 }

@@ -126,11 +126,11 @@ func (c *Cluster) settle(ctx context.Context) (canaries []*corev1.Node, err erro
 			if why := closed(node, true); why != "" {
 				return fmt.Errorf("%s is %s", name, why)
 			}
-			pods, err := c.client.CoreV1().Pods(corev1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + name})
+			pods, err := podsOn(ctx, c.client, name, fromCache)
 			if err != nil {
 				return err
 			}
-			if err := c.disturbed.forget(name, pods.Items); err != nil {
+			if err := c.disturbed.forget(name, pods); err != nil {
 				return err
 			}
 			canaries = append(canaries, node)

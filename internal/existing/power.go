@@ -1,6 +1,7 @@
 package existing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,12 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/internal/journal"
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/startup"
 )
@@ -32,7 +35,10 @@ func (c *Cluster) PowerOn(ctx context.Context, node string) error {
 		return err
 	}
 	var pulse pulse
-	return startup.AwaitEvery(ctx, poll, BootLimit, node+" to boot", func(ctx context.Context) error { return pulse.check(ctx, c.client, node) })
+	return startup.AwaitEvery(ctx, poll, BootLimit, node+" to boot", func(ctx context.Context) error {
+		_, silence := pulse.check(ctx, c.client, node)
+		return silence
+	})
 }
 
 // switchPower keeps the command's arguments and output out of its error, since either may hold a password.
@@ -53,22 +59,48 @@ func switchPower(ctx context.Context, key string, words []string, node string) e
 // A pulse tells a node that is back from one whose death Kubernetes has yet to notice.
 type pulse struct{ first string }
 
-func (p *pulse) check(ctx context.Context, client kubernetes.Interface, name string) error {
+// check returns errSilent until the node is back. It also returns the node, if there is one.
+func (p *pulse) check(ctx context.Context, client kubernetes.Interface, name string) (*corev1.Node, error) {
 	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return err
+	if apierrors.IsNotFound(err) {
+		return nil, errSilent
+	} else if err != nil {
+		return nil, err
 	}
 	heartbeat, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, name, metav1.GetOptions{})
 	if ctrlclient.IgnoreNotFound(err) != nil {
-		return err
+		return node, err
 	}
-	if p.first == "" {
-		p.first = heartbeat.ResourceVersion
+	if p.first = cmp.Or(p.first, heartbeat.ResourceVersion); heartbeat.ResourceVersion == p.first || !objects.NodeReady(node) {
+		return node, errSilent
 	}
-	if heartbeat.ResourceVersion == p.first || !objects.NodeReady(node) {
-		return errSilent
-	}
-	return nil
+	return node, nil
 }
 
 var errSilent = errors.New("the node is not back")
+
+// powerOn takes the command from the user alone. One from the journal would be anyone's to choose.
+func (r *restorer) powerOn(ctx context.Context, entry *journal.Entry) (outcome string, err error) {
+	name := entry.Change.Node
+	_, commanded := r.begun[entry]
+	r.pulses[name] = cmp.Or(r.pulses[name], &pulse{})
+	// A cloud may delete the Node of a machine that is only stopped.
+	node, silence := r.pulses[name].check(ctx, r.client, name)
+	switch {
+	case silence == nil && commanded:
+		return undone, nil
+	case silence == nil:
+		return notInForce, nil
+	case !errors.Is(silence, errSilent) || commanded:
+		return "", silence
+	case node != nil && !offered(node):
+		return "", fmt.Errorf("%w, and is no canary: %s", silence, byHand)
+	case len(r.settings.PowerOn) == 0:
+		return "", fmt.Errorf("%w: power it on, or give the --config that has powerOn; if it is gone for good, %s", silence, byHand)
+	}
+	if err := switchPower(ctx, "powerOn", r.settings.PowerOn, name); err != nil {
+		return "", hopeless{err}
+	}
+	r.begun[entry] = time.Now()
+	return "", silence
+}

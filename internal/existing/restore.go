@@ -9,7 +9,9 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/internal/journal"
@@ -22,6 +24,8 @@ const (
 	// restoreLimit also bounds the wait for a lost connection to return.
 	restoreLimit = 2 * time.Minute
 )
+
+const byHand = "see to it, and delete the Lease " + lease.Namespace + "/" + lease.Name
 
 // A hopeless error is one that waiting cannot mend.
 type hopeless struct{ error }
@@ -122,38 +126,26 @@ const (
 func (r *restorer) undo(ctx context.Context, entry *journal.Entry) (outcome string, err error) {
 	switch change := entry.Change; {
 	case !ours(change):
-		return "", hopeless{fmt.Errorf("shakedown makes no such change, and will not undo it: see to it, and delete the Lease %s/%s", lease.Namespace, lease.Name)}
+		return "", hopeless{fmt.Errorf("shakedown makes no such change, and will not undo it: %s", byHand)}
 	case change.Created != nil:
 		return r.remove(ctx, entry)
 	case change.Outage != "":
 		return r.powerOn(ctx, entry)
-	default:
-		reverted, err := journal.RestoreNode(ctx, r.client, change)
-		if reverted {
-			return undone, err
+	// What a run removes is its own, or comes back by itself. To put it back would let a journal add any taint.
+	case change.Taint != nil && change.Taint.After == nil, change.Label != nil && change.Label.After == nil:
+		return notInForce, nil
+	case change.Taint != nil && ofDeadNode(change.Taint):
+		if node, err := r.client.CoreV1().Nodes().Get(ctx, change.Node, metav1.GetOptions{}); err != nil || !change.Holds(node) {
+			return notInForce, ctrlclient.IgnoreNotFound(err)
+		} else if !offered(node) {
+			return "", errNoCanary
 		}
-		return notInForce, err
 	}
+	reverted, err := journal.RestoreNode(ctx, r.client, entry.Change)
+	if reverted {
+		return undone, err
+	}
+	return notInForce, err
 }
 
-// powerOn takes the command from the user alone. One from the journal would be anyone's to choose.
-func (r *restorer) powerOn(ctx context.Context, entry *journal.Entry) (outcome string, err error) {
-	node := entry.Change.Node
-	_, commanded := r.begun[entry]
-	r.pulses[node] = cmp.Or(r.pulses[node], &pulse{})
-	switch err := r.pulses[node].check(ctx, r.client, node); {
-	case err == nil && commanded:
-		return undone, nil
-	case err == nil || apierrors.IsNotFound(err):
-		return notInForce, nil
-	case !errors.Is(err, errSilent) || commanded:
-		return "", err
-	case len(r.settings.PowerOn) == 0:
-		return "", fmt.Errorf("%w: power it on, or give the --config that has powerOn", err)
-	}
-	if err := switchPower(ctx, "powerOn", r.settings.PowerOn, node); err != nil {
-		return "", hopeless{err}
-	}
-	r.begun[entry] = time.Now()
-	return "", errSilent
-}
+var errNoCanary = hopeless{errors.New("the node is no canary, so this may be someone else's doing: " + byHand)}

@@ -47,6 +47,11 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 		return err
 	}
 	t.choosePassive(nodes)
+	for _, n := range matching(nodes, "") {
+		if objects.CannotHost(n.Node) == objects.NotReady {
+			t.Visit.NotReady = append(t.Visit.NotReady, n.Name)
+		}
+	}
 	t.Cluster.SimulatedNodes = strings.HasPrefix(nodes[t.Hosts[0]].Status.NodeInfo.ContainerRuntimeVersion, "kwok")
 
 	t.Visit.Autoscaler = clues.Autoscaler()

@@ -31,7 +31,8 @@ func (m Manners) Apply(pod *corev1.PodSpec) {
 	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
 		for i := range containers {
 			if containers[i].Image == objects.Image {
-				containers[i].Image = cmp.Or(m.Image, objects.Image)
+				// With a tag of "latest" every start would be a pull, and no sample of start-up.
+				containers[i].Image, containers[i].ImagePullPolicy = cmp.Or(m.Image, objects.Image), corev1.PullIfNotPresent
 			}
 			fit(&containers[i].Resources, m.Limits)
 		}

@@ -55,7 +55,7 @@ func (j *Journal) EditNode(ctx context.Context, client kubernetes.Interface, fau
 func RestoreNode(ctx context.Context, client kubernetes.Interface, change Change) (reverted bool, err error) {
 	err = retry.RetryOnConflict(onConflict, func() error {
 		before, err := client.CoreV1().Nodes().Get(ctx, change.Node, metav1.GetOptions{})
-		if err != nil || change.Cordon != nil && cordonedByAnother(before) {
+		if err != nil || setByAnother(before, change) {
 			return err
 		}
 		if wanted := before.DeepCopy(); change.Revert(wanted) {
@@ -67,16 +67,22 @@ func RestoreNode(ctx context.Context, client kubernetes.Interface, change Change
 	return reverted, ctrlclient.IgnoreNotFound(err)
 }
 
-// cordonedByAnother asks the API server's own record, since a cordon does not say whose it is.
-func cordonedByAnother(node *corev1.Node) bool {
+// setByAnother asks the API server's own record about a cordon or an annotation, which do not say whose they are.
+func setByAnother(node *corev1.Node, change Change) bool {
 	return slices.ContainsFunc(node.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
 		var fields struct {
+			Metadata struct {
+				Annotations map[string]*struct{} `json:"f:annotations"`
+			} `json:"f:metadata"`
 			Spec struct {
 				Unschedulable *struct{} `json:"f:unschedulable"`
 			} `json:"f:spec"`
 		}
-		return entry.Manager != fieldManager && entry.FieldsV1 != nil &&
-			json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) == nil && fields.Spec.Unschedulable != nil
+		if entry.Manager == fieldManager || entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+			return false
+		}
+		return change.Cordon != nil && fields.Spec.Unschedulable != nil ||
+			change.Annotation != nil && fields.Metadata.Annotations["f:"+change.Annotation.Key] != nil
 	})
 }
 

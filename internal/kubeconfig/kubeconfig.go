@@ -18,14 +18,20 @@ import (
 // A Context is a kubeconfig of one context. It holds credentials, so it goes into no log and no report.
 type Context struct {
 	Name string
+	// Path is the file that the user named, or empty.
+	Path string
 	File []byte
+}
+
+func rules(path string) *clientcmd.ClientConfigLoadingRules {
+	files := clientcmd.NewDefaultClientConfigLoadingRules()
+	files.ExplicitPath, files.MigrationRules = path, nil
+	return files
 }
 
 // Load reads a context from the file, or if none is named, from those that kubectl reads. It never takes the current one.
 func Load(path, name string) (Context, error) {
-	files := clientcmd.NewDefaultClientConfigLoadingRules()
-	files.ExplicitPath, files.MigrationRules = path, nil
-	loaded, err := files.Load()
+	loaded, err := rules(path).Load()
 	if err != nil {
 		return Context{}, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
@@ -41,7 +47,7 @@ func Load(path, name string) (Context, error) {
 		return Context{}, fmt.Errorf("the context %q is incomplete: %w", name, err)
 	}
 	file, err := clientcmd.Write(*loaded)
-	return Context{name, file}, err
+	return Context{name, path, file}, err
 }
 
 func choices(loaded *clientcmdapi.Config) string {
@@ -59,6 +65,14 @@ func choices(loaded *clientcmdapi.Config) string {
 // Config returns the settings of a client that keeps to a rate which no API server minds.
 func (c Context) Config() (*rest.Config, error) {
 	config, err := clientcmd.RESTConfigFromKubeConfig(c.File)
+	// An auth provider trades in its refresh token, and has to find and save the new one in the user's own file.
+	if err == nil && config.AuthProvider != nil {
+		host := config.Host
+		config, err = clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules(c.Path), &clientcmd.ConfigOverrides{CurrentContext: c.Name}).ClientConfig()
+		if err == nil && config.Host != host {
+			err = errors.New("it has come to name another server")
+		}
+	}
 	if clientcmd.IsEmptyConfig(err) {
 		err = errors.New("it names no server")
 	}

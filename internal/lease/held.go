@@ -88,7 +88,13 @@ func (h *Held) End(ctx context.Context) error {
 }
 
 // HandOver stops renewing, for another process to Take the Lease under the same name.
-func (h *Held) HandOver() { h.stopRenewing() }
+func (h *Held) HandOver(ctx context.Context) error {
+	h.stopRenewing()
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.ending = false
+	return h.write(ctx)
+}
 
 // Release deletes the Lease. If entries remain it stays with no holder, for the next to take at once.
 func (h *Held) Release(ctx context.Context) error {

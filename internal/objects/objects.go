@@ -4,6 +4,7 @@ package objects
 import (
 	"context"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -90,6 +91,9 @@ func PullFailure(pod *corev1.Pod) string {
 	}
 	return ""
 }
+
+// TurnedAway reports whether the pod's kubelet has refused it for lack of room, which is final.
+func TurnedAway(pod *corev1.Pod) bool { return strings.HasPrefix(pod.Status.Reason, "OutOf") }
 
 // Restarts counts those of all the pod's containers.
 func Restarts(pod *corev1.Pod) (total int32) {

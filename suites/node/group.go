@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -19,8 +18,10 @@ type probe struct {
 	node     corev1.Node
 	workload *framework.Workload
 	pod      corev1.Pod
-	// lent is true of a node that is there only to make up a group.
+	// lent is true of a node that is there only for the group to reach.
 	lent bool
+	// excuse says why the node could not be checked, if so.
+	excuse string
 }
 
 // A trial is something that a probe must come to be able to do. complaint is what it last failed at.
@@ -51,17 +52,18 @@ func (s *sweep) check(ctx context.Context, nodes []corev1.Node) {
 	}
 }
 
-// deploy makes up a small group with the spec's own nodes, since it takes three to tell which end of a path is at fault.
+// deploy joins two nodes from outside to the group, since a pool that is cut off still reaches itself. It also takes
+// three to tell which end of a path is at fault. They come first, and so have the Services.
 func (s *sweep) deploy(ctx context.Context, nodes []corev1.Node) (probes []*probe) {
+	for _, outsider := range s.outsiders {
+		if len(probes) < 2 && !slices.ContainsFunc(nodes, func(node corev1.Node) bool { return node.Name == outsider.Name }) {
+			probes = append(probes, &probe{node: outsider, lent: true})
+		}
+	}
 	for _, node := range nodes {
 		probes = append(probes, &probe{node: node})
 	}
-	s.swept += len(probes)
-	for _, name := range s.f.Nodes() {
-		if len(probes) < 3 && !slices.ContainsFunc(nodes, func(node corev1.Node) bool { return node.Name == name }) {
-			probes = append(probes, &probe{node: *s.f.Node(ctx, name), lent: true})
-		}
-	}
+	s.swept += len(nodes)
 	for _, p := range probes {
 		var tolerations []corev1.Toleration
 		for _, taint := range objects.NoExecute(p.node.Spec.Taints) { // no other matters to a pod that is born on its node
@@ -82,10 +84,13 @@ func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
 		trials = append(trials, &trial{from: p, try: func() string {
 			pods := p.workload.Placement(ctx).Pods
 			if len(pods) == 0 {
-				return "it was deleted"
+				p.pod, p.excuse = corev1.Pod{}, displaced
+				return ""
 			}
-			// A kubelet with no room turns the pod away for good.
-			if p.pod = pods[0]; objects.PodReady(&p.pod) || strings.HasPrefix(p.pod.Status.Reason, "OutOf") {
+			if p.pod = pods[0]; objects.TurnedAway(&p.pod) {
+				p.excuse = full
+			}
+			if p.excuse != "" || objects.PodReady(&p.pod) {
 				return ""
 			}
 			return cmp.Or(objects.PullFailure(&p.pod), p.pod.Status.Message, "it is "+string(p.pod.Status.Phase))
@@ -93,13 +98,15 @@ func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
 	}
 	for _, t := range failing(ctx, s.f, trials) {
 		s.blame(ctx, t.from, "starts no pod: "+t.complaint)
-		t.from.pod = corev1.Pod{}
 	}
 	return slices.DeleteFunc(probes, func(p *probe) bool {
-		if strings.HasPrefix(p.pod.Status.Reason, "OutOf") {
-			s.passOver(p, full)
+		if objects.PodReady(&p.pod) && !s.f.CanExec(ctx, p.pod) {
+			p.excuse = noExec
 		}
-		return !objects.PodReady(&p.pod)
+		if p.excuse != "" && !s.gone(ctx, p) {
+			s.passOver(p, p.excuse)
+		}
+		return p.excuse != "" || !objects.PodReady(&p.pod)
 	})
 }
 
@@ -119,7 +126,7 @@ func (s *sweep) reachPods(ctx context.Context, probes []*probe) []*probe {
 		switch {
 		case blamed[t.from]:
 			s.blame(ctx, t.from, fmt.Sprintf("reaches no pod on %s: %s", t.to.node.Name, t.complaint))
-		case blamed[t.to]:
+		case blamed[t.to] || t.from.lent:
 			s.blame(ctx, t.to, fmt.Sprintf("is not reached from %s: %s", t.from.node.Name, t.complaint))
 		default:
 			s.blame(ctx, t.from, fmt.Sprintf("reaches no pod on %s, though both reach others: %s", t.to.node.Name, t.complaint))
@@ -141,6 +148,7 @@ func ring(probes []*probe) (paths []*trial) {
 }
 
 // culprits are the probes that failed on all of their paths out, or on all of those in.
+// One that is lent must have failed on both, or it would be blamed for a whole group that is cut off.
 func culprits(probes []*probe, failed []*trial) map[*probe]bool {
 	out, in := map[*probe]int{}, map[*probe]int{}
 	for _, t := range failed {
@@ -149,7 +157,11 @@ func culprits(probes []*probe, failed []*trial) map[*probe]bool {
 	}
 	blamed := map[*probe]bool{}
 	for _, p := range probes {
-		blamed[p] = len(failed) > 0 && max(out[p], in[p]) == peers(probes)
+		worst := max(out[p], in[p])
+		if p.lent {
+			worst = min(out[p], in[p])
+		}
+		blamed[p] = worst > 0 && worst == peers(probes)
 	}
 	return blamed
 }

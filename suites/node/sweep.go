@@ -35,8 +35,9 @@ var _ = framework.Spec("node/sweep", "every Ready node starts a pod that resolve
 		}
 		f.Given("some node was swept, and every one that was asked for", func() {
 			Expect(s.swept).To(BeNumerically(">", 0), "want a node that can run our pods")
-			if f.Batch != "" {
-				Expect(slices.Concat(s.passedOver[objects.NotReady], s.passedOver[full])).To(BeEmpty(), "want each node of --nodes Ready, with room for a pod")
+			Expect(s.passedOver[noExec]).To(BeEmpty(), "want to run a command on every node, got none on %s", strings.Join(s.passedOver[noExec], ", "))
+			if unchecked := slices.Concat(s.passedOver[objects.NotReady], s.passedOver[full], s.passedOver[displaced]); f.Batch != "" {
+				Expect(unchecked).To(BeEmpty(), "want each node of --nodes Ready and with room for a pod, got %s", strings.Join(unchecked, ", "))
 			}
 		})
 		f.Note(fmt.Sprintf("nodes swept: %d", s.swept))
@@ -47,11 +48,18 @@ type sweep struct {
 	f             *framework.Fixture
 	serial, swept int
 	faults        []fault
+	// outsiders are the nodes to join to a group, the best first.
+	outsiders []corev1.Node
 	// passedOver has the names of nodes, by the reason.
 	passedOver map[string][]string
 }
 
-const full = "full"
+// Why a Ready node was passed over.
+const (
+	full      = "full"
+	displaced = "its pod was preempted or deleted"
+	noExec    = "the API server could not run a command there"
+)
 
 // A fault is what a node failed to do.
 type fault struct{ node, what string }
@@ -60,14 +68,32 @@ func (s *sweep) choose(ctx context.Context) (chosen []corev1.Node) {
 	selector, err := labels.Parse(s.f.Batch)
 	s.f.Must(err, "read --nodes")
 	var nodes corev1.NodeList
-	s.f.Must(s.f.Client.Resources().GetControllerRuntimeClient().List(ctx, &nodes, ctrlclient.MatchingLabelsSelector{Selector: selector}), "list nodes")
+	s.f.Must(s.f.Client.Resources().GetControllerRuntimeClient().List(ctx, &nodes), "list nodes")
+	inBatch := func(node corev1.Node) bool { return selector.Matches(labels.Set(node.Labels)) }
 	for _, node := range nodes.Items {
-		if why := objects.CannotHost(&node); why != "" {
-			s.passedOver[why] = append(s.passedOver[why], node.Name)
-		} else {
+		why := objects.CannotHost(&node)
+		if why == "" {
+			s.outsiders = append(s.outsiders, node)
+		}
+		switch {
+		case !inBatch(node):
+		case why == "":
 			chosen = append(chosen, node)
+		default:
+			s.passedOver[why] = append(s.passedOver[why], node.Name)
 		}
 	}
+	// Those outside the batch come first, and among equals the spec's own, which are known to have room.
+	rank := func(node corev1.Node) (rank int) {
+		if inBatch(node) {
+			rank += 2
+		}
+		if !slices.Contains(s.f.Nodes(), node.Name) {
+			rank++
+		}
+		return rank
+	}
+	slices.SortStableFunc(s.outsiders, func(a, b corev1.Node) int { return rank(a) - rank(b) })
 	return chosen
 }
 

@@ -27,18 +27,20 @@ var _ = framework.Spec("taint/as-found", "the taints and cordons that the cluste
 		}
 		for i, node := range barred {
 			// No pod of ours may start on a node that is set aside, so these fit nowhere.
-			probe := func(name string, options ...workload.Option) *framework.Workload {
-				return f.Deploy(ctx, fmt.Sprint(name, "-", i+1), append(options, workload.As(workload.BarePods), workload.Among(node.Name), workload.FitNowhere())...)
+			probe := func(name string, cause because.Cause, options ...workload.Option) {
+				pod := f.Deploy(ctx, fmt.Sprint(name, "-", i+1), append(options, workload.As(workload.BarePods), workload.Among(node.Name), workload.FitNowhere())...)
+				Eventually(ctx, pod.Placement).Should(LeavePending(1, cause))
+				pod.Remove(ctx)
 			}
 			cause := because.Tainted(1)
 			if node.Spec.Unschedulable {
 				cause = because.Cordoned(1)
 			}
 			f.By("a plain pod asks for " + node.Name)
-			Eventually(ctx, probe("plain").Placement).Should(LeavePending(1, cause))
+			probe("plain", cause)
 
 			f.Control("one that tolerates it gets as far as its resources", func() {
-				Eventually(ctx, probe("tolerant", workload.TolerateEverything()).Placement).Should(LeavePending(1, because.FitsNowhere(1)))
+				probe("tolerant", because.FitsNowhere(1), workload.TolerateEverything())
 			})
 		}
 	})
