@@ -55,7 +55,7 @@ func TestExistingFailsWhereTheSchedulerIsBroken(t *testing.T) {
 		"InterPodAffinity": {"affinity/pod-apart", "affinity/pod-together", "spread/required-apart"},
 		"TaintToleration":  {"taint/as-found", "taint/control-plane-excluded"},
 		"NodeAffinity":     {"affinity/node-one-value", "placement/node-selector"},
-		"VolumeBinding":    {"volume/zone-conflict", "volume/wait-for-consumer"},
+		"VolumeBinding":    {"volume/zone-conflict"},
 	} {
 		t.Run(plugin, func(t *testing.T) {
 			long(t)

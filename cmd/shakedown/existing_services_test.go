@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +51,7 @@ func (s *site) provision(disks, key string) {
 			_, _ = s.api.List(ctx, &claims), s.api.List(ctx, &volumes)
 			for _, claim := range claims.Items {
 				var node corev1.Node
-				if claim.Spec.VolumeName == "" && s.api.Get(ctx, types.NamespacedName{Name: claim.Annotations[storagehelpers.AnnSelectedNode]}, &node) == nil {
+				if claim.Spec.VolumeName == "" && s.api.Get(ctx, types.NamespacedName{Name: s.nodeFor(ctx, claim)}, &node) == nil {
 					_ = os.Mkdir(filepath.Join(disks, string(claim.UID)), 0o755)
 					_ = s.api.Create(ctx, volumeFor(claim, key, node.Labels[key]))
 				}
@@ -62,6 +63,13 @@ func (s *site) provision(disks, key string) {
 			}
 		}, 300*time.Millisecond)
 	})
+}
+
+// nodeFor also serves a scheduler that binds pods with no regard for their claims.
+func (s *site) nodeFor(ctx context.Context, claim corev1.PersistentVolumeClaim) string {
+	var first corev1.Pod
+	_ = s.api.Get(ctx, types.NamespacedName{Namespace: claim.Namespace, Name: "first"}, &first)
+	return cmp.Or(claim.Annotations[storagehelpers.AnnSelectedNode], first.Spec.NodeName)
 }
 
 func volumeFor(claim corev1.PersistentVolumeClaim, key, value string) *corev1.PersistentVolume {

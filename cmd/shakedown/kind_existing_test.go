@@ -46,9 +46,9 @@ kubeadmConfigPatches:
 `
 
 // kindSite has no canaries yet. Its first two workers share a zone.
-func kindSite(t *testing.T) *site {
+func kindSite(t *testing.T, disks string) *site {
 	t.Helper()
-	g, name, disks, kubeconfig := NewWithT(t), engine.NewClusterName(), t.TempDir(), filepath.Join(t.TempDir(), "kubeconfig")
+	g, name, kubeconfig := NewWithT(t), engine.NewClusterName(), filepath.Join(t.TempDir(), "kubeconfig")
 	provider := cluster.NewProvider(cluster.ProviderWithPodman())
 	workers := []string{name + "-worker", name + "-worker2", name + "-worker3", name + "-worker4"}
 	t.Cleanup(func() {
@@ -76,7 +76,8 @@ func kindSite(t *testing.T) *site {
 
 // TestKindAsAnExistingCluster is "make test-existing", which gives it -short.
 func TestKindAsAnExistingCluster(t *testing.T) {
-	cluster := kindSite(t)
+	disks := t.TempDir()
+	cluster := kindSite(t, disks)
 	removeLodger := cluster.lodge(cluster.workers[0])
 
 	t.Run("with no canaries", func(t *testing.T) {
@@ -118,6 +119,19 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 			passes(anywhere, onHostPorts, onKubelets, onKubeletsAndHostPorts, onTwoCanaries, withStorage, []string{"volume/reattach"})
 		s.Expect(i.spec("volume/reattach").Notes).To(BeEmpty(), "want the pod moved")
 		s.Expect(i.report().Visit.Changes).To(ContainElement("cordon " + s.workers[1]))
+	})
+	t.Run("with a volume that loses its data", func(t *testing.T) {
+		long(t)
+		s := cluster.in(t)
+		defer s.staysAsItIs()()
+		s.once(`^DELETE .*/pods/first `, func() {
+			files, _ := filepath.Glob(filepath.Join(disks, "*", "*"))
+			for _, file := range files {
+				_ = os.Truncate(file, 0) // the run shows it
+			}
+		})
+		i := s.run("--focus", "volume/reattach", "--storage-class", zonalClass).start().exits(1)
+		s.Expect(i.spec("volume/reattach").Reason).To(MatchRegexp("^want on .* what was written on "))
 	})
 	t.Run("with a worker's pod routes removed", func(t *testing.T) {
 		long(t)

@@ -19,7 +19,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// Stopped, and then the harm, is the alarm.
+// Stopped begins the alarm, and the harm ends it.
 const Stopped = "stopped for a bystander: "
 
 const checked = "that none lost readiness, restarted or was evicted, unless its owner was stopping it"

@@ -13,9 +13,9 @@ import (
 func TestOnlyWhatAPodsOwnerDidNotChooseIsHarm(t *testing.T) {
 	type change = func(*corev1.Pod)
 	var (
-		unready change = func(pod *corev1.Pod) { pod.Status.Conditions[0].Status = corev1.ConditionFalse }
-		deleted change = func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Now()) }
-		ofAJob  change = func(pod *corev1.Pod) { pod.Spec.RestartPolicy = corev1.RestartPolicyNever }
+		unready = func(pod *corev1.Pod) { pod.Status.Conditions[0].Status = corev1.ConditionFalse }
+		deleted = func(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.Now()) }
+		ofAJob  = func(pod *corev1.Pod) { pod.Spec.RestartPolicy = corev1.RestartPolicyNever }
 	)
 	by := func(reason string) change {
 		return func(pod *corev1.Pod) {

@@ -144,7 +144,7 @@ func TestAQuantileNeedsSamplesBeyondIt(t *testing.T) {
 	expect(t, bound(counts{0.1: 49}), bound(counts{0.1: 43, 2: 6}), pass, "note slo/scheduling p90: .*it takes 50")
 	expect(t, bound(counts{0.1: 500}), bound(counts{0.1: 494, 2: 6}), fail, "regression slo/scheduling p99")
 	expect(t, bound(counts{0.1: 500}), bound(counts{0.1: 499, 60: 1}), pass, "note slo/scheduling max")
-	expect(t, bound(counts{0.1: 10}), run(), pass, "note slo/scheduling: has samples before, and none after")
+	expect(t, bound(counts{0.1: 10}), run(), reports.Inconclusive, "doubt slo/scheduling: has samples before, and none after")
 	expect(t, run(), bound(counts{9: 10}), pass)
 
 	expect(t, bound(counts{0.1: 10}), sampled(withSpec(pass), "scheduling", counts{2: 10}), inconclusive, "doubt slo/scheduling p50: .*other specs", "note : passed after")

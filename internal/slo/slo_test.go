@@ -153,3 +153,13 @@ func TestAQuantileIsTheLeastSampleThatCoversItsShare(t *testing.T) {
 		}
 	})
 }
+
+func TestAStartThatPullsItsImageIsNoSample(t *testing.T) {
+	g := NewWithT(t)
+	start := timeline{1: web("1", reports.Pod{Name: "web", Node: "a"}), 9: web("1", reports.Pod{Name: "web", Node: "a", Started: true})}
+	pull := func(object string) timeline {
+		return timeline{2: {Event: &reports.Event{Object: object, Reason: "Pulling"}}}
+	}
+	g.Expect(start.with(pull("Pod/other")).measure(true)).To(HaveKeyWithValue(startup, []reports.Seconds{8}))
+	g.Expect(start.with(pull("Pod/web")).measure(true)).NotTo(HaveKey(startup))
+}
