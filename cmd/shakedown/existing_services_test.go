@@ -122,7 +122,7 @@ func (s *site) govern(pods int) {
 func (s *site) autoscale() {
 	status := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "cluster-autoscaler-status"}}
 	s.create(status)
-	s.t.Cleanup(func() { s.Expect(s.api.Delete(s.ctx, status)).To(Succeed()) })
+	s.t.Cleanup(func() { s.Expect(s.api.Delete(context.WithoutCancel(s.ctx), status)).To(Succeed()) })
 }
 
 // powerConfig returns a configuration whose commands switch the simulated nodes, through a pipe.
