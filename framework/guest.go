@@ -32,6 +32,17 @@ type guest struct {
 	limits []corev1.LimitRangeItem
 }
 
+func (w *worker) visit(ctx context.Context) error {
+	cluster, err := existing.Open(ctx, w.plan.Target)
+	if err != nil {
+		return err
+	}
+	w.cluster, w.guest, w.info = cluster, &guest{Cluster: cluster, warm: map[string]bool{}}, cluster.Info()
+	w.watch()
+	context.AfterFunc(w.usable, cluster.WindDown)
+	return cluster.Prepare(ctx)
+}
+
 // borrow gets the spec's nodes, and returns the part of the cluster that is to be recorded.
 func (f *Fixture) borrow(ctx context.Context, namespace string) (nodes clusters.Nodes, scope recorder.Scope, err error) {
 	if f.guest == nil {

@@ -19,7 +19,6 @@ import (
 	"github.com/shakedown/shakedown/clusters/kind"
 	"github.com/shakedown/shakedown/clusters/openstack"
 	"github.com/shakedown/shakedown/internal/engine"
-	"github.com/shakedown/shakedown/internal/existing"
 	"github.com/shakedown/shakedown/internal/wire"
 )
 
@@ -119,17 +118,6 @@ func (w *worker) connect(ctx context.Context) (err error) {
 	w.client, clientErr = klient.New(w.info.Config)
 	w.clientset, clientsetErr = kubernetes.NewForConfig(w.info.Config)
 	return errors.Join(clientErr, clientsetErr)
-}
-
-func (w *worker) visit(ctx context.Context) error {
-	cluster, err := existing.Open(ctx, w.plan.Target)
-	if err != nil {
-		return err
-	}
-	w.cluster, w.guest, w.info = cluster, &guest{Cluster: cluster, warm: map[string]bool{}}, cluster.Info()
-	w.watch()
-	context.AfterFunc(w.usable, cluster.WindDown)
-	return cluster.Prepare(ctx)
 }
 
 func (w *worker) create(ctx context.Context) (err error) {

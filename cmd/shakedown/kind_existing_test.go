@@ -140,13 +140,15 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 			s.Expect(exec.CommandContext(s.ctx, "podman", "exec", broken, "sh", "-ec", script).Run()).To(Succeed())
 		}
 		inNode(`systemctl stop route-pods; ip route show root 10.244.0.0/16 | grep via | while read -r range _; do ip route del "$range"; done`)
-		defer inNode("systemctl start route-pods")
 		defer s.staysAsItIs()()
 
 		want := MatchRegexp(`got faults on %s \(kubelet v1[.\d]+\)$`, broken)
 		s.Expect(s.run("--focus", "node/sweep").start().exits(1).spec("node/sweep").Reason).To(want)
-		s.Expect(s.run("--focus", "node/sweep", "--nodes", corev1.LabelHostname+"="+broken).start().exits(1).spec("node/sweep").Reason).To(want)
-		s.run("--focus", "node/sweep", "--nodes", canaries).passes([]string{"node/sweep"})
+		alone := []string{"--focus", "node/sweep", "--nodes", corev1.LabelHostname + "=" + broken}
+		s.Expect(s.run(alone...).start().exits(1).spec("node/sweep").Reason).To(want)
+
+		inNode("systemctl start route-pods")
+		s.Expect(s.run(alone...).passes([]string{"node/sweep"}).spec("node/sweep").Notes).To(ConsistOf("nodes swept: 1"))
 	})
 	t.Run("with power commands", func(t *testing.T) {
 		long(t)

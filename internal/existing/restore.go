@@ -30,6 +30,11 @@ const byHand = "see to it, and delete the Lease " + lease.Namespace + "/" + leas
 // A hopeless error is one that waiting cannot mend.
 type hopeless struct{ error }
 
+func final(err error) bool {
+	_, lost := errors.AsType[hopeless](err)
+	return lost || apierrors.IsForbidden(err)
+}
+
 // A restorer undoes a journal, whichever run wrote it.
 type restorer struct {
 	client   kubernetes.Interface
@@ -95,7 +100,9 @@ func (r *restorer) pass(ctx context.Context) (obstacle error) {
 	for _, entry := range slices.Backward(r.lease.Entries()) {
 		change := entry.Change
 		outcome, err := "", stuck[change.Node]
-		if err == nil || change.Outage != "" {
+		if final(r.obstacles[entry]) {
+			err = r.obstacles[entry] // a power command that has failed is not run again
+		} else if err == nil || change.Outage != "" {
 			outcome, err = r.undo(ctx, entry)
 		}
 		if err == nil {
@@ -109,7 +116,7 @@ func (r *restorer) pass(ctx context.Context) (obstacle error) {
 		if r.obstacles[entry] = err; change.Node != "" && change.Outage == "" && ours(change) {
 			stuck[change.Node] = err
 		}
-		if _, lost := errors.AsType[hopeless](err); !lost && !apierrors.IsForbidden(err) {
+		if !final(err) {
 			obstacle = err
 		}
 	}
