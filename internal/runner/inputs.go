@@ -76,7 +76,7 @@ func (o Options) again(plan wire.Plan, id string) string {
 		flag{"--kubeconfig", o.Existing.Kubeconfig, ""},
 		flag{"--context", o.Existing.Context, ""},
 	), o.settings(), given(
-		flag{"--max-canaries", strconv.Itoa(o.Existing.MaxCanaries), strconv.Itoa(existing.UsualCanaries)},
+		flag{"--max-canaries", strconv.Itoa(cmp.Or(o.Existing.MaxCanaries, existing.UsualCanaries)), strconv.Itoa(existing.UsualCanaries)},
 		flag{"--pull-secret", o.Existing.PullSecret, ""},
 		flag{"--scheduler-config", o.SchedulerConfig, ""},
 		flag{"--config", o.Config, ""},
