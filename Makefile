@@ -1,5 +1,6 @@
 # Static binaries, and one build cache for every target.
 export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
 
 CLUSTER ?= auto
 KUBERNETES ?=

@@ -74,7 +74,7 @@ func (f *Fixture) Measure(ctx context.Context, name string, from, to when.Moment
 		end = f.recorder.Now()
 	}
 	start, _ := from.Find(f.History()) // a last heartbeat may have moved on
-	m.Seconds = (end - start).Round()
+	m.At, m.Seconds = start, (end - start).Round()
 	if m.Seconds < 0 && -m.Seconds.Duration() <= recorder.MaxLag && !from.Exact() {
 		m.Seconds = 0 // two watches delivered out of order
 	}

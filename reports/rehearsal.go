@@ -1,5 +1,7 @@
 package reports
 
+import "time"
+
 // A Finding is a risk to a user's own workload. A run has none.
 type Finding struct {
 	Code     string `json:"code"`
@@ -46,11 +48,15 @@ type Rehearsal struct {
 	// From is the release of the snapshot, if it says, and To the one rehearsed. They are equal if no version changes.
 	From string `json:"from"`
 	To   string `json:"to"`
+	// Snapshot says what the twin was built from. Earlier releases did not record it.
+	Snapshot Snapshot `json:"snapshot,omitzero"`
 	// Nodes and Pods are the size of the twin.
 	Nodes int `json:"nodes"`
 	Pods  int `json:"pods"`
 	// Steps are the nodes or zones that were played, in order.
 	Steps []string `json:"steps"`
+	// Zones has the nodes of each step that is a zone.
+	Zones map[string][]string `json:"zones,omitempty"`
 	// Repeats counts the times that the drill was played to its end.
 	Repeats int `json:"repeats"`
 	// FailOn is the mildest severity that fails: blocker or risk.
@@ -63,6 +69,14 @@ type Rehearsal struct {
 	WaiverNotes []string `json:"waiverNotes,omitempty"`
 	// Recoveries are what each loss took, in the first repeat.
 	Recoveries []Recovery `json:"recoveries,omitempty"`
+}
+
+// A Snapshot tells one copy of a cluster from another.
+type Snapshot struct {
+	// TakenAt is, for kubectl's output, the latest time that a node or pod mentions.
+	TakenAt time.Time `json:"takenAt,omitzero"`
+	// SHA256 is that of the file that "shakedown snapshot" wrote, or would write, before any compression.
+	SHA256 string `json:"sha256"`
 }
 
 // A Recovery is what became of one workload after the loss of a node or zone.

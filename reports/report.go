@@ -35,6 +35,9 @@ type Report struct {
 	Tool string `json:"tool,omitempty"`
 	// Inputs are the flags and files that bear on the verdict, where they were given.
 	Inputs []Input `json:"inputs,omitempty"`
+	// Shard is set by a run of one part of the chosen specs, and Joined in the report that is made of such runs.
+	Shard  *Shard  `json:"shard,omitempty"`
+	Joined *Joined `json:"joined,omitempty"`
 	// Visit is set by a run on an existing cluster.
 	Visit *Visit `json:"visit,omitempty"`
 	// OpenStack is set if any of the chosen specs needs it.
@@ -110,9 +113,11 @@ type Spec struct {
 
 // A Measurement is the time between two moments, and the window that it had to fall in.
 type Measurement struct {
-	Name       string  `json:"name"`
-	From       string  `json:"from"`
-	To         string  `json:"to"`
+	Name string `json:"name"`
+	From string `json:"from"`
+	To   string `json:"to"`
+	// At is when the first moment came, on the clock of the spec's history. Earlier releases did not record it.
+	At         Seconds `json:"at,omitempty"`
 	Seconds    Seconds `json:"seconds"`
 	MinSeconds Seconds `json:"minSeconds"`
 	MaxSeconds Seconds `json:"maxSeconds"`

@@ -83,6 +83,11 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if err != nil {
 		return err
 	}
+	about := r.result.Rehearsal
+	about.Snapshot.TakenAt = source.TakenAt
+	if about.Snapshot.SHA256, err = source.SHA256(); err != nil {
+		return err
+	}
 	if r.plan, err = blueprint.Draw(source); err != nil {
 		return err
 	}
@@ -100,14 +105,17 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	}
 	r.building = twin.Options{Programs: r.releases.programs, Settings: settings}
 	r.result.Cluster.Version, r.result.Cluster.Timing = r.releases.programs.Release.String(), settings.Timing
-	about := r.result.Rehearsal
 	about.From, about.To, about.Nodes = r.releases.from, r.releases.to, len(r.plan.Nodes)
 	about.Adjustments, about.Notes = r.plan.Adjustments, slices.Concat(r.releases.notes, leftOut, r.plan.Assumptions)
 	for _, group := range r.plan.Groups {
 		about.Pods += len(group.Pods)
 	}
+	about.Zones = map[string][]string{}
 	for _, step := range r.steps {
 		about.Steps = append(about.Steps, step.name)
+		if r.options.Drill == ZoneLoss {
+			about.Zones[step.name] = step.nodes
+		}
 	}
 	return nil
 }

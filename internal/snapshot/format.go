@@ -3,6 +3,8 @@ package snapshot
 import (
 	"bufio"
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -57,6 +59,13 @@ func (s *Snapshot) Write(w io.Writer) error {
 	}
 	_, _ = out.WriteString("\n]}\n")
 	return out.Flush()
+}
+
+// SHA256 is the hash of what Write stores, so the form in which a snapshot was read does not count.
+func (s *Snapshot) SHA256() (string, error) {
+	hash := sha256.New()
+	err := s.Write(hash)
+	return hex.EncodeToString(hash.Sum(nil)), err
 }
 
 func checkSchemaVersion(version int) error {
