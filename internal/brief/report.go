@@ -1,0 +1,75 @@
+package brief
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+// The problem that a report has for as long as more may be written to it.
+const (
+	RunUnfinished       = "the run has not come to its end"
+	RehearsalUnfinished = "the rehearsal has not come to its end"
+)
+
+// Of words the report of a run or a rehearsal.
+func Of(report reports.Report) Brief {
+	b := Brief{Verdict: report.Verdict}
+	b.adviseOnTrouble(report)
+	b.warn("Left behind", report.Leftovers)
+	b.warn("Problems", report.Problems)
+	if report.Rehearsal != nil {
+		b.describeRehearsal(report)
+	} else {
+		b.describeRun(report)
+	}
+	if len(report.Leftovers) > 0 {
+		b.Word += ", NOT CLEANED UP"
+	}
+
+	b.state("Began", instant(report.StartedAt))
+	b.state("Took", report.Seconds.Duration().Round(time.Second).String())
+	b.state("shakedown", report.Tool)
+	var flags []string
+	for _, input := range report.Inputs {
+		flags = append(flags, input.Flag+" "+shellescape.Quote(input.Value))
+	}
+	b.state("Flags", strings.Join(flags, " "))
+	b.state("Clean-up", cleanup(report))
+	return b
+}
+
+func (b *Brief) adviseOnTrouble(report reports.Report) {
+	if visit := report.Visit; visit != nil && (!visit.CleanedUp || len(report.Leftovers) > 0) {
+		b.advise(true, "The cluster may still have changes of this run. Unless the run is still going on, undo them now.",
+			shellescape.QuoteCommand([]string{"shakedown", "cleanup", "--context", visit.Context}))
+	} else {
+		b.advise(len(report.Leftovers) > 0, "Remove what was left behind, which is named below.", "")
+	}
+	b.advise(report.Interrupted, "It was interrupted, so this is only a part of the result. Run it again to its end.", "")
+	b.advise(unfinished(report), "It was killed, or is still going on, so this is only a part of the result.", "")
+	b.advise(len(report.Problems) > 0 && !unfinished(report), "Mend the problems below, and run it again. Nothing passes while there is one.", "")
+}
+
+func unfinished(report reports.Report) bool {
+	return slices.ContainsFunc(report.Problems, func(problem string) bool {
+		return strings.HasSuffix(problem, RunUnfinished) || problem == RehearsalUnfinished // a shard's has its number in front
+	})
+}
+
+func cleanup(report reports.Report) string {
+	switch {
+	case len(report.Leftovers) > 0:
+		return "failed, with " + Counted(len(report.Leftovers), "leftover")
+	case report.Visit != nil && report.Visit.CleanedUp:
+		return "every change was undone, and nothing of the run is left in the cluster"
+	case report.Visit != nil, unfinished(report), report.Joined != nil && slices.Contains(report.Joined.Seeds, nil):
+		return "not confirmed"
+	default:
+		return "no leftovers"
+	}
+}

@@ -1,0 +1,107 @@
+package brief
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+func (b *Brief) describeRun(report reports.Report) {
+	nodes := "real kubelets"
+	if report.Cluster.SimulatedNodes {
+		nodes = "simulated nodes"
+	}
+	b.Title, b.Word = "Run", Word(report.Verdict)
+	b.Subject = fmt.Sprintf("%s %s with %s", report.Cluster.Type, report.Cluster.Version, nodes)
+	b.Tally = fmt.Sprintf("%d passed, %d failed, %d skipped", report.Count(reports.Pass), report.Count(reports.Fail), report.Count(reports.Skipped))
+	if count := report.Count(reports.Inconclusive); count > 0 {
+		b.Tally += fmt.Sprintf(", %d inconclusive", count)
+	}
+	b.adviseOnRun(report)
+
+	b.state("Cluster", report.Cluster.Type)
+	if visit := report.Visit; visit != nil {
+		b.state("Context", visit.Context+", at "+visit.Server)
+		b.state("Cluster ID", report.Cluster.ID)
+		b.state("Canary nodes", strings.Join(visit.Canaries, ", "))
+		b.state("Autoscaler", visit.Autoscaler)
+		b.state("Bystanders", Bystanders(visit.Bystanders))
+	}
+	b.state("Kubernetes", report.Cluster.Version)
+	b.state("Timing", report.Cluster.Timing.Profile)
+	if report.OpenStack != nil {
+		b.state("OpenStack", report.OpenStack.String())
+	}
+	if shard := report.Shard; shard != nil {
+		b.Title = fmt.Sprintf("Run, shard %d/%d", shard.Index, shard.Count)
+	}
+	b.state("Seed", Seed(report))
+
+	b.list("Assumptions", assumptions(report))
+	if visit := report.Visit; visit != nil {
+		b.list("Changes made", append([]string{"made namespaces of its own, with the specs' pods in them"}, visit.Changes...))
+		b.list("Undone first, after a run that had died", visit.Recovered)
+		b.list("Not Ready as the run began", visit.NotReady)
+		b.list("Notes", visit.Notes)
+	}
+}
+
+func (b *Brief) adviseOnRun(report reports.Report) {
+	again := func(verdict reports.Verdict) string {
+		if i := slices.IndexFunc(report.Specs, func(spec reports.Spec) bool { return spec.Verdict == verdict && spec.Again != "" }); i >= 0 {
+			return report.Specs[i].Again
+		}
+		return ""
+	}
+	failed, open, skipped := report.Count(reports.Fail), report.Count(reports.Inconclusive), report.Count(reports.Skipped)
+	b.advise(failed > 0, "The cluster broke a rule in "+Counted(failed, "spec")+". Read why below, mend the cause, and run each again.", again(reports.Fail))
+	for _, slo := range report.SLOs {
+		b.advise(slo.Verdict == reports.Fail, fmt.Sprintf("The SLO %s is over its limit: %s.", slo.Name, slo.Reason), "")
+		b.advise(slo.Verdict == reports.Inconclusive, fmt.Sprintf("The SLO %s has a limit, and no sample. Choose a spec that measures it, or drop the limit.", slo.Name), "")
+	}
+	b.advise(open > 0, "Nothing was proved by "+Counted(open, "spec")+". That is no pass: read why below, and run each again.", again(reports.Inconclusive))
+	b.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
+	passed := report.Verdict == reports.Pass
+	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
+	b.advise(passed && len(b.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
+}
+
+// Seed is the run's, or that of each of its shards.
+func Seed(report reports.Report) string {
+	if report.Joined == nil {
+		return strconv.FormatInt(report.Seed, 10)
+	}
+	var seeds []string
+	for _, seed := range report.Joined.Seeds {
+		if seed == nil {
+			seeds = append(seeds, "missing")
+		} else {
+			seeds = append(seeds, strconv.FormatInt(*seed, 10))
+		}
+	}
+	return strings.Join(seeds, "/") + " in " + Counted(len(seeds), "shard")
+}
+
+// Bystanders says whose pods were watched, and is empty if none were.
+func Bystanders(watched reports.Bystanders) string {
+	if len(watched.Nodes) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("watched %s on %s, %s", Counted(watched.Pods, "pod"), strings.Join(watched.Nodes, ", "), watched.Checked)
+}
+
+func assumptions(report reports.Report) (items []string) {
+	if report.Cluster.SimulatedNodes {
+		items = append(items, "The nodes are simulated: no kubelet ran, and no container started.")
+	}
+	if report.OpenStack != nil && report.OpenStack.StandIn {
+		items = append(items, "OpenStack is a stand-in, so this says nothing of your cloud.")
+	}
+	if assumed := Assumed(report.Cluster.Timing); assumed != "" {
+		items = append(items, "These settings could not be read, and are taken to have their defaults: "+assumed+".")
+	}
+	return items
+}
