@@ -1,6 +1,6 @@
 # Static binaries, and one build cache for every target.
 export CGO_ENABLED := 0
-export GOFLAGS += -trimpath
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 CLUSTER ?= auto
 KUBERNETES ?=

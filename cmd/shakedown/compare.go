@@ -20,7 +20,10 @@ const mostSamples = 1_000_000
 
 func compareCommand(exitCode *int) *cobra.Command {
 	thresholds := compare.DefaultThresholds
-	var slowerBy time.Duration
+	var (
+		slowerBy time.Duration
+		out      string
+	)
 	command := &cobra.Command{
 		Use:   "compare BEFORE AFTER",
 		Short: "Say what got worse between two runs, or two rehearsals",
@@ -29,7 +32,7 @@ A regression is a pass that became a failure, a new blocker, or a timing that is
 thresholds with enough samples. What a changed timer setting explains is a note.
 
 Exit codes: 0 no regression, 1 a regression, 2 bad input, 3 inconclusive.`,
-		Example: `  shakedown compare before after
+		Example: `  shakedown compare before after --out changes
   shakedown compare before/report.json after/report.json --slower-by 500ms --slower-by-percent 10`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) < 2 || args[0] == "" || args[1] == "" {
@@ -40,6 +43,9 @@ Exit codes: 0 no regression, 1 a regression, 2 bad input, 3 inconclusive.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			thresholds.Absolute = reports.Seconds(slowerBy.Seconds())
 			comparison, err := compareSaved(args[0], args[1], thresholds)
+			if err == nil && command.Flags().Changed("out") {
+				err = output.SaveComparison(out, comparison, args[0], args[1])
+			}
 			if err != nil {
 				return err
 			}
@@ -53,6 +59,7 @@ Exit codes: 0 no regression, 1 a regression, 2 bad input, 3 inconclusive.`,
 	flags.DurationVar(&slowerBy, "slower-by", thresholds.Absolute.Duration(), "a timing regresses only if it is slower by more than this")
 	flags.Float64Var(&thresholds.Percent, "slower-by-percent", thresholds.Percent, "and by more than this `percentage`")
 	flags.IntVar(&thresholds.Samples, "min-samples", thresholds.Samples, "and each run has this many samples of it; for an SLO, this many beyond the quantile")
+	flags.StringVar(&out, "out", "", "a `folder` to write report.html and summary.md to")
 	return command
 }
 

@@ -55,7 +55,11 @@ func TestBadInputGetsOneLineBeforeAnythingStarts(t *testing.T) {
 		"run --soak 0s":                                                 "out of range",
 		"report":                                                        "name the folder",
 		"report nowhere":                                                "nowhere/report.json",
-		"report one two":                                                `unexpected argument "two"`,
+		"report one two":                                                "one/report.json",
+		"run --shard 3/2":                                               "use I/N",
+		"run --shard 1":                                                 "use I/N",
+		"run --shard 1/2 --focus ^taint/identity$":                      "use at most 1",
+		"run --cluster existing --shard 1/2":                            "--shard is for a cluster that the run starts",
 		"run --out typo.yaml/below":                                     "name another with --out",
 	} {
 		t.Run(args, func(t *testing.T) {

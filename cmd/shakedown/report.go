@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,21 +12,20 @@ import (
 func reportCommand(exitCode *int) *cobra.Command {
 	var options runner.RejudgeOptions
 	command := &cobra.Command{
-		Use:   "report DIR",
-		Short: "Judge a saved run or rehearsal again, with no cluster",
+		Use:   "report DIR...",
+		Short: "Judge a saved run or rehearsal again, or join the shards of a run",
 		Long: `Judge a saved run or rehearsal again, with no cluster. A run's history is held against the
 invariants and the SLO limits, and a rehearsal's findings against the waivers that hold today.
-DIR stays as it is. The exit codes are those of "shakedown run".`,
+The shards of a run are judged as one, which is inconclusive if any is missing.
+Each DIR stays as it is. The exit codes are those of "shakedown run".`,
 		Example: `  shakedown report artifacts --config limits.yaml
-  shakedown report artifacts --config waivers.yaml --out judged`,
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) == 0 {
+  shakedown report artifacts --config waivers.yaml --out judged
+  shakedown report shards/* --out joined`,
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			if len(args) == 0 || slices.Contains(args, "") {
 				return withHelpHint(command, errors.New("name the folder that a run wrote to"))
 			}
-			return noArguments(command, args[1:])
-		},
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			options.Folder = args[0]
+			options.Folders = args
 			*exitCode, err = runner.Rejudge(options, command.OutOrStdout())
 			return err
 		},

@@ -23,6 +23,7 @@ Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 inconclusive or nothing r
 4 clean-up left something, 130 interrupted.`,
 		Example: `  shakedown run
   shakedown run --cluster embedded --kubernetes 1.31.4 --focus '^taint/'
+  shakedown run --cluster kind --shard 1/3 --out shards/1
   shakedown run --scheduler-config scheduler.yaml --controller-manager-arg=--node-monitor-grace-period=20s
   shakedown run --cluster existing --context production --plan
   shakedown run --cluster existing --context production --canary-nodes pool=canary`,
@@ -43,6 +44,7 @@ Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 inconclusive or nothing r
 	flags.StringVar(&options.Timing, "timing", controlplane.Fast, "fast shortens heartbeats, the grace period and tolerations; default leaves Kubernetes' own")
 	flags.StringVar(&options.Focus, "focus", "", "run the specs whose id matches this `regex`")
 	flags.StringVar(&options.LabelFilter, "label-filter", "", "run the specs whose labels pass this `expression`, such as 'taint && !slow'")
+	flags.StringVar(&options.Shard, "shard", "", "run part `I/N` of the chosen specs; \"shakedown report\" joins the parts")
 	flags.IntVar(&options.Procs, "procs", 0, "parallel workers, each with its own cluster (default: up to 4 for embedded, 1 for kind)")
 	flags.Int64Var(&options.Seed, "seed", 0, "the order of the specs, and of chaos/soak's faults (default: random)")
 	flags.DurationVar(&options.Soak, "soak", wire.BriefSoak, "how long chaos/soak goes on beginning rounds of faults")

@@ -12,9 +12,19 @@ import (
 
 // The problem that a report has for as long as more may be written to it.
 const (
-	RunUnfinished       = "the run has not come to its end"
-	RehearsalUnfinished = "the rehearsal has not come to its end"
+	runUnfinished       = "the run has not come to its end"
+	rehearsalUnfinished = "the rehearsal has not come to its end"
 )
+
+// Unfinished returns the report with that problem.
+func Unfinished(report reports.Report) reports.Report {
+	problem := runUnfinished
+	if report.Rehearsal != nil {
+		problem = rehearsalUnfinished
+	}
+	report.Problems = append(slices.Clip(report.Problems), problem)
+	return report
+}
 
 // Of words the report of a run or a rehearsal.
 func Of(report reports.Report) Brief {
@@ -57,7 +67,7 @@ func (b *Brief) adviseOnTrouble(report reports.Report) {
 
 func unfinished(report reports.Report) bool {
 	return slices.ContainsFunc(report.Problems, func(problem string) bool {
-		return strings.HasSuffix(problem, RunUnfinished) || problem == RehearsalUnfinished // a shard's has its number in front
+		return strings.HasSuffix(problem, runUnfinished) || problem == rehearsalUnfinished // a shard's has its number in front
 	})
 }
 

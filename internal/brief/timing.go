@@ -31,3 +31,15 @@ func Assumed(timing reports.Timing) string {
 	}
 	return strings.Join(assumed, ", ")
 }
+
+// Quantile is one of an SLO that has samples, with its limit if there is one.
+func Quantile(quantile reports.Quantile) string {
+	text := "never"
+	if quantile.Seconds != nil {
+		text = fmt.Sprintf("%.2fs", *quantile.Seconds)
+	}
+	if quantile.LimitSeconds != nil {
+		text += fmt.Sprintf(" (limit %s)", quantile.LimitSeconds)
+	}
+	return text
+}

@@ -1,14 +1,12 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/compare"
-	"github.com/shakedown/shakedown/reports"
 )
 
 // Comparison prints what changed between the reports at two paths, with the gravest and the verdict last.
@@ -20,21 +18,12 @@ func (c *Console) Comparison(comparison compare.Comparison, before, after string
 	for _, change := range comparison.Changes {
 		changes.WriteString(c.change(change))
 	}
-	blocks := []string{side("before", before, comparison.Before) + side("after ", after, comparison.After), warnings.String(), changes.String(), c.conclusion(comparison)}
+	about := brief.OfComparison(comparison, before, after)
+	blocks := []string{
+		"before " + oneLine(brief.Side(before, comparison.Before)) + "\nafter  " + oneLine(brief.Side(after, comparison.After)) + "\n",
+		warnings.String(), changes.String(), c.badge(about.Verdict) + " " + about.Tally + "\n",
+	}
 	c.update(strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n"), func() {})
-}
-
-func side(label, path string, report reports.Report) string {
-	what := fmt.Sprintf("%s on %s %s", report.Verdict, report.Cluster.Type, report.Cluster.Version)
-	if r := report.Rehearsal; r != nil {
-		verdict := map[reports.Verdict]string{reports.Pass: "go", reports.Fail: "no-go"}[report.Verdict]
-		what = fmt.Sprintf("%s for %s, %s, on a twin of %s and %s",
-			cmp.Or(verdict, string(report.Verdict)), r.Drill, versions(*r), counted(r.Nodes, "node"), counted(r.Pods, "pod"))
-	}
-	if !report.StartedAt.IsZero() {
-		what += ", at " + report.StartedAt.UTC().Format(time.DateTime) + " UTC"
-	}
-	return label + " " + oneLine(path+": "+what) + "\n"
 }
 
 func (c *Console) change(change compare.Change) string {
@@ -47,29 +36,13 @@ func (c *Console) change(change compare.Change) string {
 
 func (c *Console) kindBadge(kind compare.Kind) string {
 	switch kind {
-	case compare.Regression:
-		return c.paint(red, "REGRESSION")
-	case compare.Doubt:
-		return c.paint(yellow, "DOUBT")
-	case compare.Standing:
-		return c.paint(yellow, "STILL")
-	case compare.Fixed:
-		return c.paint(green, "FIXED")
-	default:
+	case compare.Note:
 		return c.paint(faint, "note:")
+	case compare.Regression:
+		return c.paint(red, brief.Kind(kind))
+	case compare.Fixed:
+		return c.paint(green, brief.Kind(kind))
+	default:
+		return c.paint(yellow, brief.Kind(kind))
 	}
-}
-
-func (c *Console) conclusion(comparison compare.Comparison) string {
-	text := fmt.Sprintf("%s %s, %s, %d still there, %d fixed", c.badge(comparison.Verdict),
-		counted(comparison.Count(compare.Regression), "regression"), counted(comparison.Count(compare.Doubt), "doubt"),
-		comparison.Count(compare.Standing), comparison.Count(compare.Fixed))
-	if comparison.After.Rehearsal == nil {
-		text += fmt.Sprintf("; %s and %s compared", counted(comparison.Specs, "spec"), counted(len(comparison.Timings), "timing"))
-	}
-	// A pass here says only that nothing got worse.
-	if comparison.Verdict == reports.Pass && comparison.After.Verdict != reports.Pass {
-		text += "; AFTER itself did not pass"
-	}
-	return text + "\n"
 }

@@ -1,11 +1,10 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -15,23 +14,14 @@ const maxNames = 5
 // findings returns a block for each, the most urgent first.
 func (c *Console) findings(findings []reports.Finding, repeats int) []string {
 	var blocks []string
-	for _, each := range slices.SortedStableFunc(slices.Values(findings), byUrgency) {
+	for _, each := range brief.ByUrgency(findings) {
 		blocks = append(blocks, c.finding(each, repeats))
 	}
 	return blocks
 }
 
-func byUrgency(a, b reports.Finding) int {
-	served := func(f reports.Finding) int { return min(len(particulars(f).Services), 1) }
-	// An unknown comes before a risk, since it always rules out a go.
-	gravity := func(f reports.Finding) int {
-		return slices.Index([]string{finding.Risk, finding.Unknown, finding.Blocker}, f.Severity)
-	}
-	return cmp.Or(served(b)-served(a), gravity(b)-gravity(a))
-}
-
 func (c *Console) finding(f reports.Finding, repeats int) string {
-	about := particulars(f)
+	about := brief.Particulars(f)
 	title := f.Code + " " + f.Object
 	if repeats > 1 {
 		title += fmt.Sprintf(" (seen in %d of %d)", about.Seen, repeats)
@@ -58,18 +48,13 @@ func (c *Console) finding(f reports.Finding, repeats int) string {
 }
 
 func (c *Console) severityBadge(f reports.Finding) string {
-	label := strings.ToUpper(oneLine(f.Severity))
+	label := oneLine(brief.Severity(f))
 	switch {
-	case particulars(f).Waiver != nil:
-		return c.paint(faint, "WAIVED "+label)
+	case brief.Particulars(f).Waiver != nil:
+		return c.paint(faint, label)
 	case f.Severity == finding.Blocker:
 		return c.paint(red, label)
 	default:
 		return c.paint(yellow, label)
 	}
-}
-
-// particulars are empty if a stored finding has none.
-func particulars(f reports.Finding) *reports.Particulars {
-	return cmp.Or(f.Particulars, &reports.Particulars{})
 }

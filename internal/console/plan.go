@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -48,7 +49,7 @@ func (c *Console) Plan(plan Plan, full bool) {
 		lines = append(lines, "", table(specRows(plan)), table(timingRows(plan.Cluster.Timing)), table(permissionRows(plan)))
 	}
 	runs := len(slices.DeleteFunc(slices.Clone(plan.Specs), func(spec PlannedSpec) bool { return spec.Skip != "" }))
-	lines = append(lines, fmt.Sprintf("%d of %s can run here. The run will:", runs, counted(len(plan.Specs), "spec")))
+	lines = append(lines, fmt.Sprintf("%d of %s can run here. The run will:", runs, brief.Counted(len(plan.Specs), "spec")))
 	for _, change := range plan.Changes {
 		lines = append(lines, "  - "+oneLine(change))
 	}
@@ -73,22 +74,10 @@ func specRows(plan Plan) []string {
 
 func timingRows(timing reports.Timing) []string {
 	rows := []string{"TIMING\tVALUE\tSOURCE"}
-	for _, each := range timers(timing) {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", each.name, each.Seconds, each.Source))
+	for _, each := range brief.Timers(timing) {
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s", each.Name, each.Seconds, each.Source))
 	}
 	return rows
-}
-
-type timer struct {
-	name string
-	reports.Setting
-}
-
-func timers(t reports.Timing) []timer {
-	return []timer{
-		{"leaseRenewal", t.LeaseRenewal}, {"nodeMonitorPeriod", t.MonitorPeriod}, {"nodeMonitorGracePeriod", t.GracePeriod},
-		{"defaultToleration", t.Toleration}, {"taintInterval", t.TaintInterval}, {"schedulerBackoff", t.SchedulerBackoff}, {"slack", t.Slack},
-	}
 }
 
 func permissionRows(plan Plan) []string {

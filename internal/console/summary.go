@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -23,30 +24,23 @@ func (c *Console) summary(report reports.Report, folder string) string {
 	text.WriteString("\n")
 	for _, spec := range report.Specs {
 		if spec.Again != "" || spec.Verdict == reports.Fail {
-			fmt.Fprintf(&text, "%s %s: %s\n", c.badge(spec.Verdict), Plain(spec.ID), Plain(spec.Reason))
+			fmt.Fprintf(&text, "%s %s\n", c.badge(spec.Verdict), oneLine(spec.ID+": "+spec.Reason))
 		}
 	}
 	for _, each := range report.SLOs {
 		if each.Reason != "" {
-			fmt.Fprintf(&text, "%s slo/%s: %s\n", c.badge(each.Verdict), each.Name, each.Reason)
+			fmt.Fprintf(&text, "%s slo/%s\n", c.badge(each.Verdict), oneLine(each.Name+": "+each.Reason))
 		}
 	}
 	text.WriteString(c.trouble(report) + visit(report))
 
 	if report.OpenStack != nil {
-		fmt.Fprintf(&text, "OpenStack was %s\n", Plain(report.OpenStack.String()))
+		fmt.Fprintf(&text, "OpenStack was %s\n", oneLine(report.OpenStack.String()))
 	}
-	nodes := "real kubelets"
-	if report.Cluster.SimulatedNodes {
-		nodes = "simulated nodes"
-	}
-	fmt.Fprintf(&text, "%s on %s %s with %s, in %.0fs, seed %d; report in %s\n",
-		c.badge(report.Verdict), Plain(report.Cluster.Type), Plain(report.Cluster.Version), nodes, report.Seconds, report.Seed, Plain(folder))
-	fmt.Fprintf(&text, "%d passed, %d failed, %d skipped", report.Count(reports.Pass), report.Count(reports.Fail), report.Count(reports.Skipped))
-	if count := report.Count(reports.Inconclusive); count > 0 {
-		fmt.Fprintf(&text, ", %d inconclusive", count)
-	}
-	return text.String() + "\n"
+	about := brief.Of(report)
+	fmt.Fprintf(&text, "%s on %s, in %.0fs, seed %s; report in %s\n%s\n",
+		c.paint(colourOf(about.Verdict), about.Word), oneLine(about.Subject), report.Seconds, brief.Seed(report), Plain(folder), about.Tally)
+	return text.String()
 }
 
 func (c *Console) trouble(report reports.Report) string {
@@ -96,14 +90,7 @@ func sloRows(report reports.Report) []string {
 			cells[1] += fmt.Sprintf(" (%d unfinished)", each.Unfinished)
 		}
 		for _, quantile := range each.Quantiles {
-			cell := "never"
-			if quantile.Seconds != nil {
-				cell = fmt.Sprintf("%.2fs", *quantile.Seconds)
-			}
-			if quantile.LimitSeconds != nil {
-				cell += fmt.Sprintf(" (limit %s)", quantile.LimitSeconds)
-			}
-			cells = append(cells, cell)
+			cells = append(cells, brief.Quantile(quantile))
 		}
 		rows = append(rows, strings.Join(cells, "\t"))
 	}

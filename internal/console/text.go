@@ -2,9 +2,10 @@ package console
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
-	"unicode"
 
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -15,14 +16,15 @@ const (
 	yellow = "1;33"
 )
 
-// Plain makes text from a cluster or a user safe to print: it cannot drive the terminal.
+// A CI runner obeys a line that begins with "::", and GitHub's and Azure's also "##[" or "##vso[" anywhere in one.
+var (
+	lineCommand   = regexp.MustCompile(`(?m)^([\s\pZ]*:):`)
+	inlineCommand = regexp.MustCompile(`(##(?:vso)?)\[`)
+)
+
+// Plain makes text from a cluster or a user safe to print: it can drive neither the terminal nor a CI runner.
 func Plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+	return inlineCommand.ReplaceAllString(lineCommand.ReplaceAllString(brief.Plain(text), "$1 :"), "$1 [")
 }
 
 func (c *Console) paint(colour, text string) string {
@@ -33,15 +35,19 @@ func (c *Console) paint(colour, text string) string {
 }
 
 func (c *Console) badge(verdict reports.Verdict) string {
+	return c.paint(colourOf(verdict), brief.Word(verdict))
+}
+
+func colourOf(verdict reports.Verdict) string {
 	switch verdict {
 	case reports.Pass:
-		return c.paint(green, "PASS")
+		return green
 	case reports.Fail:
-		return c.paint(red, "FAIL")
+		return red
 	case reports.Skipped:
-		return c.paint(faint, "SKIP")
+		return faint
 	default:
-		return c.paint(yellow, "INCONCLUSIVE")
+		return yellow
 	}
 }
 
@@ -65,14 +71,6 @@ func Indent(text string) string { return strings.ReplaceAll(text, "\n", "\n  ") 
 
 // oneLine is Plain for text that must not break a line or a table.
 func oneLine(text string) string { return strings.Join(strings.Fields(Plain(text)), " ") }
-
-// counted puts a number before a noun whose plural ends in s.
-func counted(number int, noun string) string {
-	if number != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", number, noun)
-}
 
 // capped keeps the first items, and puts in place of the others where to find them.
 func capped(items []string, limit int) []string {

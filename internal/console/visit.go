@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -13,17 +14,11 @@ func visit(report reports.Report) string {
 		return ""
 	}
 	var text strings.Builder
-	var assumed []string
-	for _, each := range timers(report.Cluster.Timing) {
-		if each.Source == reports.Assumed {
-			assumed = append(assumed, fmt.Sprint(each.name, " ", each.Seconds))
-		}
+	if assumed := brief.Assumed(report.Cluster.Timing); assumed != "" {
+		fmt.Fprintf(&text, "assumed: %s\n", assumed)
 	}
-	if len(assumed) > 0 {
-		fmt.Fprintf(&text, "assumed: %s\n", strings.Join(assumed, ", "))
-	}
-	if watched := report.Visit.Bystanders; len(watched.Nodes) > 0 {
-		fmt.Fprintf(&text, "bystanders: watched %s on %s, %s\n", counted(watched.Pods, "pod"), strings.Join(watched.Nodes, ", "), watched.Checked)
+	if watched := brief.Bystanders(report.Visit.Bystanders); watched != "" {
+		fmt.Fprintf(&text, "bystanders: %s\n", oneLine(watched))
 	}
 	if report.Visit.CleanedUp {
 		fmt.Fprintf(&text, "nothing of the run is left in %q\n", report.Visit.Context)

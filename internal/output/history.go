@@ -2,6 +2,8 @@ package output
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"io"
 	"math"
@@ -40,4 +42,28 @@ func (f *Folder) Append(spec string, history reports.History) error {
 func write(file *os.File, history reports.History) error {
 	buffered := bufio.NewWriter(file)
 	return errors.Join(history.WriteJSONL(buffered), buffered.Flush())
+}
+
+// appendAllButHeader adds another history's entries as they are, so that it loses no field which this release does not know.
+func (f *Folder) appendAllButHeader(history io.Reader) error {
+	decoder, buffered := json.NewDecoder(history), bufio.NewWriter(f.history)
+	var line bytes.Buffer
+	for header := true; ; header = false {
+		var entry json.RawMessage
+		switch err := decoder.Decode(&entry); {
+		case errors.Is(err, io.EOF):
+			return buffered.Flush()
+		case err != nil:
+			return err
+		case header:
+			continue
+		}
+		if err := json.Compact(&line, entry); err != nil {
+			return err
+		}
+		line.WriteByte('\n')
+		if _, err := line.WriteTo(buffered); err != nil {
+			return err
+		}
+	}
 }

@@ -2,10 +2,8 @@
 package output
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -20,6 +18,8 @@ const (
 	reportFile  = "report.json"
 	junitFile   = "junit.xml"
 	historyFile = "history.jsonl"
+	summaryFile = "summary.md"
+	pageFile    = "report.html"
 	logsFolder  = "logs"
 	// earlierFolder holds a folder for each earlier run.
 	earlierFolder = "earlier"
@@ -57,8 +57,23 @@ func Check(path string) error {
 	return nil
 }
 
-// Open takes the folder, making it if need be, and moves an earlier run's files aside.
+// Open takes the folder for a run, making it if need be, and moves an earlier run's files aside.
 func Open(path string) (*Folder, error) {
+	folder, err := take(path)
+	if err != nil {
+		return nil, err
+	}
+	if folder.history, err = os.Create(folder.file(historyFile)); err == nil {
+		err = errors.Join(reports.WriteHistoryHeader(folder.history), os.Mkdir(folder.file(logsFolder), 0o755))
+	}
+	if err != nil {
+		_ = folder.Close()
+		return nil, unusable(path, err)
+	}
+	return folder, nil
+}
+
+func take(path string) (*Folder, error) {
 	absolute, err := filepath.Abs(path)
 	if err == nil {
 		err = os.MkdirAll(absolute, 0o755)
@@ -70,26 +85,15 @@ func Open(path string) (*Folder, error) {
 	if locked, err := folder.lock.TryLock(); err == nil && !locked { // some file systems have no locks
 		return nil, unusable(path, errors.New("another run is writing to it"))
 	}
-	if err := folder.begin(); err != nil {
-		_ = folder.Close()
+	if err := folder.moveAside(); err != nil {
+		_ = folder.lock.Close()
 		return nil, unusable(path, err)
 	}
 	return folder, nil
 }
 
-func (f *Folder) begin() error {
-	if err := f.moveAside(); err != nil {
-		return err
-	}
-	var err error
-	if f.history, err = os.Create(f.file(historyFile)); err != nil {
-		return err
-	}
-	return errors.Join(reports.WriteHistoryHeader(f.history), os.Mkdir(f.file(logsFolder), 0o755))
-}
-
 func (f *Folder) moveAside() error {
-	earlier := slices.DeleteFunc([]string{reportFile, junitFile, logsFolder, historyFile}, func(name string) bool { return !exists(f.file(name)) })
+	earlier := slices.DeleteFunc([]string{reportFile, junitFile, summaryFile, pageFile, logsFolder, historyFile}, func(name string) bool { return !exists(f.file(name)) })
 	if len(earlier) == 0 {
 		return nil
 	}
@@ -111,23 +115,6 @@ func (f *Folder) moveAside() error {
 		}
 	}
 	return nil
-}
-
-// Save replaces this run's report. A reader, or a crash, finds the old one or the new one whole.
-func (f *Folder) Save(report reports.Report) error {
-	return errors.Join(f.replace(reportFile, report.WriteJSON), f.replace(junitFile, report.WriteJUnit))
-}
-
-func (f *Folder) replace(name string, write func(io.Writer) error) error {
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
-		return err
-	}
-	partial := f.file("." + name + ".partial")
-	if err := os.WriteFile(partial, content.Bytes(), 0o644); err != nil {
-		return errors.Join(err, os.RemoveAll(partial))
-	}
-	return os.Rename(partial, f.file(name))
 }
 
 // CreateLog makes a file among the logs.

@@ -1,7 +1,6 @@
 package output
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -45,8 +44,12 @@ func readReport(path string) (report reports.Report, err error) {
 	return report, err
 }
 
-// ReadHistory hands the run's history to read, and puts the file's name before any error.
-func (s Saved) ReadHistory(read func(io.Reader) error) error {
+// ScanHistory hands over the run's history an entry at a time, and puts the file's name before any error.
+func (s Saved) ScanHistory(visit func(reports.Entry)) error {
+	return s.readHistory(func(history io.Reader) error { return reports.ScanHistory(history, visit) })
+}
+
+func (s Saved) readHistory(read func(io.Reader) error) error {
 	return readFile(filepath.Join(string(s), historyFile), read)
 }
 
@@ -60,24 +63,4 @@ func readFile(path string, read func(io.Reader) error) error {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	return nil
-}
-
-// CopyWith writes the run's history, with another report, to another folder.
-func (s Saved) CopyWith(report reports.Report, path string) error {
-	own, _ := os.Stat(string(s))
-	if other, err := os.Stat(path); err == nil && os.SameFile(own, other) {
-		return unusable(path, errors.New("it is the one being read"))
-	}
-	if err := Check(path); err != nil {
-		return err
-	}
-	folder, err := Open(path)
-	if err != nil {
-		return err
-	}
-	err = s.ReadHistory(func(history io.Reader) error {
-		_, err := io.Copy(io.NewOffsetWriter(folder.history, 0), history) // over the header, which it has too
-		return err
-	})
-	return errors.Join(err, folder.Save(report), folder.Close())
 }

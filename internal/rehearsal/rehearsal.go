@@ -54,9 +54,7 @@ func Run(ctx context.Context, options Options, stdin io.Reader, out io.Writer) (
 		return r.result, err
 	}
 	defer func() { _ = folder.Close() }()
-	unfinished := r.result
-	unfinished.Problems = []string{"the rehearsal has not come to its end"}
-	if err := folder.Save(unfinished); err != nil {
+	if err := folder.SaveUnfinished(r.result); err != nil {
 		return r.result, err
 	}
 	for repeat := 0; repeat < options.Repeat && err == nil && ctx.Err() == nil; repeat++ {

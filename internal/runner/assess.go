@@ -2,11 +2,11 @@ package runner
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/shakedown/shakedown/internal/invariant"
+	"github.com/shakedown/shakedown/internal/output"
 	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
@@ -14,7 +14,7 @@ import (
 
 // assess holds a report's history against the invariants and the limits. It fills in the SLOs,
 // and fails any spec that broke an invariant.
-func assess(report *reports.Report, history io.Reader, limits slo.Limits) error {
+func assess(report *reports.Report, histories []output.Saved, limits slo.Limits) error {
 	type reading struct {
 		entries int
 		auditor *invariant.Auditor
@@ -31,14 +31,17 @@ func assess(report *reports.Report, history io.Reader, limits slo.Limits) error 
 			readings[spec.ID] = &reading{auditor: invariant.New(lag, report.Cluster.Timing.Slack.Seconds), meter: slo.NewMeter(samples, lag)}
 		}
 	}
-	if err := reports.ScanHistory(history, func(entry reports.Entry) {
+	observe := func(entry reports.Entry) {
 		if r := readings[entry.Spec]; r != nil {
 			r.entries++
 			r.auditor.Observe(entry)
 			r.meter.Observe(entry)
 		}
-	}); err != nil {
-		return err
+	}
+	for _, saved := range histories {
+		if err := saved.ScanHistory(observe); err != nil {
+			return err
+		}
 	}
 	for i := range report.Specs {
 		spec := &report.Specs[i]
@@ -47,9 +50,9 @@ func assess(report *reports.Report, history io.Reader, limits slo.Limits) error 
 		case r == nil:
 			continue
 		case r.entries == 0:
-			return fmt.Errorf("it has nothing of %s: it is cut short, or of another run", spec.ID)
+			return fmt.Errorf("history.jsonl has nothing of %s: it is cut short, or of another run", spec.ID)
 		case spec.Entries != 0 && r.entries != spec.Entries:
-			return fmt.Errorf("it has %d entries of %s, and the report counts %d: it is cut short, or of another run", r.entries, spec.ID, spec.Entries)
+			return fmt.Errorf("history.jsonl has %d entries of %s, and the report counts %d: it is cut short, or of another run", r.entries, spec.ID, spec.Entries)
 		}
 		r.meter.End(spec.Verdict == reports.Pass)
 		if violation := r.auditor.Suspicion(); violation != "" && spec.Verdict == reports.Pass {
@@ -79,10 +82,10 @@ func verdict(report reports.Report) reports.Verdict {
 	anySLO := func(verdict reports.Verdict) bool {
 		return slices.ContainsFunc(report.SLOs, func(each reports.SLO) bool { return each.Verdict == verdict })
 	}
-	switch {
+	switch passed := report.Count(reports.Pass); {
 	case report.Count(reports.Fail) > 0, anySLO(reports.Fail):
 		return reports.Fail
-	case report.Count(reports.Pass) == 0, report.Count(reports.Inconclusive) > 0, anySLO(reports.Inconclusive), len(report.Problems) > 0, report.Interrupted:
+	case passed == 0, passed+report.Count(reports.Skipped) < len(report.Specs), anySLO(reports.Inconclusive), len(report.Problems) > 0, report.Interrupted:
 		return reports.Inconclusive
 	default:
 		return reports.Pass

@@ -40,6 +40,7 @@ type Options struct {
 	Timing                string
 	Focus                 string
 	LabelFilter           string
+	Shard                 string
 	Procs                 int
 	Seed                  int64
 	Keep                  bool
@@ -128,7 +129,7 @@ func (o Options) checkFlags() error {
 func (o Options) startingFlag() string {
 	flags := given(
 		flag{"--kubernetes", o.Kubernetes, ""}, flag{"--binaries", o.Binaries, ""}, flag{"--node-image", o.NodeImage, ""},
-		flag{"--scheduler-config", o.SchedulerConfig, ""}, flag{"--openstack", o.OpenStack, ""},
+		flag{"--scheduler-config", o.SchedulerConfig, ""}, flag{"--openstack", o.OpenStack, ""}, flag{"--shard", o.Shard, ""},
 		flag{"--controller-manager-arg", strings.Join(o.ControllerManagerArgs, ""), ""}, flag{"--api-server-arg", strings.Join(o.APIServerArgs, ""), ""},
 		flag{"--keep", strconv.FormatBool(o.Keep), "false"}, flag{"--procs", strconv.Itoa(max(1, o.Procs)), "1"},
 	)

@@ -2,11 +2,15 @@ package runner
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/finding"
@@ -15,36 +19,82 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// RejudgeOptions are the argument and flags of "shakedown report".
-type RejudgeOptions struct{ Folder, Config, Out string }
+// RejudgeOptions are the arguments and flags of "shakedown report".
+type RejudgeOptions struct {
+	Folders     []string
+	Config, Out string
+}
 
-// Rejudge judges a saved run or rehearsal again, and leaves its folder as it is. It returns the exit code.
-// An error means that the request was refused.
+// Rejudge judges a saved run, its shards or a rehearsal again, and leaves their folders as they are.
+// It returns the exit code. An error means that the request was refused.
 func Rejudge(options RejudgeOptions, out io.Writer) (int, error) {
-	saved, screen := output.Saved(options.Folder), console.New(out)
-	report, err := saved.Report()
+	report, saved, err := options.read()
 	if err != nil {
 		return ExitBadInput, err
 	}
-	judge, show := options.judgeRun, screen.Summary
+	screen := console.New(out)
+	show := screen.Summary
 	if report.Rehearsal != nil {
-		judge, show = options.judgeRehearsal, screen.Rehearsal
+		show, err = screen.Rehearsal, options.judgeRehearsal(&report)
+	} else {
+		err = options.judgeRun(&report, saved)
 	}
-	if err := judge(&report); err != nil {
+	if err == nil && options.Out != "" {
+		err = output.SaveCopy(options.Out, report, saved)
+	}
+	if err != nil {
 		return ExitBadInput, err
 	}
-	if options.Out != "" {
-		if err := saved.CopyWith(report, options.Out); err != nil {
-			return ExitBadInput, err
-		}
-	}
-	show(report, cmp.Or(options.Out, options.Folder))
+	show(report, cmp.Or(options.Out, strings.Join(options.Folders, ", ")))
 	// 130 is for this command's own interruption.
 	report.Interrupted = false
 	return ExitCode(report), nil
 }
 
-func (o RejudgeOptions) judgeRun(report *reports.Report) error {
+// read returns the one report, or else the shards as one, and the folders that have its history.
+func (o RejudgeOptions) read() (reports.Report, []output.Saved, error) {
+	var (
+		parts  []part
+		saved  []output.Saved
+		absent []error
+	)
+	for _, folder := range o.Folders {
+		switch report, err := output.Saved(folder).Report(); {
+		case errors.Is(err, fs.ErrNotExist):
+			absent = append(absent, err)
+		case err != nil:
+			return report, nil, err
+		default:
+			parts, saved = append(parts, part{folder, doubted(report)}), append(saved, output.Saved(folder))
+		}
+	}
+	// The folder of a shard that never began may be named, but a mistyped name must not go unsaid.
+	switch {
+	case len(parts) == 0, len(absent) > 0 && parts[0].Shard == nil:
+		return reports.Report{}, nil, absent[0]
+	case len(parts) == 1 && parts[0].Shard == nil:
+		return parts[0].Report, saved, nil
+	}
+	report, err := join(parts, o.Out)
+	for _, each := range absent {
+		report.Problems = append(report.Problems, each.Error())
+	}
+	return report, saved, err
+}
+
+// doubted gives a problem to an inconclusive report whose content would pass, as that of a killed run may.
+func doubted(report reports.Report) reports.Report {
+	judge := verdict
+	if report.Rehearsal != nil {
+		judge = finding.Verdict
+	}
+	if report.Verdict == reports.Inconclusive && judge(report) == reports.Pass {
+		return brief.Unfinished(report)
+	}
+	return report
+}
+
+func (o RejudgeOptions) judgeRun(report *reports.Report, saved []output.Saved) error {
 	loaded, err := o.load(*report)
 	if err != nil {
 		return err
@@ -54,16 +104,12 @@ func (o RejudgeOptions) judgeRun(report *reports.Report) error {
 	if len(limits) == 0 {
 		limits = slo.LimitsOf(report.SLOs)
 	}
-	// Every spec may have passed in a run that was killed, or is going on, before its clean-up.
-	if report.Verdict == reports.Inconclusive && verdict(*report) == reports.Pass {
-		report.Problems = append(report.Problems, "the run has not come to its end")
-	}
 	for _, problem := range requiredSkips(*report, loaded.Require) {
 		if !slices.Contains(report.Problems, problem) {
 			report.Problems = append(report.Problems, problem)
 		}
 	}
-	if err := output.Saved(o.Folder).ReadHistory(func(history io.Reader) error { return assess(report, history, limits) }); err != nil {
+	if err := assess(report, saved, limits); err != nil {
 		return err
 	}
 	report.Verdict = verdict(*report)
@@ -71,10 +117,6 @@ func (o RejudgeOptions) judgeRun(report *reports.Report) error {
 }
 
 func (o RejudgeOptions) judgeRehearsal(report *reports.Report) error {
-	// No waiver may lift a doubt that the report's own content does not explain.
-	if report.Verdict == reports.Inconclusive && finding.Verdict(*report) == reports.Pass {
-		report.Problems = append(report.Problems, "the rehearsal has not come to its end")
-	}
 	if o.Config == "" {
 		finding.JudgeAsRecorded(report, time.Now())
 		return nil

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,8 @@ import (
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
 )
+
+const nothingRan = "nothing ran: every chosen spec was skipped"
 
 // newRun starts with every spec inconclusive, so that a report cut short at any point is never a pass.
 func newRun(options Options, specs []framework.Description, screen *console.Console) *run {
@@ -29,18 +30,19 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 	}
 	for _, spec := range specs {
 		r.unrun[spec.ID] = true
-		if slices.Contains(spec.Labels, "slow") {
+		if isSlow(spec) {
 			r.slow++
 		}
 		if slices.Contains(spec.Needs, clusters.OpenStack) {
 			r.report.OpenStack = &reports.OpenStack{Cloud: options.OpenStack, StandIn: options.OpenStack == ""}
 		}
-		r.report.Specs = append(r.report.Specs, reports.Spec{
-			ID: spec.ID, Title: spec.Title, Verdict: reports.Inconclusive,
-			Reason: "the run ended before this spec did", Measurements: []reports.Measurement{},
-		})
+		r.report.Specs = append(r.report.Specs, unproved(spec, "the run ended before this spec did"))
 	}
 	return r
+}
+
+func unproved(spec framework.Description, reason string) reports.Spec {
+	return reports.Spec{ID: spec.ID, Title: spec.Title, Verdict: reports.Inconclusive, Reason: reason, Measurements: []reports.Measurement{}}
 }
 
 func (r *run) record(result wire.Result) {
@@ -57,7 +59,7 @@ func (r *run) record(result wire.Result) {
 	delete(r.unrun, spec.ID)
 	r.console.Result(spec)
 	r.wrote(r.folder.Append(spec.ID, result.History))
-	r.save()
+	r.save(r.folder.SaveUnfinished)
 }
 
 func (r *run) hold(part reports.History) {
@@ -80,9 +82,9 @@ func (r *run) problem(text string) {
 	}
 }
 
-func (r *run) save() {
+func (r *run) save(store func(reports.Report) error) {
 	r.report.Seconds = reports.SecondsOf(time.Since(r.started))
-	if err := r.folder.Save(r.report); err != nil {
+	if err := store(r.report); err != nil {
 		r.problem("cannot write the report: " + err.Error())
 	}
 }
@@ -93,7 +95,7 @@ func (r *run) finish() {
 		r.problem("Ginkgo ended early: see logs/ginkgo.log")
 	}
 	if r.report.Count(reports.Skipped) == len(r.report.Specs) {
-		r.problem("nothing ran: every chosen spec was skipped")
+		r.problem(nothingRan)
 	}
 	for _, problem := range requiredSkips(r.report, r.plan.Config.Require) {
 		r.problem(problem)
@@ -101,13 +103,11 @@ func (r *run) finish() {
 	for spec := range r.unrun {
 		r.wrote(r.folder.Append(spec, nil))
 	}
-	if err := output.Saved(r.folder.Path).ReadHistory(func(history io.Reader) error {
-		return assess(&r.report, history, r.plan.Config.Limits)
-	}); err != nil {
+	if err := assess(&r.report, []output.Saved{output.Saved(r.folder.Path)}, r.plan.Config.Limits); err != nil {
 		r.problem("cannot judge the history: " + err.Error())
 	}
 	r.report.Verdict = verdict(r.report)
-	r.save()
+	r.save(r.folder.Save)
 	r.report.Verdict = verdict(r.report) // a report that could not be saved is no pass
 	r.console.Summary(r.report, r.options.Out)
 }

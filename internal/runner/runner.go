@@ -51,7 +51,12 @@ func Run(ctx context.Context, options Options, in io.Reader, out io.Writer) (int
 	if err != nil {
 		return ExitBadInput, err
 	}
+	specs, shard, err := options.share(specs)
+	if err != nil {
+		return ExitBadInput, err
+	}
 	r := newRun(options, specs, console.New(out))
+	r.report.Shard = shard
 	if r.plan, err = options.plan(); err != nil {
 		return ExitBadInput, err
 	}
@@ -76,7 +81,7 @@ func Run(ctx context.Context, options Options, in io.Reader, out io.Writer) (int
 	}
 	defer func() { _ = r.folder.Close() }()
 	r.plan.Out = r.folder.Path
-	r.save()
+	r.save(r.folder.SaveUnfinished)
 
 	switch {
 	case ctx.Err() != nil:

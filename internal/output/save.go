@@ -1,0 +1,89 @@
+package output
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/compare"
+	"github.com/shakedown/shakedown/internal/summary"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// SaveUnfinished stores a report that says that more is to come, so that a killed run leaves no pass behind.
+func (f *Folder) SaveUnfinished(report reports.Report) error {
+	return f.save(brief.Unfinished(report), nil)
+}
+
+// Save stores the last report, whose page also shows the history.
+func (f *Folder) Save(report reports.Report) error {
+	return Saved(f.Path).readHistory(func(history io.Reader) error { return f.save(report, history) })
+}
+
+func (f *Folder) save(report reports.Report, history io.Reader) error {
+	about := brief.Of(report)
+	return errors.Join(
+		f.replace(reportFile, report.WriteJSON),
+		f.replace(junitFile, report.WriteJUnit),
+		f.replace(summaryFile, func(w io.Writer) error { return summary.Report(w, about, report) }),
+	)
+}
+
+// replace lets a reader, or a crash, find the old file or the new one whole.
+func (f *Folder) replace(name string, write func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	partial := f.file("." + name + ".partial")
+	if err := os.WriteFile(partial, content.Bytes(), 0o644); err != nil {
+		return errors.Join(err, os.RemoveAll(partial))
+	}
+	return os.Rename(partial, f.file(name))
+}
+
+// SaveCopy stores a report in a folder of its own, with the histories of the folders that it was made from.
+func SaveCopy(path string, report reports.Report, sources []Saved) error {
+	for _, source := range sources {
+		own, _ := os.Stat(string(source))
+		if other, err := os.Stat(path); err == nil && os.SameFile(own, other) {
+			return unusable(path, errors.New("it is the one being read"))
+		}
+	}
+	if err := Check(path); err != nil {
+		return err
+	}
+	folder, err := Open(path)
+	if err != nil {
+		return err
+	}
+	for _, source := range sources {
+		err = errors.Join(err, source.readHistory(folder.appendAllButHeader))
+	}
+	if err == nil {
+		err = folder.Save(report)
+	}
+	return errors.Join(err, folder.Close())
+}
+
+// SaveComparison stores the page and the summary of a comparison of the reports at two paths.
+func SaveComparison(path string, comparison compare.Comparison, before, after string) error {
+	if err := Check(path); err != nil {
+		return err
+	}
+	if exists(filepath.Join(path, reportFile)) {
+		return unusable(path, errors.New("it has the report of a run or a rehearsal"))
+	}
+	folder, err := take(path)
+	if err != nil {
+		return err
+	}
+	about := brief.OfComparison(comparison, before, after)
+	return errors.Join(
+		folder.replace(summaryFile, func(w io.Writer) error { return summary.Comparison(w, about, comparison) }),
+		folder.lock.Close(),
+	)
+}
