@@ -78,7 +78,7 @@ func compared(t *testing.T, before, after *invocation) *invocation {
 }
 
 func TestComparingReleasesNotesTheSlowerFailureDetection(t *testing.T) {
-	onlyInFull(t)
+	long(t)
 	t.Parallel()
 	// Each waits out a toleration of 300 s, so they run side by side.
 	lose := func(release string) *invocation {
@@ -92,7 +92,7 @@ func TestComparingReleasesNotesTheSlowerFailureDetection(t *testing.T) {
 }
 
 func TestComparingReleasesShowsTheTwoVolumeRegressions(t *testing.T) {
-	onlyInFull(t)
+	long(t)
 	t.Parallel()
 	run := func(release string) *invocation {
 		return onEmbedded(t, "--kubernetes", release, "--focus", "^regression/", "--procs", "1").start().exits(1)
@@ -105,7 +105,7 @@ func TestComparingReleasesShowsTheTwoVolumeRegressions(t *testing.T) {
 }
 
 func TestRehearsalsComparedShowANewBlocker(t *testing.T) {
-	onlyInFull(t)
+	long(t)
 	t.Parallel()
 	play := func(minAvailable int32, exit int, flags ...string) *invocation {
 		cluster := oneWorkload(safe(func(w *sample.Workload) {

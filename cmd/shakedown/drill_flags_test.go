@@ -75,7 +75,7 @@ func TestRehearsingWithoutAKind(t *testing.T) {
 	for _, kind := range []string{"PersistentVolume", "PersistentVolumeClaim", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Service", "Pod"} {
 		t.Run(kind, func(t *testing.T) {
 			if kind != "ReplicaSet" {
-				onlyInFull(t)
+				long(t)
 			}
 			t.Parallel()
 			cluster := oneWorkload(safe(func(w *sample.Workload) { w.Service = true }))

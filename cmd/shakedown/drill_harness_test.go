@@ -19,14 +19,6 @@ func rehearse(t *testing.T, cluster *sample.Cluster, args ...string) *invocation
 	return prepare(t, slices.Concat([]string{"rehearse"}, args, []string{"--snapshot", "cluster.json"})...).withFile("cluster.json", string(cluster.JSON()))
 }
 
-// onlyInFull marks a test that "make test-rehearsal" runs, and "make test" has no time for.
-func onlyInFull(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("see make test-rehearsal")
-	}
-}
-
 // ends returns the report of a rehearsal that was played to its end. Its findings are checked before its exit code, as they say more.
 func (i *invocation) ends() reports.Report {
 	i.t.Helper()

@@ -75,7 +75,7 @@ func TestRehearsingTheLossOfAVolumesZone(t *testing.T) {
 }
 
 func TestRehearsingSeveralReleasesAtOnce(t *testing.T) {
-	onlyInFull(t)
+	long(t)
 	i := prepare(t, "rehearse", "upgrade", "--snapshot", observedSnapshot("master-label"), "--to", "1.34")
 	i.Expect(i.ends()).To(SatisfyAll(
 		HaveField("Findings", ContainElement(is("never-returns", "Deployment/shop/router", at("master-1")))),

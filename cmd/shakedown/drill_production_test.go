@@ -42,7 +42,7 @@ func TestRehearsingAHealthyProductionClusterIsAGo(t *testing.T) {
 	for _, args := range [][]string{{"upgrade"}, {"upgrade", "--strategy", "surge", "--parallel", "3"}} {
 		t.Run(args[len(args)-1], func(t *testing.T) {
 			if len(args) > 1 {
-				onlyInFull(t)
+				long(t)
 			}
 			i := rehearse(t, sample.Production(), args...)
 			report := i.ends()
@@ -56,7 +56,7 @@ func TestRehearsingAHealthyProductionClusterIsAGo(t *testing.T) {
 }
 
 func TestRehearsingAProductionClusterFindsEachPlantedBlocker(t *testing.T) {
-	onlyInFull(t)
+	long(t)
 	for _, name := range slices.Sorted(maps.Keys(plants)) {
 		t.Run(name, func(t *testing.T) {
 			cluster := sample.Production()
@@ -70,7 +70,7 @@ func TestRehearsingAProductionClusterFindsEachPlantedBlocker(t *testing.T) {
 }
 
 func TestRehearsingTheLossOfEachNodeOfAProductionCluster(t *testing.T) {
-	onlyInFull(t)
+	long(t)
 	i := rehearse(t, sample.Production(), "node-loss")
 	report := i.ends()
 	i.Expect(report.Rehearsal.Steps).To(HaveLen(58))

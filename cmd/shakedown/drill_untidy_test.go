@@ -87,7 +87,7 @@ func TestRehearsingAnUntidyCluster(t *testing.T) {
 }
 
 func TestRehearsingWithKarpenterDoubtsAPoolOfOneNode(t *testing.T) {
-	onlyInFull(t)
+	long(t)
 	cluster := sample.New()
 	cluster.Isolate("gpu", sample.Pool{Size: 1, Labels: map[string]string{"karpenter.sh/nodepool": "gpu"}}).Add(safe(func(w *sample.Workload) { w.On = []int{1, 1} }))
 	i := rehearse(t, cluster, "upgrade")

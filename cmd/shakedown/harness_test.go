@@ -45,6 +45,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+// long leaves a slow test to the make target that names it.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("see the long make targets in docs/development.md")
+	}
+}
+
 // An invocation is the real binary, with a working folder and a temporary folder of its own.
 type invocation struct {
 	*WithT

@@ -23,6 +23,9 @@ func TestBadInputGetsOneLineBeforeAnythingStarts(t *testing.T) {
 	defer emptySite.Close()
 	for args, want := range map[string]string{
 		"rnu":                           `unknown command "rnu"`,
+		"completion":                    "name a shell",
+		"completion csh":                `unknown command "csh"`,
+		"doctor --kubernetes new":       "not a Kubernetes release",
 		"list -o yaml":                  "use table or json",
 		"run extra":                     `unexpected argument "extra"`,
 		"run --fcous x":                 `unknown flag: --fcous: see "shakedown run --help"`,

@@ -17,7 +17,9 @@ func listCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "list",
 		Short: "List the specs, and what each needs",
-		Args:  noArguments,
+		Example: `  shakedown list
+  shakedown list -o json`,
+		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			specs, err := framework.List("", "")
 			if err != nil {

@@ -35,23 +35,37 @@ func execute() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	exitCode := runner.ExitPassed
-	root := &cobra.Command{
-		Use:                "shakedown",
-		Short:              "Check that Kubernetes places, evicts and recovers pods as it should, and in time",
-		SilenceErrors:      true,
-		SilenceUsage:       true,
-		DisableSuggestions: true,
-		CompletionOptions:  cobra.CompletionOptions{DisableDefaultCmd: true},
-		Args:               noArguments,
-		RunE:               func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
-	root.SetFlagErrorFunc(withHelpHint)
-	root.AddCommand(listCommand(), runCommand(&exitCode), cleanupCommand(&exitCode), reportCommand(&exitCode), compareCommand(&exitCode), snapshotCommand(&exitCode), rehearseCommand(&exitCode), virtualKubeletCommand(&exitCode), standInCommand())
-	if err := root.ExecuteContext(ctx); err != nil {
+	if err := rootCommand(&exitCode).ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "shakedown:", strings.ReplaceAll(console.Plain(err.Error()), "\n", " "))
 		return runner.ExitBadInput
 	}
 	return exitCode
+}
+
+func rootCommand(exitCode *int) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "shakedown",
+		Short: "Check that Kubernetes places, evicts and recovers pods as it should, and in time",
+		Example: `  shakedown doctor                                             # what can this machine run?
+  shakedown run                                                # the specs, on a new cluster
+  shakedown rehearse upgrade --context production --to 1.34.3  # will my workloads survive it?
+  shakedown run --cluster existing --context production --plan # what would a run do there?`,
+		Version:            version(),
+		SilenceErrors:      true,
+		SilenceUsage:       true,
+		DisableSuggestions: true,
+		Args:               noArguments,
+		RunE:               func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	root.SetVersionTemplate("shakedown {{.Version}}\n")
+	root.SetFlagErrorFunc(withHelpHint)
+	root.AddCommand(
+		listCommand(), runCommand(exitCode), cleanupCommand(exitCode), reportCommand(exitCode), compareCommand(exitCode),
+		snapshotCommand(exitCode), rehearseCommand(exitCode), virtualKubeletCommand(exitCode), standInCommand(),
+		doctorCommand(exitCode), versionCommand(),
+	)
+	addCompletion(root)
+	return root
 }
 
 func noArguments(command *cobra.Command, args []string) error {

@@ -66,14 +66,6 @@ func (m mutant) fate(i *invocation) string {
 	return "CAUGHT " + m.name + strings.Join(catchers, "")
 }
 
-// long leaves a slow test to the make target that names it.
-func long(t *testing.T) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("see the long make targets in docs/development.md")
-	}
-}
-
 func (m mutant) focus() string {
 	return "^(" + strings.Join(slices.AppendSeq(slices.Clone(m.unrelated), maps.Keys(m.caught)), "|") + ")$"
 }

@@ -18,7 +18,9 @@ func rehearseCommand(exitCode *int) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rehearse",
 		Short: "Play an upgrade or a loss on a twin of your cluster, and see what it does to your workloads",
-		Args:  noArguments,
+		Example: `  shakedown rehearse upgrade --context production --to 1.34.3
+  shakedown rehearse zone-loss --snapshot production.json.gz`,
+		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return withHelpHint(command, errors.New("name a drill: upgrade, node-loss or zone-loss"))
 		},
@@ -35,8 +37,12 @@ func rehearseCommand(exitCode *int) *cobra.Command {
 	flags.StringVar(&upgrade.Order, "order", "", "a `file` with a node's name on each line; these go first, in that order")
 
 	nodeDrill := drillCommand(rehearsal.NodeLoss, "Lose a node, and see what goes down and what returns", &nodeLoss, exitCode)
+	nodeDrill.Example = `  shakedown rehearse node-loss --context production
+  shakedown rehearse node-loss --snapshot cluster.yaml --node worker-1`
 	nodeDrill.Flags().StringArrayVar(&nodeLoss.Lose, "node", nil, "the `name` of a node to lose; may be repeated (default: each in turn)")
 	zoneDrill := drillCommand(rehearsal.ZoneLoss, "Lose a zone, and see what goes down and what returns", &zoneLoss, exitCode)
+	zoneDrill.Example = `  shakedown rehearse zone-loss --context production
+  shakedown rehearse zone-loss --snapshot cluster.yaml --zone eu-west-1a`
 	zoneDrill.Flags().StringArrayVar(&zoneLoss.Lose, "zone", nil, "the `name` of a zone to lose; may be repeated (default: each in turn)")
 
 	command.AddCommand(upgradeDrill, nodeDrill, zoneDrill)

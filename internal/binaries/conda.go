@@ -11,18 +11,22 @@ import (
 	"github.com/shakedown/shakedown/internal/release"
 )
 
-var condaClients = []string{"micromamba", "mamba", "conda"}
+// condaClient returns the first that is on PATH, or "".
+func condaClient() string {
+	for _, client := range []string{"micromamba", "mamba", "conda"} {
+		if _, err := exec.LookPath(client); err == nil {
+			return client
+		}
+	}
+	return ""
+}
 
 // installFromConda installs the programs below staging and returns their folder.
 func installFromConda(ctx context.Context, wanted release.Release, programs []string, staging string, progress func(string)) (string, error) {
-	index := slices.IndexFunc(condaClients, func(client string) bool {
-		_, err := exec.LookPath(client)
-		return err == nil
-	})
-	if index < 0 {
+	client := condaClient()
+	if client == "" {
 		return "", errors.New("no conda client is on PATH")
 	}
-	client := condaClients[index]
 	prefix := filepath.Join(staging, "conda")
 	args := []string{
 		"create", "--yes", "--quiet", "--no-deps", "--prefix", prefix,

@@ -28,15 +28,26 @@ const (
 	stallLimit       = 30 * time.Second
 )
 
-func download(ctx context.Context, wanted release.Release, programs []string, folder string, progress func(string)) error {
+func downloadSite() (*url.URL, error) {
 	site, err := url.Parse(cmp.Or(os.Getenv(mirrorVariable), officialSite))
 	if err != nil || site.Host == "" {
-		return fmt.Errorf("%s is not a URL", mirrorVariable)
+		return nil, fmt.Errorf("%s is not a URL", mirrorVariable)
+	}
+	return site, nil
+}
+
+func programURL(site *url.URL, wanted release.Release, file string) *url.URL {
+	return site.JoinPath(wanted.String(), "bin", "linux", runtime.GOARCH, file)
+}
+
+func download(ctx context.Context, wanted release.Release, programs []string, folder string, progress func(string)) error {
+	site, err := downloadSite()
+	if err != nil {
+		return err
 	}
 	for _, program := range programs {
-		source := site.JoinPath(wanted.String(), "bin", "linux", runtime.GOARCH, program)
 		report := func(done string) { progress(fmt.Sprintf("downloading %s %s: %s", program, wanted, done)) }
-		if err := downloadProgram(ctx, source, filepath.Join(folder, program), report); err != nil {
+		if err := downloadProgram(ctx, programURL(site, wanted, program), filepath.Join(folder, program), report); err != nil {
 			// The host alone is named, because a mirror's URL can carry credentials.
 			return fmt.Errorf("%s from %s: %w", program, site.Host, err)
 		}

@@ -21,8 +21,8 @@ func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
 	if passed && !afterPassed {
 		b.Tally += "; AFTER itself did not pass"
 	}
-	b.advise(regressions > 0, "Something got worse. Find the cause of the "+Counted(regressions, "regression")+" below before you go on.", "")
-	b.advise(doubts > 0, "A regression may be hidden by the "+Counted(doubts, "doubt")+" below. Mend the cause, and compare again.", "")
+	b.advise(regressions > 0, "Something got worse. Find the cause of "+the(regressions, "regression")+" below before you go on.", "")
+	b.advise(doubts > 0, "A regression may be hidden by "+the(doubts, "doubt")+" below. Mend the cause, and compare again.", "")
 	b.advise(passed && !afterPassed, "Nothing got worse, but AFTER did not pass by itself. Read its own report.", "")
 	b.advise(len(c.Warnings) > 0, "The two differ in more than what is under test. Read the warnings before you trust the result.", "")
 	b.advise(passed && len(b.Advice) == 0, "Nothing got worse. There is nothing to do.", "")

@@ -40,7 +40,7 @@ func (b *Brief) describeRehearsal(report reports.Report) {
 		b.state("Strategy", fmt.Sprintf("%s, %d at a time", r.Strategy, r.Parallel))
 	}
 	b.state("Played to its end", Counted(r.Repeats, "time"))
-	b.state("Changes made", "none: the cluster was at most read")
+	b.state("Changes made", "none: a rehearsal never writes to the cluster")
 
 	b.warn("Waivers", waivers(report.Findings))
 	b.warn("Waivers that did not apply", r.WaiverNotes)
@@ -49,13 +49,13 @@ func (b *Brief) describeRehearsal(report reports.Report) {
 }
 
 func (b *Brief) adviseOnRehearsal(report reports.Report, counts severities) {
-	risks := Counted(counts.risks, "risk")
-	b.advise(counts.blockers > 0, "Do not go ahead. Mend the "+Counted(counts.blockers, "blocker")+" below, each of which has its fix, and rehearse again on a new snapshot.", "")
-	b.advise(counts.unknowns > 0, "The twin could not model "+Counted(counts.unknowns, "thing")+". Check each by hand, and then waive it.", "")
+	risks := the(counts.risks, "risk")
+	b.advise(counts.blockers > 0, "Do not go ahead. Apply the fix for "+the(counts.blockers, "blocker")+" below, and rehearse again on a new snapshot.", "")
+	b.advise(counts.unknowns > 0, "The twin could not model everything. Check "+the(counts.unknowns, "unknown")+" below by hand, and then add a waiver.", "")
 	if report.Rehearsal.FailOn == finding.Risk {
-		b.advise(counts.risks > 0, "Mend or waive the "+risks+" below: with --fail-on risk, a risk rules out a go.", "")
+		b.advise(counts.risks > 0, "Mend or waive "+risks+" below: with --fail-on risk, a risk rules out a go.", "")
 	} else {
-		b.advise(counts.risks > 0, "Weigh the "+risks+" below. A risk does not rule out a go.", "")
+		b.advise(counts.risks > 0, "Weigh "+risks+" below. A risk does not rule out a go.", "")
 	}
 	b.advise(report.Verdict == reports.Pass, "Nothing that was rehearsed rules out a go. See to what was not checked, and to what has changed since the snapshot.", "")
 	b.advise(len(b.Advice) == 0, "Nothing was played to its end, so this is no go. Rehearse again.", "")

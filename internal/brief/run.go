@@ -101,7 +101,7 @@ func assumptions(report reports.Report) (items []string) {
 		items = append(items, "OpenStack is a stand-in, so this says nothing of your cloud.")
 	}
 	if assumed := Assumed(report.Cluster.Timing); assumed != "" {
-		items = append(items, "These settings could not be read, and are taken to have their defaults: "+assumed+".")
+		items = append(items, "These settings were neither read nor declared, so their defaults are assumed: "+assumed+".")
 	}
 	return items
 }

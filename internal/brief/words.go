@@ -41,6 +41,14 @@ func Word(verdict reports.Verdict) string {
 	}
 }
 
+// the is Counted for a sentence, where "the 1 risk" would read badly.
+func the(number int, noun string) string {
+	if number == 1 {
+		return "the " + noun
+	}
+	return "the " + Counted(number, noun)
+}
+
 // instant is empty for the zero time.
 func instant(at time.Time) string {
 	if at.IsZero() {

@@ -10,8 +10,11 @@ import (
 var (
 	// An inert word means nothing to Markdown, unless it is live: a link, or an emoji's name.
 	inert = regexp.MustCompile(`^[("']*-{0,2}[\pL\pN][\pL\pN/=%+.,;:'"()-]*$`)
-	live  = regexp.MustCompile(`(?i)://|www\.|:.+:|^\d+[.)]$`)
-	ticks = regexp.MustCompile("`+")
+	live  = regexp.MustCompile(`(?i)://|www\.|:.+:`)
+	// A clock is no emoji, and an ordinal begins a list only at the start of a line.
+	clock   = regexp.MustCompile(`^\d\d:\d\d:\d\d$`)
+	ordinal = regexp.MustCompile(`^\d+[.)]$`)
+	ticks   = regexp.MustCompile("`+")
 )
 
 // inline makes text into one line that stays text. A backslash would not stop GitHub from
@@ -19,15 +22,12 @@ var (
 func inline(text string) string {
 	words := strings.Fields(brief.Plain(text))
 	for i, word := range words {
-		if !inert.MatchString(word) || live.MatchString(word) && (i == 0 || !isNumber(word)) {
+		if !inert.MatchString(word) || live.MatchString(word) && !clock.MatchString(word) || i == 0 && ordinal.MatchString(word) {
 			words[i] = code(word)
 		}
 	}
 	return strings.Join(words, " ")
 }
-
-// isNumber is true of such as "1.", which begins a list only at the start of a line.
-func isNumber(word string) bool { return strings.Trim(word, "0123456789.)") == "" }
 
 func code(word string) string {
 	fence := fenceFor(word, 1)
