@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"github.com/shakedown/shakedown/internal/compare"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -24,4 +25,26 @@ func TestATerminalHasItsStatusErasedBeforeEachLine(t *testing.T) {
 	c.Begin(1, "a/long-name")
 	c.Idle(1)
 	NewWithT(t).Expect(out.String()).To(MatchRegexp(`^( +\d+s a/long\n\x1b\[1F\x1b\[J)+$`))
+}
+
+func TestNothingPrintedIsACommandToACIRunner(t *testing.T) {
+	const hostile = "::error::a\n  ::stop-commands::b\n\u00a0:::c\r::d ##[error]e ##vso[task.complete]"
+	list := []string{hostile}
+	spec := reports.Spec{ID: hostile, Verdict: reports.Fail, Reason: hostile, Detail: hostile, Again: hostile, Measurements: []reports.Measurement{{Name: hostile}}}
+	run := reports.Report{
+		Specs: []reports.Spec{spec}, Problems: list, Leftovers: list, SLOs: []reports.SLO{{Name: hostile, Reason: hostile, Samples: 1}},
+		Cluster: reports.Cluster{Version: hostile}, Visit: &reports.Visit{Changes: list, Notes: list},
+	}
+	var out strings.Builder
+	c := New(&out)
+	c.Say(hostile)
+	c.Result(spec)
+	c.Summary(run, hostile)
+	c.Plan(Plan{Visit: *run.Visit, Specs: []PlannedSpec{{ID: hostile, Skip: hostile}}, Changes: list}, true)
+	c.Comparison(compare.Comparison{Warnings: list, Changes: []compare.Change{{Subject: hostile, Text: hostile, Details: list}}}, hostile, hostile)
+	c.Rehearsal(reports.Report{
+		Findings:  []reports.Finding{{Object: hostile, Message: hostile, Fix: hostile}},
+		Rehearsal: &reports.Rehearsal{Notes: list, Adjustments: list, Recoveries: []reports.Recovery{{Step: hostile, Object: hostile, Lost: 1}}},
+	}, hostile)
+	NewWithT(t).Expect(out.String()).To(SatisfyAll(ContainSubstring("stop-commands"), Not(MatchRegexp(`(?m)(^|\r)[\s\pZ]*::|##(vso)?\[`))))
 }

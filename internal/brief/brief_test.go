@@ -1,0 +1,95 @@
+package brief_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"pgregory.net/rapid"
+
+	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/compare"
+	"github.com/shakedown/shakedown/internal/seeded"
+	"github.com/shakedown/shakedown/reports"
+)
+
+func TestOnlyACleanAndWholePassReadsAsOne(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		g := NewWithT(t)
+		report := reports.Report{
+			Verdict:   rapid.SampledFrom([]reports.Verdict{reports.Pass, reports.Fail, reports.Inconclusive, "", "passed"}).Draw(t, "verdict"),
+			Leftovers: rapid.SliceOfN(rapid.Just("a taint"), 0, 1).Draw(t, "leftovers"),
+			Specs:     []reports.Spec{{Verdict: rapid.SampledFrom([]reports.Verdict{reports.Pass, reports.Skipped}).Draw(t, "spec")}},
+		}
+		if rapid.Bool().Draw(t, "shard") {
+			report.Shard = &reports.Shard{Index: 1, Count: 2}
+		} else if rapid.Bool().Draw(t, "rehearsal") {
+			report.Rehearsal = &reports.Rehearsal{}
+		}
+		about, clean := brief.Of(report), report.Verdict == reports.Pass && len(report.Leftovers) == 0
+		g.Expect(about.Word == "PASS" || about.Word == "GO").To(Equal(clean), about.Word)
+
+		idle := slices.ContainsFunc(about.Advice, func(advice brief.Advice) bool { return strings.Contains(advice.Text, "nothing to do") })
+		g.Expect(idle).To(Equal(clean && report.Shard == nil && report.Rehearsal == nil && report.Count(reports.Skipped) == 0))
+	})
+}
+
+func TestARehearsalsVerdictStandsBesideWhatItRestsOn(t *testing.T) {
+	var steps []string
+	for n := range 14 {
+		steps = append(steps, fmt.Sprint("n", n))
+	}
+	waiver := &reports.Waiver{Reason: "agreed", Expires: "2027-01-01"}
+	about := brief.Of(reports.Report{
+		Verdict: reports.Pass,
+		Findings: []reports.Finding{{Code: "drain-stalls", Object: "Deployment/shop/pay", Particulars: &reports.Particulars{
+			Waiver: waiver, Caused: []reports.Finding{{Code: "outage", Object: "Deployment/shop/pay", Particulars: &reports.Particulars{Waiver: waiver}}},
+		}}},
+		Rehearsal: &reports.Rehearsal{
+			Drill: "upgrade", Steps: steps, Repeats: 1,
+			Snapshot: reports.Snapshot{TakenAt: time.Date(2026, 3, 4, 7, 6, 5, 0, time.FixedZone("east", 3600)), SHA256: "abc"},
+		},
+	})
+	g := NewWithT(t)
+	g.Expect(about.Facts[:4]).To(HaveExactElements(
+		brief.Fact{Name: "Snapshot taken", Value: "2026-03-04 06:06:05 UTC"},
+		brief.Fact{Name: "Snapshot SHA-256", Value: "abc"},
+		brief.Fact{Name: "Node order", Value: strings.Join(steps[:12], ", ") + ", and 2 more that are listed below"},
+		brief.Fact{Name: "Not checked", Value: "removed APIs, add-ons, etcd, the node OS, image pulls, volume attachment"},
+	))
+	g.Expect(about.Lists).To(ConsistOf(
+		brief.List{Title: "Node order", Items: []string{strings.Join(steps, ", ")}},
+		brief.List{Title: "Waivers", Grave: true, Items: []string{
+			"drain-stalls Deployment/shop/pay, through 2027-01-01: agreed", "outage Deployment/shop/pay, through 2027-01-01: agreed",
+		}},
+	))
+}
+
+func TestACleanUpIsClaimedOnlyWhereItWasSeen(t *testing.T) {
+	for want, all := range map[string][]reports.Report{
+		"no leftovers":            {{}},
+		"every change was undone": {{Visit: &reports.Visit{CleanedUp: true}}},
+		"failed, with 1 leftover": {{Visit: &reports.Visit{CleanedUp: true}, Leftovers: []string{"a taint"}}},
+		"not confirmed":           {{Visit: &reports.Visit{}}, brief.Unfinished(reports.Report{}), {Joined: &reports.Joined{Seeds: []*int64{new(int64(1)), nil}}}},
+	} {
+		for _, report := range all {
+			NewWithT(t).Expect(brief.Of(report).Facts).To(ContainElement(SatisfyAll(HaveField("Name", "Clean-up"), HaveField("Value", HavePrefix(want)))))
+		}
+	}
+}
+
+func TestTheCommandToCleanUpQuotesItsContext(t *testing.T) {
+	about := brief.Of(reports.Report{Visit: &reports.Visit{Context: "prod; reboot"}})
+	NewWithT(t).Expect(about.Advice[0].Command).To(Equal("shakedown cleanup --context 'prod; reboot'"))
+}
+
+func TestNothingWorseIsNoPassOfItsOwn(t *testing.T) {
+	about := brief.OfComparison(compare.Comparison{Verdict: reports.Pass, After: reports.Report{Verdict: reports.Fail}}, "before", "after")
+	NewWithT(t).Expect(about).To(SatisfyAll(
+		HaveField("Tally", HaveSuffix("AFTER itself did not pass")),
+		HaveField("Advice", ConsistOf(HaveField("Text", ContainSubstring("AFTER did not pass by itself")))),
+	))
+}
