@@ -33,10 +33,8 @@ func TestASoakMeetsEveryFaultInTheOrderOfItsSeed(t *testing.T) {
 	long(t)
 	soak := func(duration string) (rounds []string) {
 		i := onEmbedded(t, "--focus", "^(chaos/soak|failure/node-down)$", "--seed", "5", "--soak", duration).start().exits(0)
-		history, err := reports.ReadHistory(bytes.NewReader(i.artifact("history.jsonl")))
-		i.Expect(err).NotTo(HaveOccurred())
 		var specs []string
-		for _, entry := range history {
+		for _, entry := range i.history() {
 			if specs = append(specs, entry.Spec); strings.Contains(entry.Step, ", then ") {
 				rounds = append(rounds, regexp.MustCompile(`shakedown-\S+/`).ReplaceAllString(entry.Step, ""))
 			}
@@ -54,8 +52,7 @@ func TestASoakBindsPodsWhereNoRaceExcusesThem(t *testing.T) {
 	long(t)
 	const taintsFirst = "6"
 	run := onEmbedded(t, "--focus", "chaos/soak", "--seed", taintsFirst, "--soak", "1s").start().exits(0)
-	history, err := reports.ReadHistory(bytes.NewReader(run.artifact("history.jsonl")))
-	run.Expect(err).NotTo(HaveOccurred())
+	history := run.history()
 
 	// Moving the taint to the other worker gives the history of a scheduler that ignored it.
 	other := strings.NewReplacer("worker-a", "worker-b", "worker-b", "worker-a")

@@ -51,6 +51,14 @@ func TestCompareExitsByWhatGotWorse(t *testing.T) {
 	slower("--min-samples", "1", "--slower-by-percent", "50").start().exits(0)
 }
 
+func TestAComparisonIsSavedBesideNoReport(t *testing.T) {
+	i := comparedWithEdit(t, "v1", `"verdict": "pass"`, `"verdict": "fail"`, "--out", "artifacts").start().exits(1)
+	i.Expect(i.artifact("summary.md")).To(SatisfyAll(HavePrefix("# shakedown: FAIL"), ContainSubstring("**REGRESSION failure/node-down:** passed before")))
+	i.Expect(i.artifact("report.html")).To(ContainSubstring("passed before, failed after"))
+
+	prepare(t, "compare", storedSample("v1"), storedSample("v1"), "--out", ".").withFile("report.json", "{}").isRefused("it has the report of a run")
+}
+
 func TestCompareRefusesBadInput(t *testing.T) {
 	run := storedSample("v1")
 	for want, args := range map[string][]string{

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io/fs"
 	"log"
 	"os"
@@ -23,6 +24,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/scratch"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -89,6 +91,27 @@ func (i *invocation) withEnv(entries ...string) *invocation {
 	return i
 }
 
+// withOwnCache copies Kubernetes' programs to where any user can read them.
+func (i *invocation) withOwnCache() *invocation {
+	programs, err := binaries.ControlPlane(i.t.Context(), "", "", func(string) {})
+	i.Expect(err).NotTo(HaveOccurred())
+	i.Expect(os.CopyFS(filepath.Join(i.work, "cache/kubernetes", filepath.Base(programs.Folder)), os.DirFS(programs.Folder))).To(Succeed())
+	return i.withEnv("SHAKEDOWN_CACHE=cache")
+}
+
+// withoutRoot runs the command as nobody, if we are root.
+func (i *invocation) withoutRoot() *invocation {
+	if os.Geteuid() == 0 {
+		const nobody = 65534
+		i.command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+		i.Expect(errors.Join(
+			os.Chmod(filepath.Dir(i.command.Path), 0o755), os.Chmod(filepath.Dir(i.work), 0o755),
+			os.Chown(i.work, nobody, nobody), os.Chown(i.tmp, nobody, nobody),
+		)).To(Succeed())
+	}
+	return i
+}
+
 func (i *invocation) start() *invocation {
 	var err error
 	i.session, err = gexec.Start(i.command, i.t.Output(), i.t.Output())
@@ -127,11 +150,23 @@ func (i *invocation) artifact(name string) []byte {
 	return content
 }
 
+// report and history also hold what they read against its published schema.
 func (i *invocation) report() reports.Report {
 	i.t.Helper()
-	report, err := reports.ReadJSON(bytes.NewReader(i.artifact("report.json")))
+	content := i.artifact("report.json")
+	i.Expect(published("report").validate(i, content)).To(Succeed())
+	report, err := reports.ReadJSON(bytes.NewReader(content))
 	i.Expect(err).NotTo(HaveOccurred())
 	return report
+}
+
+func (i *invocation) history() reports.History {
+	i.t.Helper()
+	content := i.artifact("history.jsonl")
+	i.Expect(published("history").validate(i, content)).To(Succeed())
+	history, err := reports.ReadHistory(bytes.NewReader(content))
+	i.Expect(err).NotTo(HaveOccurred())
+	return history
 }
 
 // keepsSecret checks the output and every artifact.

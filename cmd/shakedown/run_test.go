@@ -3,28 +3,24 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/release"
 	"github.com/shakedown/shakedown/reports"
 )
 
 func TestAPassingRunNeedsNoRootAndNoEngine(t *testing.T) {
 	i := prepare(t, "run", "--focus", "^(taint/no-execute|placement/defaults|node/sweep)$", "--procs", "2", "--seed", "7")
-	i.withOwnCache().withEnv("PATH=", "KIND_EXPERIMENTAL_PROVIDER=").start().exits(0)
+	i.withOwnCache().withoutRoot().withEnv("PATH=", "KIND_EXPERIMENTAL_PROVIDER=").start().exits(0)
 
 	i.Expect(i.stdout()).To(SatisfyAll(
 		HavePrefix("cluster: embedded, since there is no container engine"),
@@ -43,26 +39,11 @@ func TestAPassingRunNeedsNoRootAndNoEngine(t *testing.T) {
 		)),
 	))
 	i.Expect(i.artifact("junit.xml")).To(ContainSubstring(`tests="3" failures="0" errors="0" skipped="1"`))
-	i.Expect(reports.ReadHistory(bytes.NewReader(i.artifact("history.jsonl")))).To(ContainElement(
+	i.Expect(i.history()).To(ContainElement(
 		HaveField("Fault", SatisfyAll(Not(BeNil()), HaveField("Name", HaveSuffix(":NoExecute"))))))
+	i.Expect(i.artifact("summary.md")).To(HavePrefix("# shakedown: PASS\n"))
+	i.Expect(i.artifact("report.html")).To(ContainSubstring("taint/no-execute"))
 	i.Expect(i.artifact("logs/cluster-2/kube-scheduler.log")).NotTo(BeEmpty())
-}
-
-// withOwnCache copies the programs to where any user can read them, and drops root if we have it.
-func (i *invocation) withOwnCache() *invocation {
-	programs, err := binaries.ControlPlane(i.t.Context(), "", "", func(string) {})
-	i.Expect(err).NotTo(HaveOccurred())
-	cache := filepath.Join(i.work, "cache")
-	i.Expect(os.CopyFS(filepath.Join(cache, "kubernetes", filepath.Base(programs.Folder)), os.DirFS(programs.Folder))).To(Succeed())
-	if os.Geteuid() == 0 {
-		const nobody = 65534
-		i.command.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		i.Expect(errors.Join(
-			os.Chmod(filepath.Dir(program), 0o755), os.Chmod(filepath.Dir(i.work), 0o755),
-			os.Chown(i.work, nobody, nobody), os.Chown(i.tmp, nobody, nobody),
-		)).To(Succeed())
-	}
-	return i.withEnv("SHAKEDOWN_CACHE=cache")
 }
 
 func TestARunInWhichNothingRanIsNoPass(t *testing.T) {
