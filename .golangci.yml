@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kind, openstack, bench]
+  build-tags: [kind, openstack, bench, browser, install]
 linters:
   default: standard
   enable:

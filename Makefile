@@ -6,8 +6,10 @@ CLUSTER ?= auto
 KUBERNETES ?=
 FOCUS ?=
 OUT ?= artifacts
-# More flags for "shakedown run", as the shell would read them.
+# More flags for "shakedown run" or "shakedown report", as the shell would read them.
 ARGS ?=
+DIST ?= dist
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
 # Users' values reach the command through the environment, unexpanded, so "$" and quotes in them stay text.
 export E2E_CLUSTER := $(value CLUSTER)
@@ -18,7 +20,8 @@ unexport CLUSTER KUBERNETES FOCUS OUT
 RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" --out "$$E2E_OUT" $(ARGS)
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
 
-.PHONY: build e2e e2e-offline test mutants test-long test-rehearsal test-kind test-existing test-safety test-openstack devstack lint soak bench bench-large
+.PHONY: build e2e e2e-offline join dist publish docs test test-browser test-install mutants test-long test-rehearsal \
+	test-kind test-existing test-safety test-openstack devstack lint soak bench bench-large
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -29,10 +32,31 @@ e2e: build
 e2e-offline: build
 	$(OFFLINE) sh -c 'exec "$$@" --node-image "$$SHAKEDOWN_NODE_IMAGE"' sh $(RUN) --cluster kind
 
+# For shards that ran with OUT=artifacts/shard-I.
+join: build
+	bin/shakedown report "$$E2E_OUT"/shard-* --out "$$E2E_OUT" $(ARGS)
+
+dist:
+	hack/dist "$(DIST)" $(PLATFORMS)
+
+publish:
+	cd "$(DIST)" && sha256sum --check checksums.txt
+	gh release create "$${TAG:?name a tag that has been pushed}" "$(DIST)"/*.tar.gz "$(DIST)"/checksums.txt --verify-tag --generate-notes
+
+docs:
+	go test -count 1 -run '^TestTheCatalogue' ./cmd/shakedown -update
+
 # One package at a time: most start a control plane, and some judge its timing.
 test:
 	go test -short -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
 	go tool ginkgo --procs 4 --no-color --succinct ./suites
+
+test-browser:
+	go test -count 1 -tags browser ./internal/page
+
+# It installs what is committed.
+test-install:
+	go test -count 1 -timeout 30m -tags install -run '^TestInstalled' ./cmd/shakedown
 
 # From its own folder, "go test" shows what the test prints.
 mutants:
@@ -63,13 +87,17 @@ devstack:
 
 # A cache shared between checkouts replays findings at another's paths, where no "nolint" can be read.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
-lint: bin/golangci-lint
-	go vet -tags kind,openstack,bench ./...
+lint: bin/golangci-lint bin/actionlint
+	bin/actionlint .github/workflows/*.yml docs/nightly.yaml
+	go vet -tags kind,openstack,bench,browser,install ./...
 	bin/golangci-lint run
 	cd hack/offline/coredns && go vet . && $(CURDIR)/bin/golangci-lint run
 
 bin/golangci-lint:
-	hack/install-linter $(CURDIR)/bin
+	hack/install-tool $(CURDIR)/bin github.com/golangci/golangci-lint/v2/cmd/golangci-lint 2.12.2
+
+bin/actionlint:
+	hack/install-tool $(CURDIR)/bin github.com/rhysd/actionlint/cmd/actionlint 1.7.12
 
 soak: build
 	hack/soak

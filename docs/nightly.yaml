@@ -1,0 +1,64 @@
+# Copy this to .github/workflows/ in a private repository. See nightly.md.
+name: rehearsal
+
+on:
+  schedule:
+    - cron: "43 3 * * *"
+  workflow_dispatch:
+
+permissions:
+  actions: read # the report of the night before
+  contents: read
+
+env:
+  SHAKEDOWN_TAG: "" # the latest; name a release to pin it
+  UPGRADE_TO: "1.34"
+
+jobs:
+  rehearse:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - name: Install shakedown
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          gh release download ${SHAKEDOWN_TAG:+"$SHAKEDOWN_TAG"} --repo shakedown/shakedown --pattern '*linux_amd64*' --pattern checksums.txt
+          sha256sum --check --ignore-missing checksums.txt
+          tar -xzf shakedown_linux_amd64.tar.gz -C "$RUNNER_TEMP" shakedown
+          echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
+
+      - name: Take a snapshot
+        env:
+          KUBECONFIG_TEXT: ${{ secrets.SNAPSHOT_KUBECONFIG }}
+        run: |
+          trap 'rm -f kubeconfig' EXIT
+          (umask 077 && printenv KUBECONFIG_TEXT >kubeconfig)
+          shakedown snapshot --kubeconfig kubeconfig -o cluster.json.gz
+
+      - name: Rehearse
+        run: shakedown rehearse upgrade --snapshot cluster.json.gz --to "$UPGRADE_TO" --out reports/today
+
+      - name: Compare with the night before
+        if: ${{ !cancelled() && hashFiles('reports/today/report.json') != '' }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          run=$(gh run list --workflow "$GITHUB_WORKFLOW" --event schedule --status completed --limit 1 --json databaseId --jq '.[].databaseId')
+          if [[ -n $run ]] && gh run download "$run" --name reports --dir yesterday; then
+            shakedown compare yesterday/today reports/today --out reports/changes
+          else
+            echo "::warning::There is no earlier report to compare with."
+          fi
+
+      - if: always() && hashFiles('reports/today/summary.md') != ''
+        run: cat reports/today/summary.md >>"$GITHUB_STEP_SUMMARY"
+      - if: always() && hashFiles('reports/changes/summary.md') != ''
+        run: cat reports/changes/summary.md >>"$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: reports
+          path: reports
+          overwrite: true
