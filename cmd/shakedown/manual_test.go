@@ -1,0 +1,95 @@
+//go:build linux
+
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/framework"
+)
+
+var update = flag.Bool("update", false, "write the catalogue in docs/scenarios.md anew")
+
+func TestTheCatalogueIsThatOfTheSpecs(t *testing.T) {
+	const path, mark = "../../docs/scenarios.md", "<!-- \"make docs\" writes the rest from the specs. -->\n"
+	g := NewWithT(t)
+	legend, listed, _ := strings.Cut(page(g, path), mark)
+	specs, err := framework.List("", "")
+	g.Expect(err).NotTo(HaveOccurred())
+
+	var catalogue strings.Builder
+	for i, spec := range specs {
+		if area := spec.Labels[0]; i == 0 || area != specs[i-1].Labels[0] {
+			fmt.Fprintf(&catalogue, "\n## %s\n\n| Spec | Checks that | Labels |\n| --- | --- | --- |\n", area)
+		}
+		fmt.Fprintf(&catalogue, "| `%s` | %s | %s |\n", spec.ID, spec.Title, strings.Join(spec.Labels[1:], ", "))
+		for _, label := range spec.Labels[1:] {
+			g.Expect(legend).To(ContainSubstring("`"+regexp.MustCompile(`\d+\+$`).ReplaceAllString(label, "N+")+"`"), "want each label explained")
+		}
+	}
+	if *update {
+		g.Expect(os.WriteFile(path, []byte(legend+mark+catalogue.String()), 0o644)).To(Succeed())
+		return
+	}
+	g.Expect(listed).To(Equal(catalogue.String()), `run "make docs"`)
+}
+
+func page(g Gomega, path string) string {
+	content, err := os.ReadFile(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	return string(content)
+}
+
+func pages() []string {
+	paths, _ := filepath.Glob("../../docs/*.md")
+	return append(paths, "../../README.md")
+}
+
+func TestTheManualsCommandsAreReal(t *testing.T) {
+	g := NewWithT(t)
+	makefile := page(g, "../../Makefile")
+	for _, path := range append(pages(), "../../docs/nightly.yaml") {
+		text := page(g, path)
+		for _, found := range regexp.MustCompile("(?m)(?:^|`)make ([a-z][a-z0-9-]*)").FindAllStringSubmatch(text, -1) {
+			g.Expect(strings.Contains(makefile, "\n"+found[1]+":")).To(BeTrue(), "%s: %s", path, found[0])
+		}
+		if strings.HasSuffix(path, ".md") {
+			text = strings.Join(regexp.MustCompile("(?s)```sh\n.*?```").FindAllString(text, -1), "\n")
+		}
+		for _, found := range regexp.MustCompile(`(?m)^ *(?:run: |bin/|\./)?(shakedown (?:.*\\\n)*.*)`).FindAllStringSubmatch(text, -1) {
+			parses(g, strings.ReplaceAll(found[1], "\\\n", ""))
+		}
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	g := NewWithT(t)
+	anchors := func(path string) (all []string) {
+		for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page(g, path), -1) {
+			all = append(all, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+		}
+		return all
+	}
+	for _, path := range pages() {
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(page(g, path), -1) {
+			target := path
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(path), link[1])
+			}
+			g.Expect(target).To(BeAnExistingFile(), path)
+			g.Expect(link[2] == "" || slices.Contains(anchors(target), link[2])).To(BeTrue(), "%s: %s", path, link[0])
+		}
+		if name := filepath.Base(path); name != "README.md" {
+			g.Expect(strings.Contains(page(g, "../../README.md"), "(docs/"+name+")")).To(BeTrue(), "want the README to list %s", name)
+		}
+	}
+}
