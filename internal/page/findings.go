@@ -1,0 +1,70 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/reports"
+)
+
+const maxOpenFindings, shownNames = 12, 12
+
+// A discovery is a finding as it is shown.
+type discovery struct {
+	Anchor                     string
+	Badge                      badge
+	Open                       bool
+	Code, Object, Message, Fix string
+	// Seen is empty unless the drill was repeated.
+	Seen            string
+	Nodes, Services folded[string]
+	Waiver          *reports.Waiver
+	// Caused is what forcing past it caused, and Forced is true of each of those.
+	Caused []*discovery
+	Forced bool
+
+	nodes []string
+}
+
+// discoveries puts what rules out a go first, since a page is not read to its end.
+func discoveries(findings []reports.Finding, played reports.Rehearsal, anchor string) (all []*discovery) {
+	ordered := brief.ByUrgency(findings)
+	slices.SortStableFunc(ordered, func(a, b reports.Finding) int { return int(findingTone(a, played) - findingTone(b, played)) })
+	for i, f := range ordered {
+		about := brief.Particulars(f)
+		d := &discovery{
+			Anchor: fmt.Sprint(anchor, "-", i+1), Badge: badge{brief.Severity(f), findingTone(f, played)},
+			Code: f.Code, Object: f.Object, Message: f.Message, Fix: f.Fix, Waiver: about.Waiver, nodes: about.Nodes,
+		}
+		if len(d.nodes) == 0 && f.Node != "" {
+			d.nodes = []string{f.Node}
+		}
+		d.Nodes, d.Services = fold(d.nodes, shownNames, len(d.nodes)), fold(about.Services, shownNames, len(about.Services))
+		if played.Repeats > 1 {
+			d.Seen = fmt.Sprintf("seen in %d of %d", about.Seen, max(about.Seen, played.Repeats))
+		}
+		d.Caused = discoveries(about.Caused, played, d.Anchor)
+		for _, caused := range d.Caused {
+			caused.Forced = true
+		}
+		all = append(all, d)
+	}
+	return all
+}
+
+func findingTone(f reports.Finding, played reports.Rehearsal) tone {
+	switch {
+	case brief.Particulars(f).Waiver != nil:
+		return neutral
+	case f.Severity == finding.Blocker, f.Severity == finding.Risk && played.FailOn == finding.Risk:
+		return bad
+	case f.Severity == finding.Risk:
+		return caution
+	default:
+		return doubtful
+	}
+}
+
+func (d *discovery) stalls() bool { return d.Code == string(finding.DrainStalls) }

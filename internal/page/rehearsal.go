@@ -1,0 +1,36 @@
+package page
+
+import "github.com/shakedown/shakedown/reports"
+
+type rehearsal struct {
+	// Unfinished is true unless every step is known to have been played.
+	Unfinished bool
+	Sequence   sequence
+	Findings   []*discovery
+	Recoveries folded[recovery]
+}
+
+func newRehearsal(report reports.Report) *rehearsal {
+	played := *report.Rehearsal
+	r := &rehearsal{
+		Unfinished: played.Repeats == 0 || len(played.Steps) == 0 || report.Interrupted || len(report.Problems) > 0,
+		Findings:   discoveries(report.Findings, played, "finding"),
+		Recoveries: recoveryTable(played.Recoveries),
+	}
+	opened := 0
+	for _, each := range r.Findings {
+		if each.Open = opened < maxOpenFindings && (each.Badge.Tone <= doubtful || len(r.Findings) <= maxOpenFindings); each.Open {
+			opened++
+		}
+	}
+	r.Sequence = newSequence(played, r.Findings, r.Unfinished)
+	return r
+}
+
+func (r *rehearsal) choices() []choice {
+	var badges []badge
+	for _, each := range r.Findings {
+		badges = append(badges, each.Badge)
+	}
+	return choicesAmong(badges)
+}

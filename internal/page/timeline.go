@@ -1,0 +1,137 @@
+package page
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/reports"
+)
+
+const maxLogLines, maxWindows = 200, 12
+
+// A timeline is a recording, laid out.
+type timeline struct {
+	Ticks   []tick
+	Windows []window
+	// Gaps lie across every lane.
+	Gaps   []bar
+	Lanes  folded[lane]
+	Legend []key
+	// Log has the last changes as text, for whoever cannot hover or see.
+	Log []string
+	// Omissions say what is not drawn.
+	Omissions []string
+
+	// weight is its share of the page.
+	weight int
+}
+
+// newTimeline draws what comes after the last entry as a gap, unless the recording is whole.
+func newTimeline(spec reports.Spec, r *recording, whole bool) *timeline {
+	s := scale{r.horizon, max(spec.Seconds, r.latest)}
+	spans := r.spans(s.to)
+	if !whole {
+		spans = append(r.spans(r.latest), span{&track{subject: aGap, name: "gap"}, state{missing, "the history has no more"}, r.latest, s.to})
+	}
+	t := &timeline{Ticks: s.ticks()}
+	if r.forgotten > 0 {
+		t.omit("The first %s, with %s, are in history.jsonl only.", clock(r.horizon), brief.Counted(r.forgotten, "change"))
+	}
+	if r.unfollowed > 0 {
+		t.omit("Over %d nodes, pods or faults existed at once. Of the others, %s are in history.jsonl only.", maxTracks, brief.Counted(r.unfollowed, "line"))
+	}
+	t.addWindows(s, spec.Measurements)
+
+	lives := livesOf(spans)
+	all := len(lives)
+	lives = slices.DeleteFunc(lives, func(l life) bool { return l.track().foreign && len(l) == 1 && l.has(podReady) })
+	if bystanders := all - len(lives); bystanders > 0 {
+		t.omit("Not drawn: %s that no spec made, and that stayed Ready.", brief.Counted(bystanders, "pod"))
+	}
+	t.addLog(spans, lives)
+	t.addLanes(s, lives, spec)
+	t.Legend = slices.DeleteFunc(slices.Clone(legend), func(k key) bool {
+		return !slices.ContainsFunc(lives, func(l life) bool { return l.has(k.Look) })
+	})
+	return t
+}
+
+func (t *timeline) omit(format string, figures ...any) {
+	t.Omissions = append(t.Omissions, fmt.Sprintf(format, figures...))
+}
+
+func (t *timeline) addWindows(s scale, measurements []reports.Measurement) {
+	drawable := slices.DeleteFunc(slices.Clone(measurements), func(m reports.Measurement) bool { return m.At == 0 || m.At+m.Seconds < s.from })
+	if len(drawable) > maxWindows {
+		drawable = missesFirst(drawable)[:maxWindows]
+	}
+	for _, m := range drawable {
+		t.Windows = append(t.Windows, newWindow(m, s, m.At))
+	}
+	if rest := len(measurements) - len(drawable); rest > 0 {
+		t.omit("Not drawn here: %s. See the table above.", brief.Counted(rest, "measurement"))
+	}
+}
+
+func (t *timeline) addLanes(s scale, lives []life, spec reports.Spec) {
+	var placed []life
+	for _, each := range lives {
+		if each.track().subject == aGap {
+			t.Gaps = append(t.Gaps, s.bars(each)...)
+		} else {
+			placed = append(placed, each)
+		}
+	}
+	lanes := s.lanes(placed)
+	if all := len(lanes); all > shownLanes {
+		if lanes = slices.DeleteFunc(lanes, lane.idle); len(lanes) < all {
+			t.omit("Not drawn: %s that stayed Ready, with no fault and none of the spec's pods.", brief.Counted(all-len(lanes), "node"))
+		}
+		byInterest(lanes, spec)
+	}
+	if t.Lanes = fold(lanes, shownLanes, maxLanes); t.Lanes.LeftOut > 0 {
+		t.omit("Not drawn: %s, past the first %d.", brief.Counted(t.Lanes.LeftOut, "node"), maxLanes)
+	}
+	t.weight = len(t.Gaps)
+	for _, l := range slices.Concat(t.Lanes.Shown, t.Lanes.Folded) {
+		t.weight += 1 + len(l.States)
+		for _, r := range l.Rows {
+			t.weight += 1 + len(r.Bars)
+		}
+	}
+}
+
+func (t *timeline) addLog(spans []span, lives []life) {
+	drawn := map[*track]bool{}
+	for _, each := range lives {
+		drawn[each.track()] = true
+	}
+	spans = slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !drawn[s.track] })
+	if earlier := len(spans) - maxLogLines; earlier > 0 {
+		t.Log, spans = []string{brief.Counted(earlier, "earlier change") + " left out"}, spans[earlier:]
+	}
+	for _, each := range spans {
+		t.Log = append(t.Log, fmt.Sprintf("%8.3fs  %s", each.from, strings.Join(strings.Fields(each.sentence()), " ")))
+	}
+}
+
+func (s span) sentence() string {
+	switch t := s.track; {
+	case t.subject == aGap:
+		return fmt.Sprintf("GAP until %s: %s", clock(s.to), s.text)
+	case t.subject == aStep:
+		return "STEP " + s.text
+	case t.subject == aFault:
+		return "FAULT " + t.name + ": " + s.text
+	case t.subject == aNode:
+		return "node " + t.name + ": " + s.text
+	case t.subject == aCall:
+		return "call to " + t.name + ": " + s.text
+	case t.lane.kind == nodeLane && s.look != podWaiting && s.look != podRefused:
+		return "pod " + t.name + " on " + t.lane.node + ": " + s.text
+	default:
+		return "pod " + t.name + ": " + s.text
+	}
+}
