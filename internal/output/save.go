@@ -9,26 +9,39 @@ import (
 
 	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/compare"
+	"github.com/shakedown/shakedown/internal/page"
 	"github.com/shakedown/shakedown/internal/summary"
 	"github.com/shakedown/shakedown/reports"
 )
 
 // SaveUnfinished stores a report that says that more is to come, so that a killed run leaves no pass behind.
+// It is called after every spec, so it does not read the history.
 func (f *Folder) SaveUnfinished(report reports.Report) error {
 	return f.save(brief.Unfinished(report), nil)
 }
 
 // Save stores the last report, whose page also shows the history.
 func (f *Folder) Save(report reports.Report) error {
-	return Saved(f.Path).readHistory(func(history io.Reader) error { return f.save(report, history) })
+	return f.save(report, f.scanHistory)
 }
 
-func (f *Folder) save(report reports.Report, history io.Reader) error {
+// scanHistory names no folder in its errors, since they go on a page that is passed around.
+func (f *Folder) scanHistory(visit func(reports.Entry)) error {
+	file, err := os.DirFS(f.Path).Open(historyFile)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	return reports.ScanHistory(file, visit)
+}
+
+func (f *Folder) save(report reports.Report, history page.History) error {
 	about := brief.Of(report)
 	return errors.Join(
 		f.replace(reportFile, report.WriteJSON),
 		f.replace(junitFile, report.WriteJUnit),
 		f.replace(summaryFile, func(w io.Writer) error { return summary.Report(w, about, report) }),
+		f.replace(pageFile, func(w io.Writer) error { return page.Report(w, about, report, history) }),
 	)
 }
 
@@ -60,13 +73,12 @@ func SaveCopy(path string, report reports.Report, sources []Saved) error {
 	if err != nil {
 		return err
 	}
-	for _, source := range sources {
-		err = errors.Join(err, source.readHistory(folder.appendAllButHeader))
+	if report.Rehearsal == nil { // whose history has no entries
+		for _, source := range sources {
+			err = errors.Join(err, source.readHistory(folder.appendAllButHeader))
+		}
 	}
-	if err == nil {
-		err = folder.Save(report)
-	}
-	return errors.Join(err, folder.Close())
+	return errors.Join(err, folder.Save(report), folder.Close())
 }
 
 // SaveComparison stores the page and the summary of a comparison of the reports at two paths.
@@ -84,6 +96,7 @@ func SaveComparison(path string, comparison compare.Comparison, before, after st
 	about := brief.OfComparison(comparison, before, after)
 	return errors.Join(
 		folder.replace(summaryFile, func(w io.Writer) error { return summary.Comparison(w, about, comparison) }),
+		folder.replace(pageFile, func(w io.Writer) error { return page.Comparison(w, about, comparison) }),
 		folder.lock.Close(),
 	)
 }

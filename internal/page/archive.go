@@ -2,7 +2,6 @@ package page
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/shakedown/shakedown/reports"
 )
@@ -15,15 +14,12 @@ type archive struct {
 	last   *recording
 }
 
-func readArchive(history io.Reader, specs []reports.Spec) archive {
+func readArchive(history History, specs []reports.Spec) archive {
 	a := archive{recordings: map[string]*recording{}}
 	for _, spec := range specs {
 		a.recordings[spec.ID] = newRecording()
 	}
-	if history == nil {
-		return a
-	}
-	a.broken = reports.ScanHistory(history, func(entry reports.Entry) {
+	a.broken = history(func(entry reports.Entry) {
 		if a.last = a.recordings[entry.Spec]; a.last != nil {
 			a.last.observe(entry)
 		}

@@ -9,15 +9,18 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// Report writes the page of a run or a rehearsal. The history is history.jsonl, or nil if there is none.
-// One that cannot be read is no error: the page says so, and has the verdict all the same.
-func Report(w io.Writer, about brief.Brief, report reports.Report, history io.Reader) error {
+// A History hands over the entries of history.jsonl, one at a time.
+type History func(visit func(reports.Entry)) error
+
+// Report writes the page of a run or a rehearsal. With a nil history, as while a run goes on, it has no timelines.
+// A history that cannot be read is no error: the page says so, and has the verdict all the same.
+func Report(w io.Writer, about brief.Brief, report reports.Report, history History) error {
 	d := document{Brief: about, Tone: toneOf(about.Verdict)}
 	if report.Rehearsal != nil {
 		d.Rehearsal = newRehearsal(report)
 		d.Choices = d.Rehearsal.choices()
 	} else {
-		d.Run = newRun(report, readArchive(history, report.Specs))
+		d.Run = newRun(report, history)
 		d.Choices = d.Run.choices()
 	}
 	if d.Tone == good && len(report.Leftovers) > 0 {

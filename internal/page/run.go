@@ -20,6 +20,8 @@ type run struct {
 	SLOsFirst bool
 	// Unreadable is why the history could not be read to its end, if so.
 	Unreadable string
+	// Undrawn is true if the history was not read at all.
+	Undrawn bool
 }
 
 type spec struct {
@@ -37,18 +39,22 @@ type spec struct {
 // A caveat has a Tag that shows while its spec is closed.
 type caveat struct{ Tag, Text string }
 
-func newRun(report reports.Report, history archive) *run {
-	r := &run{}
-	if history.broken != nil {
-		r.Unreadable = clipped(history.broken.Error())
+func newRun(report reports.Report, history History) *run {
+	r := &run{Undrawn: history == nil}
+	var kept archive
+	if history != nil {
+		kept = readArchive(history, report.Specs)
+	}
+	if kept.broken != nil {
+		r.Unreadable = clipped(kept.broken.Error())
 	}
 	room := pageWeight
 	for i, each := range slices.SortedStableFunc(slices.Values(report.Specs), func(a, b reports.Spec) int { return cmp.Compare(specRank(a), specRank(b)) }) {
 		s := spec{Spec: each, Anchor: fmt.Sprint("spec-", i+1), Badge: verdictBadge(each.Verdict), Table: measurementTable(each.Measurements)}
 		// An interrupted run has dozens of inconclusive specs that never began.
 		s.Open = s.Badge.Tone == bad || s.Badge.Tone == doubtful && each.Seconds > 0
-		if each.Verdict != reports.Skipped {
-			room -= s.draw(history, room > 0)
+		if history != nil && each.Verdict != reports.Skipped {
+			room -= s.draw(kept, room > 0)
 		}
 		r.Specs = append(r.Specs, s)
 	}
