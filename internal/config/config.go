@@ -65,15 +65,18 @@ func declarable(timing *reports.Timing) map[string]*reports.Setting {
 	}
 }
 
-// Load reads a configuration file.
+// Load reads the file that --config names. With no path, the configuration is empty.
 func Load(path string) (Config, error) {
+	if path == "" {
+		return Config{}, nil
+	}
 	text, err := userfile.Read(path)
 	if err != nil {
-		return Config{}, err
+		return Config{}, fmt.Errorf("--config: %w", err)
 	}
 	config, err := parse(text)
 	if err != nil {
-		return Config{}, fmt.Errorf("%s: %w", path, err)
+		return Config{}, fmt.Errorf("--config: %s: %w", path, err)
 	}
 	return config, nil
 }

@@ -70,13 +70,11 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if err := errors.Join(r.options.check(), output.Check(r.options.Out)); err != nil {
 		return err
 	}
-	if r.options.Config != "" {
-		loaded, err := config.Load(r.options.Config)
-		if err != nil {
-			return fmt.Errorf("--config: %w", err)
-		}
-		r.waivers = loaded.Waivers
+	loaded, err := config.Load(r.options.Config)
+	if err != nil {
+		return err
 	}
+	r.waivers = loaded.Waivers
 	source, err := r.options.source(ctx, stdin)
 	if err != nil {
 		return err

@@ -25,12 +25,9 @@ func Cleanup(ctx context.Context, options CleanupOptions, out io.Writer) (int, e
 		screen.Say("No dead run has a temporary folder on this machine any more.\nNo cluster was looked at: name one with --context.")
 		return ExitPassed, nil
 	}
-	var settings config.Config
-	if options.Config != "" {
-		var err error
-		if settings, err = config.Load(options.Config); err != nil {
-			return ExitBadInput, fmt.Errorf("--config: %w", err)
-		}
+	settings, err := config.Load(options.Config)
+	if err != nil {
+		return ExitBadInput, err
 	}
 	left, err := existing.Cleanup(ctx, existing.Options{Kubeconfig: options.Kubeconfig, Context: options.Context}, settings, screen.Say)
 	switch {

@@ -123,19 +123,17 @@ func (o RejudgeOptions) judgeRehearsal(report *reports.Report) error {
 	}
 	loaded, err := config.Load(o.Config)
 	if err != nil {
-		return fmt.Errorf("--config: %w", err)
+		return err
 	}
 	finding.Judge(report, loaded.Waivers, time.Now())
 	return nil
 }
 
 // load returns a configuration that can be held against the run. Without --config it is empty.
-func (o RejudgeOptions) load(report reports.Report) (loaded config.Config, err error) {
-	if o.Config == "" {
-		return loaded, nil
-	}
-	if loaded, err = config.Load(o.Config); err != nil {
-		return loaded, fmt.Errorf("--config: %w", err)
+func (o RejudgeOptions) load(report reports.Report) (config.Config, error) {
+	loaded, err := config.Load(o.Config)
+	if err != nil {
+		return loaded, err
 	}
 	// A spec stops at its first missed window, so other windows would need a history that was never recorded.
 	if conflict := loaded.Conflict(report.Cluster.Timing); conflict != "" {
