@@ -54,7 +54,8 @@ func (b badge) Status() string {
 type choice struct {
 	Status string
 	Tone   tone
-	Count  int
+	// Count is of the specs, findings or changes.
+	Count, SLOs int
 }
 
 func choicesAmong(badges []badge) (choices []choice) {

@@ -18,8 +18,9 @@ type difference struct {
 
 type change struct {
 	compare.Change
-	Badge badge
-	Open  bool
+	Anchor string
+	Badge  badge
+	Open   bool
 }
 
 type timing struct {
@@ -37,8 +38,8 @@ func kindBadge(kind compare.Kind) badge {
 
 func newDifference(c compare.Comparison) *difference {
 	d, said := &difference{}, map[string]badge{}
-	for _, each := range slices.SortedStableFunc(slices.Values(c.Changes), func(a, b compare.Change) int { return cmp.Compare(b.Kind, a.Kind) }) {
-		d.Changes = append(d.Changes, change{each, kindBadge(each.Kind), each.Kind >= compare.Doubt})
+	for i, each := range slices.SortedStableFunc(slices.Values(c.Changes), func(a, b compare.Change) int { return cmp.Compare(b.Kind, a.Kind) }) {
+		d.Changes = append(d.Changes, change{each, fmt.Sprint("change-", i+1), kindBadge(each.Kind), i < maxOpen && each.Kind >= compare.Doubt})
 		if _, graver := said[each.Subject]; !graver {
 			said[each.Subject] = kindBadge(each.Kind)
 		}
@@ -75,6 +76,14 @@ func figureGauge(figure compare.Figure, s scale, colour tone) gauge {
 		return gauge{extent: extent{0, 100}, Value: figure.String(), Tone: min(colour, caution), Never: true}
 	}
 	return gauge{extent: s.between(0, figure.Seconds), Value: figure.String(), Tone: colour}
+}
+
+func (d *difference) leads() folded[lead] {
+	var leads []lead
+	for _, each := range d.Changes {
+		leads = append(leads, lead{each.Anchor, each.Badge.Tone, cmp.Or(each.Subject, "the whole"), each.Text})
+	}
+	return gravest(leads)
 }
 
 func (d *difference) choices() []choice {

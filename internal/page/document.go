@@ -23,6 +23,7 @@ type document struct {
 	brief.Brief
 	assets
 	Tone       tone
+	Leads      folded[lead]
 	Choices    []choice
 	Run        *run
 	Rehearsal  *rehearsal
@@ -45,7 +46,7 @@ var loadAssets = sync.OnceValue(func() assets {
 	unindented := regexp.MustCompile(`\n\s+`).ReplaceAllString(concatenated("templates"), "\n")
 	return assets{
 		Style: template.CSS(style), Script: template.JS(script), Policy: fmt.Sprintf(policy, digest(script), digest(style)),
-		template: template.Must(template.New("").Funcs(template.FuncMap{"counted": brief.Counted, "join": strings.Join}).Parse(unindented)),
+		template: template.Must(template.New("").Funcs(template.FuncMap{"counted": brief.Counted, "join": strings.Join, "split": strings.Split}).Parse(unindented)),
 	}
 })
 

@@ -9,7 +9,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-const maxOpenFindings, shownNames = 12, 12
+const shownNames = 12
 
 // A discovery is a finding as it is shown.
 type discovery struct {

@@ -1,5 +1,8 @@
 package page
 
+// maxOpen is how many specs, findings or changes are open at first.
+const maxOpen = 12
+
 // A folded list shows its first items, keeps the next a click away, and counts the rest.
 type folded[Item any] struct {
 	Shown, Folded []Item

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/shakedown/shakedown/internal/brief"
-	"github.com/shakedown/shakedown/reports"
 )
 
 const (
 	// With more faults or pods than maxNamedRows in a lane, they share rows, up to maxSharedRows.
+	// A pod that the failure names keeps its own.
 	maxNamedRows, maxSharedRows = 12, 60
 	shownLanes, maxLanes        = 10, 1000
 )
@@ -59,7 +58,9 @@ type row struct {
 	Name   string
 	Fault  bool
 	Shared bool
-	Bars   []bar
+	// Named is true of a pod that the spec's failure names.
+	Named bool
+	Bars  []bar
 }
 
 type bar struct {
@@ -92,6 +93,11 @@ func (l life) troubled() bool {
 	}
 }
 
+// probe is true of a pod that the framework makes and deletes only to hear the scheduler's answer.
+func (l life) probe() bool {
+	return l.track().foreign && l.track().lane.kind == unboundLane && l.last().look == removed
+}
+
 // livesOf takes spans by their start, and keeps that order.
 func livesOf(spans []span) (lives []life) {
 	places := map[*track]int{}
@@ -105,18 +111,18 @@ func livesOf(spans []span) (lives []life) {
 	return lives
 }
 
-func (s scale) lanes(lives []life) (lanes []lane) {
+func (s scale) lanes(lives []life, named mentions) (lanes []lane) {
 	byLane := map[laneID][]life{}
 	for _, each := range lives {
 		byLane[each.track().lane] = append(byLane[each.track().lane], each)
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(byLane), func(a, b laneID) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.node, b.node)) }) {
-		lanes = append(lanes, s.lane(id, byLane[id]))
+		lanes = append(lanes, s.lane(id, byLane[id], named))
 	}
 	return lanes
 }
 
-func (s scale) lane(id laneID, lives []life) lane {
+func (s scale) lane(id laneID, lives []life, named mentions) lane {
 	l := lane{id: id, Name: id.String(), troubled: slices.ContainsFunc(lives, life.troubled)}
 	bySubject := map[subject][]life{}
 	for _, each := range lives {
@@ -126,20 +132,25 @@ func (s scale) lane(id laneID, lives []life) lane {
 		l.States = append(l.States, s.bars(own)...)
 	}
 	l.Unrecorded = id.kind == nodeLane && len(l.States) == 0
-	l.addRows(s, bySubject[aFault], "fault")
+	l.addRows(s, bySubject[aFault], "fault", nil)
 	l.addCalls(s, bySubject[aCall])
-	l.addRows(s, bySubject[aPod], "pod")
+	l.addRows(s, bySubject[aPod], "pod", named)
 	return l
 }
 
-func (l *lane) addRows(s scale, lives []life, noun string) {
-	if len(lives) <= maxNamedRows {
-		for _, each := range lives {
-			l.Rows = append(l.Rows, row{Name: each.track().name, Fault: each.track().subject == aFault, Bars: s.bars(each)})
+func (l *lane) addRows(s scale, lives []life, noun string, named mentions) {
+	var rest []life
+	own := 0
+	for _, each := range lives {
+		t := each.track()
+		if len(lives) <= maxNamedRows || named[t.name] && own < maxNamedRows {
+			l.Rows = append(l.Rows, row{Name: t.label(), Fault: t.subject == aFault, Named: named[t.name], Bars: s.bars(each)})
+			own++
+		} else {
+			rest = append(rest, each)
 		}
-		return
 	}
-	rows := packed(lives)
+	rows := packed(rest)
 	if len(rows) > maxSharedRows {
 		slices.SortStableFunc(rows, func(a, b []life) int {
 			return firstIf(slices.ContainsFunc(a, life.troubled), slices.ContainsFunc(b, life.troubled))
@@ -150,10 +161,20 @@ func (l *lane) addRows(s scale, lives []life, noun string) {
 	for i, sharing := range rows {
 		shared := row{Fault: lives[0].track().subject == aFault, Shared: true, Bars: s.bars(slices.Concat(sharing...))}
 		if i == 0 {
-			shared.Name = brief.Counted(len(lives), noun)
+			shared.Name = brief.Counted(len(rest), noun)
 		}
 		l.Rows = append(l.Rows, shared)
 	}
+}
+
+var podNamespace = regexp.MustCompile(`\S+/`)
+
+// label leaves the namespace out of a kill, since it would leave no room for the pod.
+func (t *track) label() string {
+	if t.lane.kind == podFaultLane {
+		return podNamespace.ReplaceAllString(t.name, "")
+	}
+	return t.name
 }
 
 // packed puts each life in the first row that is free by then.
@@ -181,7 +202,11 @@ func (l *lane) addCalls(s scale, calls []life) {
 func (s scale) bars(spans []span) (bars []bar) {
 	for _, each := range spans {
 		b := bar{extent: s.between(each.from, each.to), Look: each.look, Title: fmt.Sprintf("%s: %s, %s", each.track.name, each.text, each.when())}
-		if b.width >= 5 && each.look != nodeUp { // in less, no word fits
+		switch {
+		case b.width < 5, each.look == nodeUp: // in less, no word fits
+		case each.look == faultInForce, each.look == nodeEdited:
+			b.Text = each.track.name
+		default:
 			b.Text = each.text
 		}
 		bars = append(bars, b)
@@ -202,13 +227,7 @@ func (l lane) idle() bool {
 }
 
 // byInterest puts first the nodes that the spec's outcome names, and then the troubled ones.
-func byInterest(lanes []lane, spec reports.Spec) {
-	named := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(spec.Reason+" "+spec.Detail, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '.'
-	}) {
-		named[strings.TrimSuffix(word, ".")] = true
-	}
+func byInterest(lanes []lane, named mentions) {
 	slices.SortStableFunc(lanes, func(a, b lane) int {
 		return cmp.Or(cmp.Compare(a.id.kind, b.id.kind), firstIf(named[a.Name], named[b.Name]), firstIf(a.troubled, b.troubled))
 	})

@@ -18,10 +18,10 @@ func Report(w io.Writer, about brief.Brief, report reports.Report, history Histo
 	d := document{Brief: about, Tone: toneOf(about.Verdict)}
 	if report.Rehearsal != nil {
 		d.Rehearsal = newRehearsal(report)
-		d.Choices = d.Rehearsal.choices()
+		d.Leads, d.Choices = d.Rehearsal.leads(), d.Rehearsal.choices()
 	} else {
 		d.Run = newRun(report, history)
-		d.Choices = d.Run.choices()
+		d.Leads, d.Choices = d.Run.leads(), d.Run.choices()
 	}
 	if d.Tone == good && len(report.Leftovers) > 0 {
 		d.Tone = caution
@@ -32,7 +32,7 @@ func Report(w io.Writer, about brief.Brief, report reports.Report, history Histo
 // Comparison writes the page of a comparison.
 func Comparison(w io.Writer, about brief.Brief, comparison compare.Comparison) error {
 	d := document{Brief: about, Tone: toneOf(about.Verdict), Difference: newDifference(comparison)}
-	d.Choices = d.Difference.choices()
+	d.Leads, d.Choices = d.Difference.leads(), d.Difference.choices()
 	if d.Tone == good && comparison.After.Verdict != reports.Pass {
 		d.Tone = caution
 	}

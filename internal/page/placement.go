@@ -34,12 +34,19 @@ func (r *recording) snapshot(moment string) snapshot {
 
 // notePlacement passes over the faults that only set the scene, before there is a pod.
 func (r *recording) notePlacement(fault reports.Fault) {
-	verb := "before"
+	first := &r.beforeFault
+	if isEdit(fault) {
+		first = &r.beforeEdit
+	}
+	if *first != nil {
+		return
+	}
+	verb := "ahead of"
 	if fault.Stage == reports.Undoing {
-		verb = "before undoing"
+		verb = "ahead of undoing"
 	}
 	if s := r.snapshot(fmt.Sprintf("at %s, %s “%s”", clock(r.latest), verb, clipped(fault.Name))); len(s.pods) > 0 {
-		r.before = &s
+		*first = &s
 	}
 }
 
@@ -60,14 +67,19 @@ type occupant struct {
 	Look look
 	// State is empty for Ready. Change says that the other side does not have it here.
 	State, Change string
+	Named         bool
 }
 
-func newPlacement(r *recording, whole bool) *placement {
-	before, after := *cmp.Or(r.before, &snapshot{moment: "at the start"}), r.snapshot("at the end")
+func newPlacement(spec reports.Spec, r *recording, whole bool) *placement {
+	before, after := *cmp.Or(r.beforeFault, r.beforeEdit, &snapshot{moment: "at the start"}), r.snapshot("at the end")
 	if !whole {
 		after.moment = "at " + clock(r.latest) + ", where the history ends"
 	}
-	earlier, later := before.occupants(after, "left"), after.occupants(before, "new")
+	named, arrival := mentionsIn(spec), "new"
+	if len(before.pods) == 0 { // then all are
+		arrival = ""
+	}
+	earlier, later := before.occupants(after, "left", named), after.occupants(before, arrival, named)
 	ids := slices.Concat(slices.Collect(maps.Keys(earlier)), slices.Collect(maps.Keys(later)))
 	slices.SortFunc(ids, func(a, b laneID) int { return cmp.Or(cmp.Compare(b.kind, a.kind), cmp.Compare(a.node, b.node)) })
 	var places []place
@@ -78,19 +90,21 @@ func newPlacement(r *recording, whole bool) *placement {
 		})
 	}
 	if len(places) > shownPlaces {
-		slices.SortStableFunc(places, func(a, b place) int { return firstIf(a.changed, b.changed) })
+		slices.SortStableFunc(places, func(a, b place) int {
+			return cmp.Or(firstIf(named[a.Name], named[b.Name]), firstIf(a.changed, b.changed))
+		})
 	}
 	return &placement{before.moment, after.moment, fold(places, shownPlaces, maxPlaces)}
 }
 
-// occupants are by lane, with those that are not Ready first.
-func (s snapshot) occupants(other snapshot, change string) map[laneID][]occupant {
+// occupants are by lane, with those that the failure names first, and then those that are not Ready.
+func (s snapshot) occupants(other snapshot, change string, named mentions) map[laneID][]occupant {
 	byLane := map[laneID][]occupant{}
 	for _, t := range slices.SortedFunc(maps.Keys(s.pods), func(a, b *track) int {
-		return cmp.Or(firstIf(s.pods[a].look != podReady, s.pods[b].look != podReady), cmp.Compare(a.name, b.name), a.serial-b.serial)
+		return cmp.Or(firstIf(named[a.name], named[b.name]), firstIf(s.pods[a].look != podReady, s.pods[b].look != podReady), cmp.Compare(a.name, b.name), a.serial-b.serial)
 	}) {
 		here := s.pods[t]
-		pod := occupant{Name: t.name, Look: here.look}
+		pod := occupant{Name: t.name, Look: here.look, Named: named[t.name]}
 		if here.look != podReady {
 			pod.State = here.summary()
 		}

@@ -66,7 +66,8 @@ type recording struct {
 	nodes  map[string]*track
 	pods   map[types.UID]*track
 	faults map[faultID]*track
-	before *snapshot
+	// beforeEdit and beforeFault are the placement at the first of each that met a pod.
+	beforeEdit, beforeFault *snapshot
 }
 
 type faultID struct {
@@ -140,7 +141,7 @@ func (r *recording) observeNode(node reports.Node) {
 
 func (r *recording) observeFault(fault reports.Fault) {
 	id := faultID{clipped(fault.Name), laneOf(fault)}
-	if r.before == nil && (fault.Stage == reports.Injecting || fault.Stage == reports.Undoing) {
+	if fault.Stage == reports.Injecting || fault.Stage == reports.Undoing {
 		r.notePlacement(fault)
 	}
 	if r.faults[id] == nil {
@@ -150,7 +151,7 @@ func (r *recording) observeFault(fault reports.Fault) {
 		r.faults[id] = r.newTrack(aFault, id.name, id.lane)
 	}
 	t := r.faults[id]
-	r.change(t, faultState(fault.Stage))
+	r.change(t, faultState(fault))
 	// The kill of a pod is never undone.
 	if fault.Stage == reports.Undone || fault.Stage == reports.Injected && id.lane.kind == podFaultLane {
 		r.end(t)

@@ -17,14 +17,19 @@ func newRehearsal(report reports.Report) *rehearsal {
 		Findings:   discoveries(report.Findings, played, "finding"),
 		Recoveries: recoveryTable(played.Recoveries),
 	}
-	opened := 0
-	for _, each := range r.Findings {
-		if each.Open = opened < maxOpenFindings && (each.Badge.Tone <= doubtful || len(r.Findings) <= maxOpenFindings); each.Open {
-			opened++
-		}
+	for i, each := range r.Findings {
+		each.Open = i < maxOpen && (each.Badge.Tone <= doubtful || len(r.Findings) <= maxOpen)
 	}
 	r.Sequence = newSequence(played, r.Findings, r.Unfinished)
 	return r
+}
+
+func (r *rehearsal) leads() folded[lead] {
+	var leads []lead
+	for _, each := range r.Findings {
+		leads = append(leads, lead{each.Anchor, each.Badge.Tone, each.Code + " " + each.Object, each.Fix})
+	}
+	return gravest(leads)
 }
 
 func (r *rehearsal) choices() []choice {

@@ -2,7 +2,7 @@ package page
 
 import (
 	"cmp"
-	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/shakedown/shakedown/internal/brief"
@@ -11,6 +11,8 @@ import (
 
 // pageWeight is the number of bars, rows and pods after which no further spec is drawn.
 const pageWeight = 40_000
+
+var unfitForAnchor = regexp.MustCompile(`[^a-zA-Z0-9]+`)
 
 type run struct {
 	// Specs are the gravest first.
@@ -49,11 +51,14 @@ func newRun(report reports.Report, history History) *run {
 		r.Unreadable = clipped(kept.broken.Error())
 	}
 	room := pageWeight
-	for i, each := range slices.SortedStableFunc(slices.Values(report.Specs), func(a, b reports.Spec) int { return cmp.Compare(specRank(a), specRank(b)) }) {
-		s := spec{Spec: each, Anchor: fmt.Sprint("spec-", i+1), Badge: verdictBadge(each.Verdict), Table: measurementTable(each.Measurements)}
+	for i, each := range slices.SortedStableFunc(slices.Values(report.Specs), func(a, b reports.Spec) int {
+		return cmp.Or(cmp.Compare(specRank(a), specRank(b)), firstIf(a.Seconds > 0, b.Seconds > 0))
+	}) {
+		s := spec{Spec: each, Anchor: "spec-" + unfitForAnchor.ReplaceAllString(each.ID, "-"), Badge: verdictBadge(each.Verdict), Table: measurementTable(each.Measurements)}
 		// An interrupted run has dozens of inconclusive specs that never began.
-		s.Open = s.Badge.Tone == bad || s.Badge.Tone == doubtful && each.Seconds > 0
-		if history != nil && each.Verdict != reports.Skipped {
+		began := each.Verdict != reports.Skipped && (s.Badge.Tone != doubtful || each.Seconds > 0)
+		s.Open = i < maxOpen && began && s.Badge.Tone <= doubtful
+		if history != nil && began {
 			room -= s.draw(kept, room > 0)
 		}
 		r.Specs = append(r.Specs, s)
@@ -92,19 +97,33 @@ func (s *spec) draw(history archive, hasRoom bool) (weight int) {
 		s.Caveats = append(s.Caveats, caveat{"not drawn", "Its timeline and placement are left out, to keep this page small. They are in history.jsonl."})
 		return 0
 	}
-	s.Timeline, s.Placement = newTimeline(s.Spec, recorded, flaw == ""), newPlacement(recorded, flaw == "")
+	s.Timeline, s.Placement = newTimeline(s.Spec, recorded, flaw == ""), newPlacement(s.Spec, recorded, flaw == "")
 	return s.Timeline.weight + s.Placement.weight()
 }
 
-func (r *run) choices() []choice {
-	var badges []badge
+func (r *run) leads() folded[lead] {
+	var leads []lead
 	for _, each := range r.Specs {
-		badges = append(badges, each.Badge)
+		leads = append(leads, lead{each.Anchor, each.Badge.Tone, each.ID, each.Reason})
+	}
+	return gravest(leads)
+}
+
+// choices count the SLOs apart, so that the specs add up as they do beside the verdict.
+func (r *run) choices() []choice {
+	var specs, slos []badge
+	for _, each := range r.Specs {
+		specs = append(specs, each.Badge)
 	}
 	for _, each := range r.SLOs {
 		if each.Verdict != "" {
-			badges = append(badges, each.Badge)
+			slos = append(slos, each.Badge)
 		}
 	}
-	return choicesAmong(badges)
+	choices := choicesAmong(slices.Concat(specs, slos))
+	for _, judged := range choicesAmong(slos) {
+		shared := &choices[slices.IndexFunc(choices, func(c choice) bool { return c.Status == judged.Status })]
+		shared.Count, shared.SLOs = shared.Count-judged.Count, judged.Count
+	}
+	return choices
 }

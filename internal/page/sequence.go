@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	shownStretches, maxLinks = 12, 4
+	shownStretches, shownZoneNodes, maxLinks = 12, 4, 4
 	// With more steps than this, those in a row that have nothing to tell are one stretch.
 	maxSingleSteps = 15
 )
@@ -34,7 +34,7 @@ type step struct {
 	Anchor   string
 	Badge    badge
 	Stalls   bool
-	Nodes    []string
+	Nodes    folded[string]
 	Findings folded[*discovery]
 	// Statuses are those of all its findings, for the filter.
 	Statuses string
@@ -50,6 +50,7 @@ func (s stretch) Last() *step  { return s[len(s)-1] }
 // What a step with no finding can be. Only one of them is clean.
 var (
 	clean    = badge{"no finding", good}
+	unblamed = badge{"no finding", neutral} // what rules out a go belongs to no step, and so may be this one's
 	forced   = badge{"after a stall", neutral}
 	short    = badge{"pods stay lost", caution}
 	unproved = badge{"not proved", doubtful}
@@ -65,15 +66,17 @@ func newSequence(played reports.Rehearsal, findings []*discovery, unfinished boo
 	tolls := tollsOf(played.Recoveries)
 	var stalls []*step
 	for i, name := range played.Steps {
-		st := &step{Number: i + 1, Name: name, Nodes: played.Zones[name], Findings: firstOf(found[name], maxLinks), Toll: tolls[name].String()}
+		st := &step{Number: i + 1, Name: name, Nodes: fold(played.Zones[name], shownZoneNodes, len(played.Zones[name])), Findings: firstOf(found[name], maxLinks), Toll: tolls[name].String()}
 		switch {
 		// An earlier release did not record a zone's nodes, so any finding may be this zone's.
-		case unfinished, byZone && len(st.Nodes) == 0 && len(elsewhere) > 0:
+		case unfinished, byZone && len(st.Nodes.Shown) == 0 && len(elsewhere) > 0:
 			st.Badge = unproved
 		case tolls[name].returned < tolls[name].lost:
 			st.Badge = short
 		case len(stalls) > 0:
 			st.Badge = forced
+		case len(elsewhere) > 0 && elsewhere[0].Badge.Tone <= doubtful:
+			st.Badge = unblamed
 		default:
 			st.Badge = clean
 		}

@@ -23,6 +23,7 @@ const (
 
 	faultChanging look = "fault-changing"
 	faultInForce  look = "fault-in-force"
+	nodeEdited    look = "node-edited"
 
 	callAnswered look = "call-answered"
 	callFailed   look = "call-failed"
@@ -46,7 +47,7 @@ var legend = []key{
 	{podWaiting, "pod waits for a node"}, {podRefused, "unschedulable"}, {podUnready, "not Ready"}, {podReady, "Ready"},
 	{podTerminating, "terminating"}, {podFinished, "finished"}, {removed, "deleted"},
 	{nodeUp, "node Ready"}, {nodeRestricted, "cordoned or tainted"}, {nodeDown, "node not Ready"},
-	{faultInForce, "fault in force"}, {faultChanging, "being made or undone"},
+	{faultInForce, "fault in force"}, {nodeEdited, "our edit of a node"}, {faultChanging, "being made or undone"},
 	{callAnswered, "call"}, {callFailed, "call that failed"}, {missing, "gap in the history"},
 }
 
@@ -104,11 +105,20 @@ func nodeState(node reports.Node) state {
 	return state{drawn, strings.Join(words, ", ")}
 }
 
-func faultState(stage reports.Stage) state {
-	if stage == reports.Injected {
+func faultState(fault reports.Fault) state {
+	switch {
+	case fault.Stage != reports.Injected:
+		return state{faultChanging, string(fault.Stage)}
+	case isEdit(fault):
+		return state{nodeEdited, "in force"}
+	default:
 		return state{faultInForce, "in force"}
 	}
-	return state{faultChanging, string(stage)}
+}
+
+// isEdit is true of a label, a taint or a cordon, which may only set the scene.
+func isEdit(fault reports.Fault) bool {
+	return fault.Node != "" && fault.Outage == "" && !fault.Silences
 }
 
 func callState(call reports.Call) state {

@@ -19,6 +19,8 @@ type timeline struct {
 	Gaps   []bar
 	Lanes  folded[lane]
 	Legend []key
+	// Named is true if a row is marked as that of a pod which the failure names.
+	Named bool
 	// Log has the last changes as text, for whoever cannot hover or see.
 	Log []string
 	// Omissions say what is not drawn.
@@ -51,7 +53,8 @@ func newTimeline(spec reports.Spec, r *recording, whole bool) *timeline {
 		t.omit("Not drawn: %s that no spec made, and that stayed Ready.", brief.Counted(bystanders, "pod"))
 	}
 	t.addLog(spans, lives)
-	t.addLanes(s, lives, spec)
+	lives = slices.DeleteFunc(lives, life.probe)
+	t.addLanes(s, lives, mentionsIn(spec))
 	t.Legend = slices.DeleteFunc(slices.Clone(legend), func(k key) bool {
 		return !slices.ContainsFunc(lives, func(l life) bool { return l.has(k.Look) })
 	})
@@ -71,11 +74,11 @@ func (t *timeline) addWindows(s scale, measurements []reports.Measurement) {
 		t.Windows = append(t.Windows, newWindow(m, s, m.At))
 	}
 	if rest := len(measurements) - len(drawable); rest > 0 {
-		t.omit("Not drawn here: %s. See the table above.", brief.Counted(rest, "measurement"))
+		t.omit("Not drawn here: %s. See the table below.", brief.Counted(rest, "measurement"))
 	}
 }
 
-func (t *timeline) addLanes(s scale, lives []life, spec reports.Spec) {
+func (t *timeline) addLanes(s scale, lives []life, named mentions) {
 	var placed []life
 	for _, each := range lives {
 		if each.track().subject == aGap {
@@ -84,12 +87,12 @@ func (t *timeline) addLanes(s scale, lives []life, spec reports.Spec) {
 			placed = append(placed, each)
 		}
 	}
-	lanes := s.lanes(placed)
+	lanes := s.lanes(placed, named)
 	if all := len(lanes); all > shownLanes {
 		if lanes = slices.DeleteFunc(lanes, lane.idle); len(lanes) < all {
 			t.omit("Not drawn: %s that stayed Ready, with no fault and none of the spec's pods.", brief.Counted(all-len(lanes), "node"))
 		}
-		byInterest(lanes, spec)
+		byInterest(lanes, named)
 	}
 	if t.Lanes = fold(lanes, shownLanes, maxLanes); t.Lanes.LeftOut > 0 {
 		t.omit("Not drawn: %s, past the first %d.", brief.Counted(t.Lanes.LeftOut, "node"), maxLanes)
@@ -99,6 +102,7 @@ func (t *timeline) addLanes(s scale, lives []life, spec reports.Spec) {
 		t.weight += 1 + len(l.States)
 		for _, r := range l.Rows {
 			t.weight += 1 + len(r.Bars)
+			t.Named = t.Named || r.Named
 		}
 	}
 }
