@@ -93,9 +93,10 @@ func (l life) troubled() bool {
 	}
 }
 
-// probe is true of a pod that the framework makes and deletes only to hear the scheduler's answer.
+// probe is true of the label and the pod by which the framework asks what the scheduler has seen.
 func (l life) probe() bool {
-	return l.track().foreign && l.track().lane.kind == unboundLane && l.last().look == removed
+	t := l.track()
+	return t.subject == aFault && isProbe(t.name) || t.foreign && t.lane.kind == unboundLane && l.last().look == removed
 }
 
 // livesOf takes spans by their start, and keeps that order.

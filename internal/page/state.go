@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -115,6 +116,8 @@ func faultState(fault reports.Fault) state {
 		return state{faultInForce, "in force"}
 	}
 }
+
+func isProbe(fault string) bool { return strings.Contains(fault, objects.ProbeLabel) }
 
 // isEdit is true of a label, a taint or a cordon, which may only set the scene.
 func isEdit(fault reports.Fault) bool {

@@ -32,10 +32,11 @@ type timeline struct {
 
 // newTimeline draws what comes after the last entry as a gap, unless the recording is whole.
 func newTimeline(spec reports.Spec, r *recording, whole bool) *timeline {
-	s := scale{r.horizon, max(spec.Seconds, r.latest)}
-	spans := r.spans(s.to)
+	end := max(spec.Seconds, r.latest)
+	s := scale{r.horizon, end}.showingMisses(spec.Measurements)
+	spans := r.spans(end)
 	if !whole {
-		spans = append(r.spans(r.latest), span{&track{subject: aGap, name: "gap"}, state{missing, "the history has no more"}, r.latest, s.to})
+		spans = append(r.spans(r.latest), span{&track{subject: aGap, name: "gap"}, state{missing, "the history has no more"}, r.latest, end})
 	}
 	t := &timeline{Ticks: s.ticks()}
 	if r.forgotten > 0 {
@@ -59,6 +60,17 @@ func newTimeline(spec reports.Spec, r *recording, whole bool) *timeline {
 		return !slices.ContainsFunc(lives, func(l life) bool { return l.has(k.Look) })
 	})
 	return t
+}
+
+// showingMisses runs on a little for a missed window that lies past the end, as one does if its moment came early.
+func (s scale) showingMisses(measurements []reports.Measurement) scale {
+	furthest := s.to + (s.to-s.from)/4
+	for _, m := range measurements {
+		if outcomeOf(m).Tone == bad {
+			s.to = max(s.to, min(furthest, m.At+m.MaxSeconds))
+		}
+	}
+	return s
 }
 
 func (t *timeline) omit(format string, figures ...any) {

@@ -28,16 +28,29 @@ function applyFilter() {
   for (const group of all("main > section, .items, .items > .more, .items > table")) {
     group.hidden = active && !group.querySelector(".item:not([hidden])");
   }
-  for (const fold of all(".items > .more")) {
-    if (active && !fold.open && !fold.hidden) {
-      fold.open = true;
-      unfolded.add(fold);
-    } else if (!active && unfolded.delete(fold)) {
-      fold.open = false;
-    }
+  for (const fold of all(".items > .more")) unfold(fold, active && !fold.hidden);
+  const narrowed = all(".by-node > .more").filter((fold) => narrowNodes(fold, words) && !fold.closest(".item").hidden).length > 0;
+  const shown = `${items.filter((item) => !item.hidden).length} of ${items.length} shown${narrowed ? ", with only the nodes that match" : ""}`;
+  document.getElementById("filtered").textContent = active ? `Filtered: ${shown}. The verdict is of all of them.` : "";
+}
+
+// Where nodes are too many to show, a word that is in the names of only some of them, or of their pods, picks those.
+function narrowNodes(fold, words) {
+  const places = all(".place", fold.parentElement);
+  const picking = words.filter((word) => places.some((place) => textOf(place).includes(word)));
+  for (const place of places) place.hidden = !picking.every((word) => textOf(place).includes(word));
+  const narrowed = places.some((place) => place.hidden);
+  unfold(fold, narrowed);
+  return narrowed;
+}
+
+function unfold(fold, wanted) {
+  if (wanted && !fold.open) {
+    fold.open = true;
+    unfolded.add(fold);
+  } else if (!wanted && unfolded.delete(fold)) {
+    fold.open = false;
   }
-  const shown = items.filter((item) => !item.hidden).length;
-  document.getElementById("filtered").textContent = active ? `Filtered: ${shown} of ${items.length} shown. The verdict is of all of them.` : "";
 }
 
 function clearFilter() {

@@ -14,4 +14,5 @@ function reveal(hash) {
 }
 
 document.addEventListener("click", (event) => reveal(event.target.closest("a")?.hash ?? ""));
+addEventListener("hashchange", () => reveal(location.hash));
 reveal(location.hash);
