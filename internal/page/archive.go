@@ -27,6 +27,11 @@ func readArchive(history History, specs []reports.Spec) archive {
 	return a
 }
 
+func (a archive) has(spec reports.Spec) bool {
+	r := a.recordings[spec.ID]
+	return r != nil && r.entries > 0
+}
+
 // flaw says why a spec's recording may not be the whole of it, or is empty.
 func (a archive) flaw(spec reports.Spec) string {
 	switch r := a.recordings[spec.ID]; {

@@ -31,6 +31,8 @@ type spec struct {
 	Anchor string
 	Badge  badge
 	Open   bool
+	// Unplayed is true of one that was skipped, or of which nothing was recorded.
+	Unplayed bool
 	// Caveats are what is wrong with its history.
 	Caveats   []caveat
 	Table     folded[window]
@@ -56,9 +58,9 @@ func newRun(report reports.Report, history History) *run {
 	}) {
 		s := spec{Spec: each, Anchor: "spec-" + unfitForAnchor.ReplaceAllString(each.ID, "-"), Badge: verdictBadge(each.Verdict), Table: measurementTable(each.Measurements)}
 		// An interrupted run has dozens of inconclusive specs that never began.
-		began := each.Verdict != reports.Skipped && (s.Badge.Tone != doubtful || each.Seconds > 0)
-		s.Open = i < maxOpen && began && s.Badge.Tone <= doubtful
-		if history != nil && began {
+		s.Unplayed = each.Verdict == reports.Skipped || s.Badge.Tone == doubtful && each.Seconds == 0 && !kept.has(each)
+		s.Open = i < maxOpen && !s.Unplayed && s.Badge.Tone <= doubtful
+		if history != nil && !s.Unplayed {
 			room -= s.draw(kept, room > 0)
 		}
 		r.Specs = append(r.Specs, s)
@@ -83,7 +85,7 @@ func specRank(s reports.Spec) tone {
 // draw returns the weight that it adds to the page.
 func (s *spec) draw(history archive, hasRoom bool) (weight int) {
 	recorded, flaw := history.recordings[s.ID], history.flaw(s.Spec)
-	if recorded.entries == 0 {
+	if !history.has(s.Spec) {
 		s.Caveats = []caveat{{"no history", "There is no history of this spec here, so it has no timeline and no placement."}}
 		return 0
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/page"
@@ -112,6 +113,48 @@ func TestOf500NodesTheTroubledOneComesFirstAndNoneIsLost(t *testing.T) {
 	nodes := parse(g, render(g, report, history)).texts(".head .label")
 	g.Expect(nodes).To(HaveLen(500))
 	g.Expect(nodes[0]).To(Equal("worker-500"))
+}
+
+func TestNodesOnWhichNothingHappenedAreOnlyCounted(t *testing.T) {
+	g := NewWithT(t)
+	var history reports.History
+	for i := range 500 {
+		history = append(history, node(0, worker(i), true),
+			reports.Entry{Spec: nodeDown, Pod: &reports.Pod{Name: "agent", UID: types.UID(worker(i)), Node: worker(i), Ready: true}})
+	}
+	p := drawn(g, append(history, lostNode()...))
+	g.Expect(p.texts(".head .label")).To(Equal([]string{"steps", "b", "a"}))
+	g.Expect(p.texts(".remark")).To(ContainElements(HavePrefix("Not drawn: 500 nodes"), HavePrefix("Not drawn: 500 pods")))
+}
+
+func TestAFullPageDrawsWhatFailedAndSaysWhatItLeavesOut(t *testing.T) {
+	g := NewWithT(t)
+	one, history := largeRun(500)
+	var report reports.Report
+	for i := range 8 {
+		report.Specs = append(report.Specs, reports.Spec{ID: fmt.Sprint(i), Verdict: reports.Pass, Seconds: 100})
+	}
+	report.Specs = append(report.Specs, one.Specs...)
+	specs := parse(g, render(g, report, func(visit func(reports.Entry)) error {
+		return history(func(entry reports.Entry) {
+			for _, spec := range report.Specs {
+				entry.Spec = spec.ID
+				visit(entry)
+			}
+		})
+	})).all(".spec")
+	g.Expect(specs[0].texts("summary .name")).To(Equal([]string{nodeDown}))
+	g.Expect(specs[0].all(".timeline")).To(HaveLen(1))
+	g.Expect(specs[8].all(".timeline")).To(BeEmpty())
+	g.Expect(specs[8].texts(".tag")).To(Equal([]string{"not drawn"}))
+}
+
+func TestASpecThatNeverEndedIsDrawnIfItHasAHistory(t *testing.T) {
+	g := NewWithT(t)
+	report := reports.Report{Specs: []reports.Spec{{ID: nodeDown, Verdict: reports.Inconclusive}, {ID: "never/began", Verdict: reports.Inconclusive}}}
+	specs := parse(g, render(g, report, replay(lostNode()))).all(".spec")
+	g.Expect(specs[0].all(".timeline")).To(HaveLen(1))
+	g.Expect(specs[1].texts(".body p")).To(Equal([]string{"It proves nothing, and has no timeline."}))
 }
 
 func TestALongHistoryKeepsItsEndAndAPageOfBoundedSize(t *testing.T) {
