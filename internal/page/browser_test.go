@@ -15,6 +15,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/reports"
 )
 
 //go:embed testdata/contrast.js
@@ -23,7 +25,7 @@ var faintTexts string
 func runPage(g Gomega) string { return render(g, mixedRun(), replay(lostNode())) }
 
 func everyKindOfPage(g Gomega) []string {
-	return []string{runPage(g), render(g, stalledUpgrade(60), nil), render(g, zoneLoss(), nil), renderComparison(g, worsened())}
+	return []string{runPage(g), render(g, upgrade(reports.Pass, 3), nil), render(g, stalledUpgrade(60), nil), render(g, zoneLoss(), nil), renderComparison(g, worsened())}
 }
 
 func TestNothingIsFetchedOrInjectedEvenWithoutThePolicy(t *testing.T) {

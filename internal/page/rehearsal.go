@@ -20,7 +20,7 @@ func newRehearsal(report reports.Report) *rehearsal {
 	for i, each := range r.Findings {
 		each.Open = i < maxOpen && (each.Badge.Tone <= doubtful || len(r.Findings) <= maxOpen)
 	}
-	r.Sequence = newSequence(played, r.Findings, r.Unfinished)
+	r.Sequence = newSequence(report, r.Findings, r.Unfinished)
 	return r
 }
 

@@ -47,16 +47,17 @@ type stretch []*step
 func (s stretch) First() *step { return s[0] }
 func (s stretch) Last() *step  { return s[len(s)-1] }
 
-// What a step with no finding can be. Only one of them is clean.
+// What a step with no finding can be. It is clean only in a go, so that no other verdict stands over a field of green.
 var (
 	clean    = badge{"no finding", good}
-	unblamed = badge{"no finding", neutral} // what rules out a go belongs to no step, and so may be this one's
+	unblamed = badge{"no finding", neutral}
 	forced   = badge{"after a stall", neutral}
 	short    = badge{"pods stay lost", caution}
 	unproved = badge{"not proved", doubtful}
 )
 
-func newSequence(played reports.Rehearsal, findings []*discovery, unfinished bool) sequence {
+func newSequence(report reports.Report, findings []*discovery, unfinished bool) sequence {
+	played := *report.Rehearsal
 	s, byZone := sequence{Noun: "node"}, played.Drill == "zone-loss"
 	if byZone {
 		s.Noun = "zone"
@@ -75,7 +76,7 @@ func newSequence(played reports.Rehearsal, findings []*discovery, unfinished boo
 			st.Badge = short
 		case len(stalls) > 0:
 			st.Badge = forced
-		case len(elsewhere) > 0 && elsewhere[0].Badge.Tone <= doubtful:
+		case report.Verdict != reports.Pass:
 			st.Badge = unblamed
 		default:
 			st.Badge = clean
@@ -92,6 +93,9 @@ func newSequence(played reports.Rehearsal, findings []*discovery, unfinished boo
 	s.Stalls, s.Stretches = firstOf(stalls, shownNames), fold(stretches(s.Steps), shownStretches, len(s.Steps))
 	return s
 }
+
+// Forced is true of the badge of a step that a real drain would not have reached.
+func (b badge) Forced() bool { return b == forced }
 
 // judge takes the findings with the gravest first. A mild one does not make up for a step that is not proved.
 func (s *step) judge(findings []*discovery) {

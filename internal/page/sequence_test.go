@@ -13,12 +13,12 @@ func TestTheSequenceShowsWhereItStalls(t *testing.T) {
 	g := NewWithT(t)
 	p := parse(g, render(g, stalledUpgrade(7), nil))
 	g.Expect(p.texts(".stalls b")).To(Equal([]string{"It stalls at step 6 of 7, worker-006."}))
-	g.Expect(p.badges(".step")[3:]).To(Equal([]string{"good no finding", "caution risk", "bad stalls", "neutral after a stall"}))
+	g.Expect(p.badges(".step")[3:]).To(Equal([]string{"neutral no finding", "caution risk", "bad stalls", "neutral after a stall"}))
 	g.Expect(p.texts(".leads li")).To(Equal([]string{"drain-stalls Deployment/shop/pay mend Deployment/shop/pay"}))
 	g.Expect(p.badges(".finding")).To(Equal([]string{"bad BLOCKER", "caution RISK"}))
 }
 
-func TestAStepIsGreenOnlyIfItIsProvedClean(t *testing.T) {
+func TestAStepIsGreenOnlyInAGo(t *testing.T) {
 	stall := found(finding.DrainStalls, finding.Blocker, "Deployment/shop/pay", worker(1))
 	stall.Waiver = &reports.Waiver{Reason: "we will scale it up"}
 	risk := found(finding.Outage, finding.Risk, "Deployment/shop/web", worker(1))
@@ -30,10 +30,10 @@ func TestAStepIsGreenOnlyIfItIsProvedClean(t *testing.T) {
 	}{
 		"a go":                 {upgrade(reports.Pass, 2), []string{"good no finding", "good no finding"}},
 		"interrupted":          {interrupted, []string{"doubtful not proved", "doubtful not proved"}},
-		"a risk that fails":    {strict, []string{"bad risk", "good no finding"}},
+		"a risk that fails":    {strict, []string{"bad risk", "neutral no finding"}},
 		"a waived stall":       {upgrade(reports.Pass, 2, stall), []string{"neutral waived", "neutral after a stall"}},
 		"a blocker at no node": {upgrade(reports.Fail, 2, found(finding.NeverReturns, finding.Blocker, "Pod/a/b")), []string{"neutral no finding", "neutral no finding"}},
-		"a zone's node":        {zoneLoss(), []string{"good no finding", "bad blocker"}},
+		"a zone's node":        {zoneLoss(), []string{"neutral no finding", "bad blocker"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
