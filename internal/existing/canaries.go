@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -116,18 +115,10 @@ func evicts(taint corev1.Taint, pod *corev1.Pod) bool {
 
 // Preparation returns the shell command that makes a node a canary.
 func (t *Target) Preparation(node string) string {
-	kubectl := func(args ...string) string { return t.command("kubectl", args...) }
+	kubectl := func(args ...string) string { return t.Access.Command("kubectl", args...) }
 	return strings.Join([]string{
 		kubectl("taint", "--overwrite", "node", node, objects.CanaryTaint.ToString()),
 		kubectl("drain", "--ignore-daemonsets", node),
 		kubectl("uncordon", node),
 	}, " && ")
-}
-
-// command returns a shell command that is aimed at the same cluster.
-func (o Options) command(program string, args ...string) string {
-	if args = append([]string{program}, args...); o.Kubeconfig != "" {
-		args = append(args, "--kubeconfig", o.Kubeconfig)
-	}
-	return shellescape.QuoteCommand(append(args, "--context", o.Context))
 }

@@ -2,10 +2,8 @@ package existing
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/shakedown/shakedown/internal/config"
-	"github.com/shakedown/shakedown/internal/kubeconfig"
 	"github.com/shakedown/shakedown/internal/lease"
 )
 
@@ -15,23 +13,26 @@ func Cleanup(ctx context.Context, options Options, settings config.Config, say f
 	if err := checkProgram(settings.PowerOn); err != nil {
 		return nil, err
 	}
-	access, err := kubeconfig.Load(options.Kubeconfig, options.Context)
+	client, err := options.connect()
 	if err != nil {
 		return nil, err
 	}
-	client, err := connect(access)
-	if err != nil {
-		return nil, err
-	}
-	if record, err := lease.Peek(ctx, client); record == nil || err != nil {
-		return nil, client.explain(err)
-	}
-	held, err := lease.Take(ctx, client, holderName("cleanup", newID()), say)
-	if err != nil {
-		return nil, client.explain(err)
-	}
-	return newRestorer(client, held, options, settings, say).restoreAndRelease(ctx), nil
+	return client.cleanUp(ctx, holderName("cleanup", newID()), settings.PowerOn, say)
 }
+
+// cleanUp changes nothing where there is no Lease.
+func (c connection) cleanUp(ctx context.Context, holder string, powerOn []string, say func(string)) (left []string, err error) {
+	if record, err := lease.Peek(ctx, c); record == nil || err != nil {
+		return nil, c.explain(err)
+	}
+	held, err := lease.Take(ctx, c, holder, say)
+	if err != nil {
+		return nil, c.explain(err)
+	}
+	return newRestorer(c, held, powerOn, say).restoreAndRelease(ctx), nil
+}
+
+func quietly(string) {}
 
 // Arrive takes the Lease, cleans up after a dead run, and leaves the Lease for Open.
 // If something is left, it is named, and the run cannot begin.
@@ -45,7 +46,7 @@ func (t *Target) Arrive(ctx context.Context, say func(string)) (left []string, e
 		return nil, client.explain(err)
 	}
 	if len(held.Entries()) > 0 {
-		left = newRestorer(client, held, t.Options, t.Settings, func(step string) {
+		left = newRestorer(client, held, t.Settings.PowerOn, func(step string) {
 			t.Visit.Recovered = append(t.Visit.Recovered, step)
 			say(step)
 		}).restore(ctx)
@@ -63,16 +64,17 @@ func (t *Target) Sweep(ctx context.Context) []string {
 	if err != nil {
 		return []string{err.Error()}
 	}
-	record, err := lease.Peek(ctx, client)
-	if err == nil && record == nil {
-		return nil
-	}
-	var held *lease.Held
-	if err == nil {
-		held, err = lease.Take(ctx, client, t.Holder, func(string) {})
-	}
+	left, err := client.cleanUp(ctx, t.Holder, t.Settings.PowerOn, quietly)
 	if err != nil {
-		return []string{fmt.Sprintf("all that is in the journal: %v\nto try again: %s", client.explain(err), t.command("shakedown", "cleanup"))}
+		return client.withRemedy("all that is in the journal: " + err.Error())
 	}
-	return newRestorer(client, held, t.Options, t.Settings, func(string) {}).restoreAndRelease(ctx)
+	return left
+}
+
+// withRemedy ends a list of what is left with the command that tries again.
+func (c connection) withRemedy(left ...string) []string {
+	if len(left) > 0 {
+		left[len(left)-1] += "\nto try again: " + c.access.Command("shakedown", "cleanup")
+	}
+	return left
 }

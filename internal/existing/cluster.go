@@ -11,7 +11,6 @@ import (
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/internal/bystander"
@@ -29,7 +28,7 @@ const priority = -1000
 type Cluster struct {
 	target *Target
 	info   clusters.Info
-	client kubernetes.Interface
+	client connection
 	lease  *lease.Held
 	// pullSecret is nil if there is none.
 	pullSecret *corev1.Secret
@@ -55,7 +54,7 @@ func Open(ctx context.Context, target *Target) (*Cluster, error) {
 	if c.info.Config, err = target.Access.Config(); err != nil {
 		return nil, err
 	}
-	if c.lease, err = lease.Take(ctx, client, target.Holder, func(string) {}); err != nil {
+	if c.lease, err = lease.Take(ctx, client, target.Holder, quietly); err != nil {
 		return nil, client.explain(err)
 	}
 	c.life, c.stop = context.WithCancelCause(c.lease.Life())
@@ -142,7 +141,7 @@ type Departure struct {
 
 // Leave undoes all that is in the journal, even if ctx has ended, and gives up the Lease.
 func (c *Cluster) Leave(ctx context.Context) Departure {
-	left := newRestorer(c.client, c.lease, c.target.Options, c.target.Settings, func(string) {}).restoreAndRelease(context.WithoutCancel(ctx))
+	left := newRestorer(c.client, c.lease, c.target.Settings.PowerOn, quietly).restoreAndRelease(context.WithoutCancel(ctx))
 	c.stop(errors.New("the run has left the cluster"))
 	return Departure{slices.Clone(c.changes), c.bystanders.Report(), left}
 }

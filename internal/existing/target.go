@@ -11,10 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 
 	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/internal/kubeconfig"
@@ -45,44 +43,18 @@ type Target struct {
 	Unevictable string
 }
 
-// A connection gives up within seconds on a server that does not answer.
-type connection struct {
-	kubernetes.Interface
-	access kubeconfig.Context
-	config *rest.Config
-}
-
-func connect(access kubeconfig.Context) (connection, error) {
-	config, err := access.Config()
-	if err != nil {
-		return connection{}, err
-	}
-	config.ContentType = runtime.ContentTypeProtobuf
-	client, err := kubernetes.NewForConfig(kubeconfig.Impatient(config))
-	if err != nil {
-		return connection{}, fmt.Errorf("the context %q cannot be used: %w", access.Name, err)
-	}
-	return connection{client, access, config}, nil
-}
-
-func (c connection) explain(err error) error { return c.access.Explain(c.config, err) }
-
 // Inspect reads the cluster, changes nothing, and refuses what would not be safe.
 func Inspect(ctx context.Context, options Options, settings config.Config) (*Target, error) {
 	if err := options.check(settings); err != nil {
 		return nil, err
 	}
-	access, err := kubeconfig.Load(options.Kubeconfig, options.Context)
+	client, err := options.connect()
 	if err != nil {
 		return nil, err
 	}
-	client, err := connect(access)
-	if err != nil {
-		return nil, err
-	}
-	t := &Target{Options: options, Access: access, Settings: settings, Run: newID()}
+	t := &Target{Options: options, Access: client.access, Settings: settings, Run: newID()}
 	t.Holder = holderName("run", t.Run)
-	t.Visit = reports.Visit{Context: access.Name, Server: kubeconfig.Server(client.config)}
+	t.Visit = reports.Visit{Context: options.Context, Server: kubeconfig.Server(client.config)}
 	return t, client.explain(t.inspect(ctx, client))
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as kubectl has it
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -82,6 +83,14 @@ func (c Context) Config() (*rest.Config, error) {
 	config.QPS, config.Burst = 50, 100
 	config.UserAgent, config.WarningHandler = "shakedown", rest.NoWarnings{}
 	return config, nil
+}
+
+// Command returns a shell command that is aimed at the same cluster.
+func (c Context) Command(program string, args ...string) string {
+	if args = append([]string{program}, args...); c.Path != "" {
+		args = append(args, "--kubeconfig", c.Path)
+	}
+	return shellescape.QuoteCommand(append(args, "--context", c.Name))
 }
 
 // Server returns the API server's address, without any user, password or query.
