@@ -23,7 +23,7 @@ func (t *Target) chooseCanaries(ctx context.Context, client kubernetes.Interface
 		return fmt.Errorf("--canary-nodes %q matches %d nodes: narrow it to %d, or allow them with --max-canaries %[2]d", t.Canaries, len(selected), t.MaxCanaries)
 	}
 	for _, n := range selected {
-		daemons, err := t.checkCanary(ctx, client, n.Node, t.earlierEntries(), fromStorage)
+		daemons, err := t.checkCanary(ctx, client, n.Node, t.Earlier, fromStorage)
 		if err != nil {
 			return err
 		}

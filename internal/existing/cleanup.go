@@ -22,7 +22,7 @@ func Cleanup(ctx context.Context, options Options, settings config.Config, say f
 
 // cleanUp changes nothing where there is no Lease.
 func (c connection) cleanUp(ctx context.Context, holder string, powerOn []string, say func(string)) (left []string, err error) {
-	if record, err := lease.Peek(ctx, c); record == nil || err != nil {
+	if _, found, err := lease.Peek(ctx, c); !found || err != nil {
 		return nil, c.explain(err)
 	}
 	held, err := lease.Take(ctx, c, holder, say)

@@ -63,7 +63,7 @@ func (t *Target) Changes(used func(clusters.Capability) bool) []string {
 			changes = append(changes, fmt.Sprintf(format, words...))
 		}
 	}
-	for _, entry := range t.earlierEntries() {
+	for _, entry := range t.Earlier {
 		add(true, "first undo, of an earlier run: %s", entry.Fault)
 	}
 	add(true, "create the Lease %s/%s, which holds the journal", lease.Namespace, lease.Name)

@@ -78,7 +78,7 @@ func (t *Target) listNodes(ctx context.Context, client kubernetes.Interface, clu
 	}
 	if err := each(ctx, client.CoreV1().Pods(corev1.NamespaceAll).List, func(pod *corev1.Pod) {
 		clues.Notice(pod)
-		if host := nodes[pod.Spec.NodeName]; host != nil && !objects.Finished(pod) && !ownsNamespace(t.earlierEntries(), pod.Namespace) {
+		if host := nodes[pod.Spec.NodeName]; host != nil && !objects.Finished(pod) && !ownsNamespace(t.Earlier, pod.Namespace) {
 			host.take(pod)
 		}
 	}); err != nil {
@@ -99,16 +99,9 @@ func each[List, Item runtime.Object](ctx context.Context, list func(context.Cont
 	})
 }
 
-func (t *Target) earlierEntries() []*journal.Entry {
-	if t.Earlier == nil {
-		return nil
-	}
-	return t.Earlier.Entries
-}
-
 // undoEarlier changes our copy of a node alone.
 func (t *Target) undoEarlier(copied *corev1.Node) {
-	for _, entry := range slices.Backward(t.earlierEntries()) {
+	for _, entry := range slices.Backward(t.Earlier) {
 		if entry.Change.Node != copied.Name {
 			continue
 		}

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/journal"
 	"github.com/shakedown/shakedown/internal/kubeconfig"
 	"github.com/shakedown/shakedown/internal/lease"
 	"github.com/shakedown/shakedown/internal/release"
@@ -32,8 +33,8 @@ type Target struct {
 	Cluster     reports.Cluster
 	Visit       reports.Visit
 	Permissions []Permission
-	// Earlier is the Lease of another run, dead or alive, or nil.
-	Earlier *lease.Record
+	// Earlier is the journal of another run, dead or alive.
+	Earlier []*journal.Entry
 
 	// Hosts are the nodes that may be A, B and C, the best first: the canaries, or else any that ordinary pods can use.
 	Hosts []string
@@ -70,7 +71,7 @@ func (t *Target) inspect(ctx context.Context, client kubernetes.Interface) error
 	if err := t.requirePermissions(); err != nil {
 		return err
 	}
-	if t.Earlier, err = lease.Peek(ctx, client); err != nil {
+	if t.Earlier, _, err = lease.Peek(ctx, client); err != nil {
 		return err
 	}
 	if err := t.checkStorageClass(ctx, client); err != nil {

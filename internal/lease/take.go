@@ -40,21 +40,14 @@ const (
 	poll         = 250 * time.Millisecond
 )
 
-// A Record is the Lease as someone else holds it, or left it.
-type Record struct {
-	// Holder is empty if the last one gave up with something still to undo.
-	Holder  string
-	Entries []*journal.Entry
-}
-
-// Peek returns nil if there is no Lease.
-func Peek(ctx context.Context, client kubernetes.Interface) (*Record, error) {
+// Peek returns the entries in the Lease, whoever holds it or left it, and whether there is one.
+func Peek(ctx context.Context, client kubernetes.Interface) (entries []*journal.Entry, found bool, err error) {
 	object, err := client.CoordinationV1().Leases(Namespace).Get(ctx, Name, metav1.GetOptions{})
 	if err != nil {
-		return nil, ctrlclient.IgnoreNotFound(err)
+		return nil, false, ctrlclient.IgnoreNotFound(err)
 	}
-	entries, err := entriesOf(object)
-	return &Record{holderOf(object), entries}, err
+	entries, err = entriesOf(object)
+	return entries, true, err
 }
 
 // Take returns the Lease, with the entries that were left in it. It waits for a holder that is silent or
