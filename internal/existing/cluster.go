@@ -10,13 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/internal/bystander"
 	"github.com/shakedown/shakedown/internal/journal"
 	"github.com/shakedown/shakedown/internal/lease"
-	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -94,7 +92,7 @@ func (c *Cluster) priorityClass() string { return namePrefix + c.target.Run }
 
 func (c *Cluster) keepFromScaleDown(ctx context.Context, name string) error {
 	_, err := (&journal.Journal{Keeper: c}).EditNode(ctx, c.client, "keep "+name+" from scale-down", name, func(node *corev1.Node) (changes []journal.Change) {
-		for _, key := range keepFromScaleDown {
+		for _, key := range scaleDownAnnotations {
 			if !metav1.HasAnnotation(node.ObjectMeta, key) {
 				changes = append(changes, journal.Change{Node: name, Annotation: &journal.Label{Key: key, After: new("true")}})
 			}
@@ -102,25 +100,6 @@ func (c *Cluster) keepFromScaleDown(ctx context.Context, name string) error {
 		return changes
 	})
 	return err
-}
-
-// Announce journals, and labels as ours, an object with no namespace that is about to be created.
-func (c *Cluster) Announce(ctx context.Context, object metav1.Object) error {
-	var kind journal.Kind
-	switch object.(type) {
-	case *corev1.Namespace:
-		kind = journal.Namespace
-	case *corev1.PersistentVolume:
-		kind = journal.PersistentVolume
-	case *schedulingv1.PriorityClass:
-		kind = journal.PriorityClass
-	default:
-		return fmt.Errorf("%w: a %T could not be cleaned up", ErrRefused, object)
-	}
-	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{objects.RunLabel: c.target.Run}))
-	return c.Keep(ctx, &journal.Entry{
-		Fault: fmt.Sprintf("create the %s %s", kind, object.GetName()), Change: journal.Change{Created: &journal.Object{Kind: kind, Name: object.GetName()}},
-	})
 }
 
 // Info describes the cluster.

@@ -22,8 +22,8 @@ const namePrefix = "shakedown-"
 // ErrRefused means that a change was not made, since it is not ours to make. The spec that wanted it is skipped.
 var ErrRefused = errors.New("refused")
 
-// keepFromScaleDown are the annotations that the cluster autoscaler and Karpenter obey.
-var keepFromScaleDown = []string{"cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"}
+// scaleDownAnnotations are the annotations that the cluster autoscaler and Karpenter obey.
+var scaleDownAnnotations = []string{"cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"}
 
 // ours reports whether a change is of a sort that we ever make. Nothing else is done, and nothing else is
 // undone: whoever can write to the Lease must not be able to borrow the rights of whoever cleans up.
@@ -39,7 +39,7 @@ func ours(change journal.Change) bool {
 	case change.Label != nil:
 		return ourKey(change.Label.Key)
 	case change.Annotation != nil:
-		return slices.Contains(keepFromScaleDown, change.Annotation.Key) && change.Annotation.Before == nil
+		return slices.Contains(scaleDownAnnotations, change.Annotation.Key) && change.Annotation.Before == nil
 	case change.Taint != nil:
 		return ourKey(change.Taint.Key) || ofDeadNode(change.Taint)
 	default:
@@ -52,33 +52,6 @@ func ofDeadNode(taint *journal.Taint) bool {
 	return taint.Key == corev1.TaintNodeOutOfService && taint.Before == nil ||
 		taint.Key == corev1.TaintNodeUnreachable && taint.Effect == corev1.TaintEffectNoSchedule && taint.After == nil
 }
-
-// Keep is the one way to a change: it checks the entries against the cluster as it is now, and journals them.
-func (c *Cluster) Keep(ctx context.Context, entries ...*journal.Entry) error {
-	for _, entry := range entries {
-		if err := c.guard(ctx, entry.Change); err != nil {
-			return err
-		}
-	}
-	if err := c.lease.Keep(ctx, entries...); err != nil {
-		return fmt.Errorf("writing the journal: %w", err)
-	}
-	for _, entry := range entries {
-		if made := entry.Change.Created; made == nil || made.Kind != journal.Namespace {
-			c.noteChange(entry.Fault)
-		}
-	}
-	return nil
-}
-
-func (c *Cluster) noteChange(change string) {
-	if !slices.Contains(c.changes, change) {
-		c.changes = append(c.changes, change)
-	}
-}
-
-// Drop takes entries out of the journal.
-func (c *Cluster) Drop(entries ...*journal.Entry) { c.lease.Drop(entries...) }
 
 func (c *Cluster) guard(ctx context.Context, change journal.Change) error {
 	switch {
@@ -114,10 +87,6 @@ func (c *Cluster) overwrites(change journal.Change) bool {
 		return earlier.Node == change.Node && (label != nil && earlier.Label != nil && earlier.Label.Key == label.Key ||
 			taint != nil && earlier.Taint != nil && earlier.Taint.Key == taint.Key && earlier.Taint.Effect == taint.Effect)
 	})
-}
-
-func (c *Cluster) journalled(match func(journal.Change) bool) bool {
-	return slices.ContainsFunc(c.lease.Entries(), func(entry *journal.Entry) bool { return match(entry.Change) })
 }
 
 // guardCanary ends the run if the node is no longer ours to change, since the specs that are left could only be skipped.

@@ -16,7 +16,6 @@ import (
 
 	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/journal"
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/release"
 	"github.com/shakedown/shakedown/internal/snapshot"
@@ -127,10 +126,4 @@ func matching(nodes map[string]*node, selector string) []*node {
 func selects(selector string, node *corev1.Node) bool {
 	parsed, err := labels.Parse(selector)
 	return err == nil && parsed.Matches(labels.Set(node.Labels))
-}
-
-func ownsNamespace(entries []*journal.Entry, namespace string) bool {
-	return slices.ContainsFunc(entries, func(entry *journal.Entry) bool {
-		return entry.Change.Created != nil && *entry.Change.Created == journal.Object{Kind: journal.Namespace, Name: namespace}
-	})
 }

@@ -1,0 +1,71 @@
+package existing
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/objects"
+)
+
+// Keep is the one way to a change: it checks the entries against the cluster as it is now, and journals them.
+func (c *Cluster) Keep(ctx context.Context, entries ...*journal.Entry) error {
+	for _, entry := range entries {
+		if err := c.guard(ctx, entry.Change); err != nil {
+			return err
+		}
+	}
+	if err := c.lease.Keep(ctx, entries...); err != nil {
+		return fmt.Errorf("writing the journal: %w", err)
+	}
+	for _, entry := range entries {
+		if made := entry.Change.Created; made == nil || made.Kind != journal.Namespace {
+			c.noteChange(entry.Fault)
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) noteChange(change string) {
+	if !slices.Contains(c.changes, change) {
+		c.changes = append(c.changes, change)
+	}
+}
+
+// Drop takes entries out of the journal.
+func (c *Cluster) Drop(entries ...*journal.Entry) { c.lease.Drop(entries...) }
+
+// Announce journals, and labels as ours, an object with no namespace that is about to be created.
+func (c *Cluster) Announce(ctx context.Context, object metav1.Object) error {
+	var kind journal.Kind
+	switch object.(type) {
+	case *corev1.Namespace:
+		kind = journal.Namespace
+	case *corev1.PersistentVolume:
+		kind = journal.PersistentVolume
+	case *schedulingv1.PriorityClass:
+		kind = journal.PriorityClass
+	default:
+		return fmt.Errorf("%w: a %T could not be cleaned up", ErrRefused, object)
+	}
+	object.SetLabels(labels.Merge(object.GetLabels(), labels.Set{objects.RunLabel: c.target.Run}))
+	return c.Keep(ctx, &journal.Entry{
+		Fault: fmt.Sprintf("create the %s %s", kind, object.GetName()), Change: journal.Change{Created: &journal.Object{Kind: kind, Name: object.GetName()}},
+	})
+}
+
+func (c *Cluster) journalled(match func(journal.Change) bool) bool {
+	return slices.ContainsFunc(c.lease.Entries(), func(entry *journal.Entry) bool { return match(entry.Change) })
+}
+
+func ownsNamespace(entries []*journal.Entry, namespace string) bool {
+	return slices.ContainsFunc(entries, func(entry *journal.Entry) bool {
+		return entry.Change.Created != nil && *entry.Change.Created == journal.Object{Kind: journal.Namespace, Name: namespace}
+	})
+}
