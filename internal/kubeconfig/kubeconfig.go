@@ -22,6 +22,8 @@ type Context struct {
 	// Path is the file that the user named, or empty.
 	Path string
 	File []byte
+	// OfPod is true of a pod's service account.
+	OfPod bool
 }
 
 func rules(path string) *clientcmd.ClientConfigLoadingRules {
@@ -37,6 +39,9 @@ func Load(path, name string) (Context, error) {
 		return Context{}, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	if loaded.Contexts[name] == nil {
+		if name == InCluster && path == "" {
+			return ofPod()
+		}
 		problem := fmt.Sprintf("there is no context %q", name)
 		if name == "" {
 			problem = "name the cluster with --context, since the current one is never assumed"
@@ -48,7 +53,7 @@ func Load(path, name string) (Context, error) {
 		return Context{}, fmt.Errorf("the context %q is incomplete: %w", name, err)
 	}
 	file, err := clientcmd.Write(*loaded)
-	return Context{name, path, file}, err
+	return Context{Name: name, Path: path, File: file}, err
 }
 
 func choices(loaded *clientcmdapi.Config) string {
@@ -90,7 +95,11 @@ func (c Context) Command(program string, args ...string) string {
 	if args = append([]string{program}, args...); c.Path != "" {
 		args = append(args, "--kubeconfig", c.Path)
 	}
-	return shellescape.QuoteCommand(append(args, "--context", c.Name))
+	name := c.Name
+	if c.OfPod { // it will be run outside the pod, where we do not know the cluster's name
+		name = "CONTEXT"
+	}
+	return shellescape.QuoteCommand(append(args, "--context", name))
 }
 
 // Server returns the API server's address, without any user, password or query.

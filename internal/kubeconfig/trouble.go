@@ -65,6 +65,8 @@ func (c Context) Explain(config *rest.Config, err error) error {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return err
+	case apierrors.IsUnauthorized(err) && c.OfPod:
+		return fmt.Errorf("%s refuses the pod's token: its service account may have been deleted", server)
 	case apierrors.IsUnauthorized(err), unanswered && strings.Contains(failed.Err.Error(), "remote error: tls"):
 		return fmt.Errorf("%s refuses the credentials of the context %q: they may have expired, so log in again", server, c.Name)
 	case apierrors.IsTooManyRequests(err):
