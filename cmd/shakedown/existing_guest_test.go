@@ -127,16 +127,21 @@ func TestExistingIsAGoodGuest(t *testing.T) {
 		s := cluster.in(t)
 		defer s.staysAsItIs()()
 		agent := on(s.readyPods("agent"), s.workers[0])
-		s.once(`^PATCH /api/v1/nodes/.*NoExecute`, func() {
-			// Its simulated kubelet makes it Ready again.
-			const unready = `{"status": {"conditions": [{"type": "Ready", "status": "False"}]}}`
-			_ = s.api.Status().Patch(s.ctx, &agent, ctrlclient.RawPatch(types.StrategicMergePatchType, []byte(unready))) // the run shows it
-		})
+		s.once(`^PATCH /api/v1/nodes/.*NoExecute`, func() { s.makeUnready(agent) })
 		report := s.run("--canary-nodes", canaries, "--focus", "^eviction/").start().exits(3).report()
 		harm := fmt.Sprintf("shop/%s on worker-a-1 lost readiness", agent.Name)
 		s.Expect(report.Problems).To(ConsistOf("stopped for a bystander: " + harm))
 		s.Expect(report.Visit.Bystanders).To(SatisfyAll(HaveField("Harm", harm), HaveField("Pods", 2)))
 		s.Expect(report.Count(reports.Inconclusive)).To(Equal(2))
+	})
+
+	t.Run("the run's own pod is no bystander", func(t *testing.T) {
+		long(t)
+		s := cluster.in(t)
+		own := on(s.readyPods("agent"), s.workers[0])
+		s.once(`^POST /api/v1/namespaces `, func() { s.makeUnready(own) })
+		report := s.run("--focus", "^lifecycle/create-flow$").inPod(own).passes([]string{"lifecycle/create-flow"}).report()
+		s.Expect(report.Visit.Bystanders).To(SatisfyAll(HaveField("Nodes", ConsistOf(s.workers[:2])), HaveField("Pods", 1)))
 	})
 
 	t.Run("our pods are the first to go, and canaries are kept from scale-down", func(t *testing.T) {
@@ -160,6 +165,12 @@ func TestExistingIsAGoodGuest(t *testing.T) {
 			HaveField("Containers", HaveEach(HaveField("Image", "mine"))), HaveField("ImagePullSecrets", ConsistOf(HaveField("Name", "registry"))),
 		))))
 	})
+}
+
+// makeUnready lasts a moment: the pod's simulated kubelet makes it Ready again.
+func (s *site) makeUnready(pod corev1.Pod) {
+	const unready = `{"status": {"conditions": [{"type": "Ready", "status": "False"}]}}`
+	_ = s.api.Status().Patch(s.ctx, &pod, ctrlclient.RawPatch(types.StrategicMergePatchType, []byte(unready))) // the run shows it
 }
 
 func on(pods []corev1.Pod, node string) corev1.Pod {

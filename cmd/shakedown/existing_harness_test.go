@@ -51,6 +51,8 @@ type site struct {
 	gate *gate
 	// simulated is nil on kind.
 	simulated *embedded.Cluster
+	// kubeconfig is the path of an administrator's, on kind alone.
+	kubeconfig string
 }
 
 // simulatedSite has two control-plane nodes, and its first two workers are canaries.
@@ -266,6 +268,11 @@ func (s *site) staysAsItIs() func() {
 		s.t.Helper()
 		s.Eventually(s.state).WithTimeout(time.Minute).Should(ConsistOf(before))
 	}
+}
+
+// inPod tells the command that it runs in that pod, as the downward API would.
+func (i *invocation) inPod(pod corev1.Pod) *invocation {
+	return i.withEnv("SHAKEDOWN_POD_UID=" + string(pod.UID))
 }
 
 // passes checks that just these specs ran, and that each passed.

@@ -62,6 +62,11 @@ func TestExistingChangesNothingUntilItIsSafeAndAgreed(t *testing.T) {
 		defer s.lodge(s.workers[1])()
 		s.run("--canary-nodes", canaries).isRefusedLike("the canary worker-b-1 holds shop/lodger")
 	})
+	t.Run("a canary that the run itself is on, even in a DaemonSet's pod", func(t *testing.T) {
+		s := readOnly(t)
+		own := on(s.readyPods("agent"), s.workers[1])
+		s.onCanaries("taint/identity").inPod(own).isRefusedLike("shakedown itself runs on the canary worker-b-1")
+	})
 	t.Run("a canary that someone has cordoned", func(t *testing.T) {
 		s := readOnly(t)
 		s.editForNow(s.workers[1], func(node *corev1.Node) { node.Spec.Unschedulable = true })

@@ -59,6 +59,9 @@ func (t *Target) checkCanary(ctx context.Context, client kubernetes.Interface, n
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(pods, runsUs) {
+		return nil, fmt.Errorf("shakedown itself runs on the canary %s: keep its pod off the canaries, with no toleration of their taint and no nodeName", node.Name)
+	}
 	others := slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return ownsNamespace(ours, pod.Namespace) })
 	for _, pod := range others {
 		if daemonSetOf(&pod) == "" {

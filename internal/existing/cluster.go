@@ -57,7 +57,7 @@ func Open(ctx context.Context, target *Target) (*Cluster, error) {
 	}
 	c.life, c.stop = context.WithCancelCause(c.lease.Life())
 	c.bystanders = bystander.NewWatch(c.life, client, func(pod *corev1.Pod) bool {
-		return ownsNamespace(c.lease.Entries(), pod.Namespace) || c.disturbed.has(pod)
+		return runsUs(*pod) || ownsNamespace(c.lease.Entries(), pod.Namespace) || c.disturbed.has(pod)
 	}, c.stop)
 	return c, nil
 }
