@@ -35,7 +35,7 @@ func execute() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	exitCode := runner.ExitPassed
-	if err := rootCommand(&exitCode).ExecuteContext(ctx); err != nil {
+	if err := executeAndHandOver(ctx, rootCommand(&exitCode), &exitCode); err != nil {
 		fmt.Fprintln(os.Stderr, "shakedown:", strings.ReplaceAll(console.Plain(err.Error()), "\n", " "))
 		return runner.ExitBadInput
 	}

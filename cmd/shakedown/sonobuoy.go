@@ -1,0 +1,29 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/runner"
+	"github.com/shakedown/shakedown/internal/sonobuoy"
+)
+
+// executeAndHandOver executes the command line, and in a Sonobuoy plugin hands over the outcome.
+// It wraps the root, since Sonobuoy also waits for a command whose flags were refused.
+func executeAndHandOver(ctx context.Context, root *cobra.Command, exitCode *int) error {
+	began := time.Now()
+	command, refusal := root.ExecuteContextC(ctx)
+	if results := os.Getenv(sonobuoy.ResultsVariable); results != "" {
+		out, _ := command.Flags().GetString("out") // a command without it writes no report
+		if err := sonobuoy.HandOver(results, sonobuoy.Outcome{Began: began, ExitCode: *exitCode, Refusal: refusal, Out: out}); err != nil {
+			root.PrintErrln("shakedown: cannot hand the results to Sonobuoy:", console.Plain(err.Error()))
+			*exitCode = cmp.Or(*exitCode, runner.ExitInconclusive)
+		}
+	}
+	return refusal
+}
