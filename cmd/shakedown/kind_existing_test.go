@@ -65,6 +65,7 @@ func kindSite(t *testing.T, disks string) *site {
 	g.Eventually(func() error { return startup.NodesUsable(t.Context(), client, 5) }, patience, time.Second).Should(Succeed())
 
 	s := newSite(t, config, workers, "east", "east", "west", "west")
+	s.kubeconfig = kubeconfig
 	s.Eventually(func() []corev1.Pod {
 		var pods corev1.PodList
 		s.Expect(s.api.List(s.ctx, &pods)).To(Succeed())
