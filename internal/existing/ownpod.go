@@ -9,4 +9,7 @@ import (
 // ownPodVariable has the UID of the pod that we run in, from the downward API. Unlike a name, that fits no pod of another cluster.
 const ownPodVariable = "SHAKEDOWN_POD_UID"
 
-func runsUs(pod corev1.Pod) bool { return string(pod.UID) == os.Getenv(ownPodVariable) }
+func runsUs(pod corev1.Pod) bool {
+	own := os.Getenv(ownPodVariable)
+	return own != "" && string(pod.UID) == own
+}
