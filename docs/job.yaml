@@ -1,4 +1,4 @@
-# One run, from inside the cluster. It needs job-account.yaml; see in-cluster.md.
+# One run, from inside the cluster. It needs job-account.yaml and an image of yours; see in-cluster.md.
 apiVersion: batch/v1
 kind: Job
 metadata: {name: shakedown, namespace: shakedown}
@@ -23,7 +23,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: shakedown
-          image: ghcr.io/shakedown/shakedown:latest
+          image: IMAGE
           args: [run, --cluster=existing, --context=in-cluster, --yes, --out=/report]
           env:
             - {name: SHAKEDOWN_POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}

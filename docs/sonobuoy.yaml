@@ -1,4 +1,4 @@
-# A plugin for "sonobuoy run --plugin docs/sonobuoy.yaml"; see in-cluster.md.
+# A plugin for "sonobuoy run --plugin". It needs an image of yours; see in-cluster.md.
 sonobuoy-config:
   driver: Job
   plugin-name: shakedown
@@ -16,9 +16,10 @@ podSpec:
     - {name: tmp, emptyDir: {}}
 spec:
   name: plugin
-  image: ghcr.io/shakedown/shakedown:latest
+  image: IMAGE
   args: [run, --cluster=existing, --context=in-cluster, --yes, --out=/tmp/report]
   env:
+    - {name: SHAKEDOWN_SONOBUOY, value: "true"}
     - {name: SHAKEDOWN_POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
   resources:
     requests: {cpu: 100m, memory: 256Mi}

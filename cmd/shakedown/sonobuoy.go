@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,7 +17,7 @@ import (
 func executeAndHandOver(ctx context.Context, root *cobra.Command, exitCode *int) error {
 	began := time.Now()
 	command, refusal := root.ExecuteContextC(ctx)
-	if results := os.Getenv(sonobuoy.ResultsVariable); results != "" {
+	if results := sonobuoy.Results(); results != "" {
 		out, _ := command.Flags().GetString("out") // a command without it writes no report
 		if err := sonobuoy.HandOver(results, sonobuoy.Outcome{Began: began, ExitCode: *exitCode, Refusal: refusal, Out: out}); err != nil {
 			root.PrintErrln("shakedown: cannot hand the results to Sonobuoy:", console.Plain(err.Error()))

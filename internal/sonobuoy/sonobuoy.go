@@ -17,9 +17,6 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// ResultsVariable names the shared folder. Sonobuoy sets it for every plugin.
-const ResultsVariable = "SONOBUOY_RESULTS_DIR"
-
 const (
 	// The worker tells an archive by its extension.
 	archiveFile = "shakedown.tar.gz"
@@ -28,6 +25,15 @@ const (
 	// so "junit.xml" would bring in those of earlier runs.
 	verdictFile = "sonobuoy.xml"
 )
+
+// Results returns the shared folder, or "" unless the plugin's definition asks for a hand-over.
+// Sonobuoy takes the first one as final, so a plugin that is a script of several commands must get none unasked.
+func Results() string {
+	if os.Getenv("SHAKEDOWN_SONOBUOY") != "true" {
+		return ""
+	}
+	return os.Getenv("SONOBUOY_RESULTS_DIR")
+}
 
 // An Outcome is how the command ended.
 type Outcome struct {
