@@ -75,6 +75,15 @@ func kindSite(t *testing.T, disks string) *site {
 	return s
 }
 
+// removePodRoutes cuts a node's pods off from those on other nodes.
+func (s *site) removePodRoutes(node string) (mend func()) {
+	inNode := func(script string) {
+		s.Expect(exec.CommandContext(s.ctx, "podman", "exec", node, "sh", "-ec", script).Run()).To(Succeed())
+	}
+	inNode(`systemctl stop route-pods; ip route show root 10.244.0.0/16 | grep via | while read -r range _; do ip route del "$range"; done`)
+	return func() { inNode("systemctl start route-pods") }
+}
+
 // TestKindAsAnExistingCluster is "make test-existing", which gives it -short.
 func TestKindAsAnExistingCluster(t *testing.T) {
 	disks := t.TempDir()
@@ -137,10 +146,7 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 	t.Run("with a worker's pod routes removed", func(t *testing.T) {
 		long(t)
 		s, broken := cluster.in(t), cluster.workers[2]
-		inNode := func(script string) {
-			s.Expect(exec.CommandContext(s.ctx, "podman", "exec", broken, "sh", "-ec", script).Run()).To(Succeed())
-		}
-		inNode(`systemctl stop route-pods; ip route show root 10.244.0.0/16 | grep via | while read -r range _; do ip route del "$range"; done`)
+		mend := s.removePodRoutes(broken)
 		defer s.staysAsItIs()()
 
 		want := MatchRegexp(`got faults on %s \(kubelet v1[.\d]+\)$`, broken)
@@ -148,7 +154,7 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 		alone := []string{"--focus", "node/sweep", "--nodes", corev1.LabelHostname + "=" + broken}
 		s.Expect(s.run(alone...).start().exits(1).spec("node/sweep").Reason).To(want)
 
-		inNode("systemctl start route-pods")
+		mend()
 		s.Expect(s.run(alone...).passes([]string{"node/sweep"}).spec("node/sweep").Notes).To(ConsistOf("nodes swept: 1"))
 	})
 	t.Run("with power commands", func(t *testing.T) {
