@@ -75,14 +75,15 @@ func TestKindJob(t *testing.T) {
 		job := sh.job("--canary-nodes", canaries, "--focus=^(eviction|taint)/")
 		job.Spec.Template.Finalizers = []string{"example.com/read-the-exit-code"}
 		sh.create(job)
-		sh.Eventually(func() []corev1.Taint {
-			return slices.Concat(sh.node(sh.workers[0]).Spec.Taints, sh.node(sh.workers[1]).Spec.Taints)
-		}).Should(ContainElement(SatisfyAll(HaveField("Key", HavePrefix(objects.Prefix)), HaveField("Effect", corev1.TaintEffectNoExecute))))
+		sh.Eventually(sh.jobPods).Should(HaveLen(1))
 		pod := sh.jobPods()[0]
 		defer func() {
 			sh.Expect(sh.api.Patch(sh.ctx, &pod, ctrlclient.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`)))).To(Succeed())
 		}()
-		sh.Expect(pod.Spec.NodeName).To(Equal(sh.workers[3]))
+		sh.Eventually(func() []corev1.Taint {
+			return slices.Concat(sh.node(sh.workers[0]).Spec.Taints, sh.node(sh.workers[1]).Spec.Taints)
+		}).Should(ContainElement(SatisfyAll(HaveField("Key", HavePrefix(objects.Prefix)), HaveField("Effect", corev1.TaintEffectNoExecute))))
+		sh.Expect(sh.jobPods()).To(ConsistOf(HaveField("Spec.NodeName", sh.workers[3])))
 		sh.Expect(sh.api.Delete(sh.ctx, &pod)).To(Succeed())
 		sh.endsOnce(batchv1.JobFailed, 130)
 	})
@@ -122,7 +123,7 @@ func (sh shell) job(flags ...string) *batchv1.Job {
 }
 
 func (sh shell) removeJob() {
-	sh.do("kubectl logs -n shakedown job/shakedown >&2 || true")
+	sh.do("kubectl logs -n shakedown job/shakedown --pod-running-timeout=1s >&2 || true")
 	sh.follow("Stop, or run again")
 }
 
@@ -150,7 +151,6 @@ func (sh shell) jobPods() []corev1.Pod {
 func (sh shell) fetchReport(exitCode string) reports.Report {
 	sh.t.Helper()
 	sh.Expect(sh.follow("The verdict and the report")).To(Equal(exitCode + "\n"))
-	sh.do("kubectl logs -n shakedown job/shakedown -c report | wc -c >&2; find report -type f | wc -l >&2; du -sk report >&2; ls report >&2")
 	report, err := output.Saved(filepath.Join(sh.folder, "report")).Report()
 	sh.Expect(err).NotTo(HaveOccurred())
 	return report
