@@ -27,7 +27,7 @@ func TestKindJob(t *testing.T) {
 	// The Job needs a node once the first two are canaries.
 	cluster.edit(cluster.workers[3], func(node *corev1.Node) { node.Spec.Unschedulable = false })
 	setUp := cluster.openShell()
-	setUp.do(`podman build --quiet --file hack/image/Containerfile --tag "$IMAGE" bin
+	setUp.do(`podman build --quiet --file docs/Containerfile --tag "$IMAGE" bin
 		podman save --quiet --output image.tar "$IMAGE"
 		podman rmi "$IMAGE"
 		for node; do podman exec --interactive "$node" ctr --namespace k8s.io images import - <image.tar; done`,

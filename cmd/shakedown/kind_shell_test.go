@@ -21,9 +21,9 @@ type shell struct {
 func (s *site) openShell() shell {
 	s.t.Helper()
 	sh := shell{s, s.t.TempDir()}
-	clone, err := filepath.Abs("../..")
+	docs, err := filepath.Abs("../../docs")
 	s.Expect(err).NotTo(HaveOccurred())
-	sh.do(`ln -s "$1/docs" "$1/hack" .; mkdir bin; cp "$2" bin; podman cp "$3:/usr/bin/kubectl" bin`, clone, program, s.workers[0])
+	sh.do(`ln -s "$1" .; mkdir bin; cp "$2" bin; podman cp "$3:/usr/bin/kubectl" bin`, docs, program, s.workers[0])
 	return sh
 }
 
@@ -42,9 +42,7 @@ func (sh shell) do(script string, args ...string) string {
 // follow runs the first commands under a heading of docs/in-cluster.md.
 func (sh shell) follow(heading string) string {
 	sh.t.Helper()
-	page, err := os.ReadFile("../../docs/in-cluster.md")
-	sh.Expect(err).NotTo(HaveOccurred())
-	block := regexp.MustCompile("(?s)# " + heading + "\n.*?```sh\n(.*?)```").FindSubmatch(page)
+	block := regexp.MustCompile("(?s)# " + heading + "\n.*?```sh\n(.*?)```").FindStringSubmatch(page(sh, "../../docs/in-cluster.md"))
 	sh.Expect(block).NotTo(BeEmpty(), "want commands under %q", heading)
-	return sh.do(string(block[1]))
+	return sh.do(block[1])
 }

@@ -4,7 +4,7 @@ package main
 
 import (
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,9 +32,7 @@ type plugin struct {
 
 // documented decodes one document of a manifest in docs, with our image in it.
 func documented[T plugin | batchv1.Job | corev1.Namespace | corev1.ServiceAccount | rbacv1.ClusterRoleBinding](g Gomega, file string, document int) (object T) {
-	text, err := os.ReadFile(filepath.Join("../../docs", file))
-	g.Expect(err).NotTo(HaveOccurred())
-	documents := strings.Split(strings.ReplaceAll(string(text), "IMAGE", ownImage), "\n---\n")
+	documents := strings.Split(strings.ReplaceAll(page(g, "../../docs/"+file), "IMAGE", ownImage), "\n---\n")
 	g.Expect(yaml.UnmarshalStrict([]byte(documents[document]), &object)).To(Succeed())
 	return object
 }
@@ -42,7 +40,7 @@ func documented[T plugin | batchv1.Job | corev1.Namespace | corev1.ServiceAccoun
 // outsideAPod is the container's command, with no cluster to reach.
 func outsideAPod(t *testing.T, container corev1.Container, flags ...string) *invocation {
 	t.Helper()
-	i := prepare(t, append(append(container.Args, "--out=artifacts"), flags...)...).withEnv("KUBERNETES_SERVICE_HOST=", "KUBECONFIG="+os.DevNull)
+	i := prepare(t, slices.Concat(container.Args, flags, []string{"--out=artifacts"})...).withEnv("KUBERNETES_SERVICE_HOST=", "KUBECONFIG="+os.DevNull)
 	for _, variable := range container.Env {
 		i.withEnv(variable.Name + "=" + variable.Value)
 	}
