@@ -23,6 +23,7 @@ import (
 var theJob = metav1.ObjectMeta{Namespace: "shakedown", Name: "shakedown"}
 
 func TestKindJob(t *testing.T) {
+	const verdict = "The verdict and the report"
 	cluster := kindSite(t, t.TempDir())
 	// The Job needs a node once the first two are canaries.
 	cluster.edit(cluster.workers[3], func(node *corev1.Node) { node.Spec.Unschedulable = false })
@@ -39,8 +40,9 @@ func TestKindJob(t *testing.T) {
 		defer sh.staysAsItIs()()
 		defer sh.removeJob()
 		sh.follow("Run")
+		sh.Expect(sh.follow(verdict)).To(HaveSuffix("\n0\n"))
 		sh.endsOnce(batchv1.JobComplete, 0)
-		report := sh.fetchReport("0")
+		report := sh.report()
 		sh.Expect(report.Verdict).To(Equal(reports.Pass))
 		sh.Expect(report.Count(reports.Pass)).To(Equal(len(slices.Concat(anywhere, onHostPorts, onKubelets, onKubeletsAndHostPorts))))
 		sh.Expect(report.Visit).To(SatisfyAll(HaveField("Context", "in-cluster"), HaveField("CleanedUp", true)))
@@ -52,8 +54,9 @@ func TestKindJob(t *testing.T) {
 		defer sh.staysAsItIs()()
 		defer sh.removeJob()
 		sh.create(sh.job("--focus=node/sweep"))
+		sh.Expect(sh.follow(verdict)).To(HaveSuffix("\n1\n"))
 		sh.endsOnce(batchv1.JobFailed, 1)
-		sh.Expect(sh.fetchReport("1").Specs).To(ConsistOf(HaveField("Reason", ContainSubstring("got faults on "+broken))))
+		sh.Expect(sh.report().Specs).To(ConsistOf(HaveField("Reason", ContainSubstring("got faults on "+broken))))
 	})
 
 	cluster.offer(cluster.workers[:2]...)
@@ -65,8 +68,8 @@ func TestKindJob(t *testing.T) {
 		job := sh.job("--canary-nodes", canaries, "--focus=^taint/no-execute$")
 		job.Spec.Template.Spec.NodeName = sh.workers[0]
 		sh.create(job)
+		sh.Expect(sh.follow(verdict)).To(MatchRegexp("shakedown itself runs on the canary %s: .*\n2\n$", sh.workers[0]))
 		sh.endsOnce(batchv1.JobFailed, 2)
-		sh.Expect(sh.do("kubectl logs -n shakedown job/shakedown")).To(ContainSubstring("shakedown itself runs on the canary " + sh.workers[0]))
 	})
 	t.Run("fails and cleans up when its pod is deleted", func(t *testing.T) {
 		sh := cluster.in(t).openShell()
@@ -123,7 +126,9 @@ func (sh shell) job(flags ...string) *batchv1.Job {
 }
 
 func (sh shell) removeJob() {
-	sh.do("kubectl logs -n shakedown job/shakedown --pod-running-timeout=1s >&2 || true")
+	if sh.t.Failed() {
+		sh.do("kubectl logs -n shakedown job/shakedown >&2 || true")
+	}
 	sh.follow("Stop, or run again")
 }
 
@@ -147,10 +152,9 @@ func (sh shell) jobPods() []corev1.Pod {
 	return pods.Items
 }
 
-// fetchReport also checks the exit code that the manual's commands print.
-func (sh shell) fetchReport(exitCode string) reports.Report {
+// report reads the one that the manual's commands have fetched.
+func (sh shell) report() reports.Report {
 	sh.t.Helper()
-	sh.Expect(sh.follow("The verdict and the report")).To(Equal(exitCode + "\n"))
 	report, err := output.Saved(filepath.Join(sh.folder, "report")).Report()
 	sh.Expect(err).NotTo(HaveOccurred())
 	return report
