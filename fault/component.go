@@ -47,20 +47,12 @@ func halt(component clusters.Component, how reports.Outage) Fault {
 			if err := plane.Halt(ctx, component, how); err != nil {
 				return err
 			}
-			return proveHalted(ctx, plane, component)
+			return prove(ctx, haltLimit, fmt.Errorf("%w: its process still runs", ErrNoEffect), func(ctx context.Context) (bool, error) {
+				running, err := plane.Running(ctx, component)
+				return !running, err
+			})
 		},
 	}
-}
-
-func proveHalted(ctx context.Context, plane clusters.ControlPlane, component clusters.Component) error {
-	deadline := time.Now().Add(haltLimit)
-	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
-		running, err := plane.Running(ctx, component)
-		if running && time.Now().After(deadline) {
-			err = fmt.Errorf("%w: its process still runs", ErrNoEffect)
-		}
-		return !running, err
-	})
 }
 
 // resume also waits for the API server, if the component is one that it cannot answer without.

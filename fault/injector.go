@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
@@ -99,6 +100,8 @@ func (i *Injector) undo(ctx context.Context, chosen func(*journal.Entry) bool) e
 
 func (i *Injector) revert(ctx context.Context, entry *journal.Entry) (reverted bool, err error) {
 	switch change := entry.Change; {
+	case change.Undo != nil:
+		err = change.Undo(ctx)
 	case change.Service != "":
 		err = i.endDisruption(entry.Fault)
 	case change.Component != "":
@@ -124,7 +127,23 @@ func (i *Injector) note(fault string, stage reports.Stage, targets ...journal.Ch
 func ability[Ability any](i *Injector, need clusters.Capability) (Ability, error) {
 	able, ok := i.cluster.(Ability)
 	if !ok {
-		return able, fmt.Errorf("it needs %s, which the cluster lacks", need)
+		return able, lacks(need)
 	}
 	return able, nil
+}
+
+func lacks(need clusters.Capability) error {
+	return fmt.Errorf("it needs %s, which the cluster lacks", need)
+}
+
+// prove polls until shown is true. If it is still false past the limit, the error is unproved.
+func prove(ctx context.Context, limit time.Duration, unproved error, shown wait.ConditionWithContextFunc) error {
+	deadline := time.Now().Add(limit)
+	return wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
+		done, err := shown(ctx)
+		if err == nil && !done && time.Now().After(deadline) {
+			return false, unproved
+		}
+		return done, err
+	})
 }

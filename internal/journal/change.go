@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,8 @@ type Change struct {
 	Taint      *Taint         `json:"taint,omitempty"`
 	Cordon     *Cordon        `json:"cordon,omitempty"`
 	Created    *Object        `json:"created,omitempty"`
+	// Undo is set for a change that only code can take back. No Keeper could store that.
+	Undo func(context.Context) error `json:"-"`
 }
 
 // Label is a change to one label or annotation. A nil value means that it is absent.

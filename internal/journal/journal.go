@@ -1,9 +1,10 @@
-// Package journal keeps, as data, every change made outside a spec's namespace,
-// from before it is made until it has been undone.
+// Package journal keeps every change made outside a spec's namespace, from before it is made
+// until it has been undone. What a Keeper holds is data, which another process can undo.
 package journal
 
 import (
 	"context"
+	"errors"
 	"slices"
 )
 
@@ -30,6 +31,9 @@ type Journal struct {
 func (j *Journal) Write(ctx context.Context, fault string, changes ...Change) ([]*Entry, error) {
 	entries := make([]*Entry, len(changes))
 	for i, change := range changes {
+		if j.Keeper != nil && change.Undo != nil {
+			return nil, errors.New("its undoing is code, which cannot outlive this process")
+		}
 		entries[i] = &Entry{fault, change}
 	}
 	if j.Keeper != nil {

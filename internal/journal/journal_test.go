@@ -1,6 +1,7 @@
 package journal_test
 
 import (
+	"context"
 	"flag"
 	"testing"
 
@@ -92,4 +93,16 @@ func TestUndoLeavesWhatOthersChangedSince(t *testing.T) {
 			expectSame(t, node, before)
 		}
 	})
+}
+
+// lenient is a keeper that takes anything.
+type lenient struct{ journal.Keeper }
+
+func (lenient) Keep(context.Context, ...*journal.Entry) error { return nil }
+
+func TestAKeptJournalRefusesAChangeThatOnlyCodeCanUndo(t *testing.T) {
+	g, kept := NewWithT(t), journal.Journal{Keeper: lenient{}}
+	change := journal.Change{Node: "a", Undo: func(context.Context) error { return nil }}
+	g.Expect(kept.Write(t.Context(), "fault", change)).Error().To(MatchError(HavePrefix("its undoing is code")))
+	g.Expect(kept.Pending()).To(BeEmpty())
 }
