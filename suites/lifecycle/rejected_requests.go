@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	. "github.com/onsi/gomega"
@@ -44,7 +45,7 @@ var _ = framework.Spec("lifecycle/rejected-requests", "a bad token, no permissio
 		f.By("a real token with no permissions")
 		status := create(bearing(defaultAccountToken(ctx, f)), "unauthorized", valid)
 		if status == http.StatusUnauthorized && !f.Has(clusters.Own) {
-			f.Skip("the way to the API server takes no service account's token, as behind an authenticating proxy")
+			f.Must(errors.New("it got 401, so an authenticating proxy is in the way, or such tokens are broken"), "use a service account's token")
 		}
 		Expect(status).To(Equal(http.StatusForbidden), "want 403 without permission")
 

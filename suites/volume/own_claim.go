@@ -72,7 +72,7 @@ func waitsForConsumer(ctx context.Context, f *framework.Fixture) bool {
 // requireReach is for a class that binds at once, and so picks a zone with no regard for our nodes.
 func requireReach(ctx context.Context, f *framework.Fixture, volume *corev1.PersistentVolume) {
 	if !slices.ContainsFunc(f.Nodes(), func(node string) bool { return reaches(f.Node(ctx, node), volume) }) {
-		f.Skip(fmt.Sprintf("the class %s made its volume where neither %s nor %s can reach it", f.StorageClass, f.A, f.B))
+		f.Must(fmt.Errorf("it was made where neither %s nor %s can reach it", f.A, f.B), "use a volume of the class "+f.StorageClass)
 	}
 }
 
