@@ -11,9 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/shakedown/shakedown/clusters/openstack"
 	"github.com/shakedown/shakedown/internal/cinder"
+	"github.com/shakedown/shakedown/internal/controlplane"
 )
 
 // ClaimGibibytes is the size of every claim.
@@ -42,12 +44,17 @@ func (c *Cloud) Claim(ctx context.Context, name string, class openstack.StorageC
 }
 
 // AwaitBound waits until a claim of the spec's namespace is Bound, and reads it again.
+// One of the fixture's StorageClass gets the time that a cloud may take to make a disk.
 func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
 	ginkgo.GinkgoHelper()
+	limit := f.patience()
+	if f.StorageClass != "" && ptr.Deref(claim.Spec.StorageClassName, "") == f.StorageClass {
+		limit = controlplane.ProvisionLimit
+	}
 	gomega.Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
 		f.Get(ctx, claim.Name, claim)
 		return claim.Status.Phase
-	}).Should(gomega.Equal(corev1.ClaimBound), "want the claim %s Bound", claim.Name)
+	}).WithTimeout(limit).Should(gomega.Equal(corev1.ClaimBound), "want the claim %s Bound", claim.Name)
 }
 
 // Bound waits for the claim's binding, and returns its volume as Kubernetes and as Cinder have it.

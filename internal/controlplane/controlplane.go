@@ -24,6 +24,10 @@ const (
 // only after ten minutes of running, and a soak restarts it sooner than that.
 const EtcdRetention = "5m"
 
+// ProvisionLimit is for the cloud behind a user's storage class to make, move or delete a disk.
+// Kubernetes has no objective for that.
+const ProvisionLimit = 5 * time.Minute
+
 const (
 	monitorPeriodFlag         = "node-monitor-period"
 	gracePeriodFlag           = "node-monitor-grace-period"

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
@@ -16,10 +15,8 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/controlplane"
 )
-
-// provisionLimit is for a cloud to make, move or delete a disk. Kubernetes has no objective for that.
-const provisionLimit = 5 * time.Minute
 
 // An ownClaim is of the class that the user named.
 type ownClaim struct {
@@ -39,10 +36,7 @@ func claim(ctx context.Context, f *framework.Fixture, name string) *ownClaim {
 
 // volume waits for the claim's binding.
 func (c *ownClaim) volume(ctx context.Context) *corev1.PersistentVolume {
-	Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
-		c.f.Get(ctx, c.Name, &c.PersistentVolumeClaim)
-		return c.Status.Phase
-	}).WithTimeout(provisionLimit).Should(Equal(corev1.ClaimBound), "want the claim %s Bound", c.Name)
+	c.f.AwaitBound(ctx, &c.PersistentVolumeClaim)
 	var volume corev1.PersistentVolume
 	c.f.Must(c.f.Client.Resources().Get(ctx, c.Spec.VolumeName, "", &volume), "read the volume")
 	return &volume
@@ -59,7 +53,7 @@ func (c *ownClaim) firstUse(ctx context.Context) corev1.Pod {
 func (c *ownClaim) use(ctx context.Context, name string, options ...workload.Option) corev1.Pod {
 	writable := workload.Pod(func(pod *corev1.PodSpec) { pod.SecurityContext.FSGroup = pod.SecurityContext.RunAsUser })
 	user := c.f.Deploy(ctx, name, append(options, workload.As(workload.BarePods), workload.Mount(c.Name), writable)...)
-	Eventually(ctx, user.Placement).WithTimeout(provisionLimit).Should(RunAll(), "want a pod to start with a volume of the class %s", c.f.StorageClass)
+	Eventually(ctx, user.Placement).WithTimeout(controlplane.ProvisionLimit).Should(RunAll(), "want a pod to start with a volume of the class %s", c.f.StorageClass)
 	return user.Pod(ctx)
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
@@ -24,7 +25,7 @@ func missingClaimOfOwnClass(ctx context.Context, f *framework.Fixture) {
 	if data := claim(ctx, f, "data"); !waitsForConsumer(ctx, f) {
 		requireReach(ctx, f, data.volume(ctx))
 	}
-	Eventually(ctx, db.Placement).WithTimeout(provisionLimit).Should(RunAll())
+	Eventually(ctx, db.Placement).WithTimeout(controlplane.ProvisionLimit).Should(RunAll())
 }
 
 func waitForConsumerOfOwnClass(ctx context.Context, f *framework.Fixture) {
@@ -38,7 +39,7 @@ func waitForConsumerOfOwnClass(ctx context.Context, f *framework.Fixture) {
 		f.Get(ctx, data.Name, &data.PersistentVolumeClaim)
 		Expect(data.Spec.VolumeName).To(BeEmpty(), "want no volume before its pod")
 		db := f.Deploy(ctx, data.Name, workload.Among(node), workload.Mount(data.Name))
-		Eventually(ctx, db.Placement).WithTimeout(provisionLimit).Should(RunAllOn(node))
+		Eventually(ctx, db.Placement).WithTimeout(controlplane.ProvisionLimit).Should(RunAllOn(node))
 		Expect(reaches(f.Node(ctx, node), data.volume(ctx))).To(BeTrue(), "want the volume made where %s can reach it", node)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
@@ -43,7 +44,7 @@ var _ = framework.Spec("volume/reattach", "a volume's data follows its pod to an
 			err := f.Client.Resources().Get(ctx, volume.Name, "", volume)
 			f.Must(ctrlclient.IgnoreNotFound(err), "read the volume")
 			return apierrors.IsNotFound(err)
-		}).WithTimeout(provisionLimit).Should(BeTrue(), "want the volume %s deleted", volume.Name)
+		}).WithTimeout(controlplane.ProvisionLimit).Should(BeTrue(), "want the volume %s deleted", volume.Name)
 	})
 
 func remove(ctx context.Context, f *framework.Fixture, pod corev1.Pod) {
