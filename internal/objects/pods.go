@@ -1,0 +1,79 @@
+package objects
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// PodReady reports whether the pod's Ready condition is true.
+func PodReady(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
+	})
+}
+
+// Finished reports whether the pod has stopped for good, and so holds no room.
+func Finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+}
+
+// Unschedulable returns the scheduler's reason for finding the pod no node, or "".
+func Unschedulable(pod *corev1.Pod) string {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable && pod.Spec.NodeName == "" {
+			return condition.Message
+		}
+	}
+	return ""
+}
+
+// Two of the reasons of a pod's DisruptionTarget condition, which Kubernetes sets from 1.26.
+const (
+	ByTaint       = "DeletionByTaintManager"
+	ByEvictionAPI = "EvictionByEvictionAPI"
+)
+
+// Disruption returns that reason, which says who told the pod to go, or "".
+func Disruption(pod *corev1.Pod) string {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
+			return condition.Reason
+		}
+	}
+	return ""
+}
+
+// PullFailure returns why a container of the pod has no image, once the kubelet has given up for now, or "".
+func PullFailure(pod *corev1.Pod) string {
+	for _, container := range pod.Status.ContainerStatuses {
+		if waiting := container.State.Waiting; waiting != nil && slices.Contains([]string{"ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}, waiting.Reason) {
+			return waiting.Message
+		}
+	}
+	return ""
+}
+
+// TurnedAway reports whether the pod's kubelet has refused it for lack of room, which is final.
+func TurnedAway(pod *corev1.Pod) bool { return strings.HasPrefix(pod.Status.Reason, "OutOf") }
+
+// Restarts counts those of all the pod's containers.
+func Restarts(pod *corev1.Pod) (total int32) {
+	for _, container := range pod.Status.ContainerStatuses {
+		total += container.RestartCount
+	}
+	return total
+}
+
+// HostPort returns the first port that the pod holds on its node, or 0.
+func HostPort(pod *corev1.Pod) int32 {
+	for _, container := range pod.Spec.Containers {
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				return port.HostPort
+			}
+		}
+	}
+	return 0
+}
