@@ -17,6 +17,7 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -81,7 +82,7 @@ func strikeSilent(ctx context.Context, i *Injector, name string, targets []journ
 		if err != nil {
 			return err
 		}
-		hostsControlPlane = hostsControlPlane || metav1.HasLabel(node.ObjectMeta, "node-role.kubernetes.io/control-plane")
+		hostsControlPlane = hostsControlPlane || metav1.HasLabel(node.ObjectMeta, objects.ControlPlaneRole)
 		if err := i.proveHeard(ctx, target.Node); err != nil {
 			return err
 		}

@@ -10,10 +10,11 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 // revisionAnnotation tells a rollout's new pods from its old ones.
-const revisionAnnotation = "shakedown.test/revision"
+const revisionAnnotation = objects.Prefix + "revision"
 
 // manifests returns the workload's one controller, or its bare pods.
 func (w *Workload) manifests() []ctrlclient.Object {

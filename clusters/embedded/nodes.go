@@ -14,6 +14,7 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -102,21 +103,20 @@ func (c *Cluster) node(name string) *corev1.Node {
 	}
 }
 
-// controlPlaneNode is marked as kubeadm marks one, which changed from "master" over 1.24 and 1.25.
+// controlPlaneNode is marked as kubeadm marks one in the cluster's release.
 func (c *Cluster) controlPlaneNode(name string) *corev1.Node {
-	const master, controlPlane = "node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"
 	node := c.node(name)
 	taint := func(key string) {
 		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule})
 	}
-	node.Labels[controlPlane] = ""
+	node.Labels[objects.ControlPlaneRole] = ""
 	if c.programs.Release.Since(24) {
-		taint(controlPlane)
+		taint(objects.ControlPlaneRole)
 	} else {
-		node.Labels[master] = ""
+		node.Labels[objects.MasterRole] = ""
 	}
 	if !c.programs.Release.Since(25) {
-		taint(master)
+		taint(objects.MasterRole)
 	}
 	return node
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shakedown/shakedown/internal/child"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/provisioner"
 	"github.com/shakedown/shakedown/internal/startup"
 )
@@ -17,7 +18,7 @@ import (
 const (
 	provisionerRole = "shakedown-provisioner"
 	// storageLabel is on our storage classes, and passes from them to their volumes.
-	storageLabel = "shakedown.test/cinder"
+	storageLabel = objects.Prefix + "cinder"
 )
 
 // The provisioner has a process of its own because its library writes to client-go's global scheme, with no lock.

@@ -7,17 +7,20 @@ import (
 
 const (
 	// WorkloadLabel names the workload that a spec's pod belongs to.
-	WorkloadLabel = "shakedown.test/workload"
+	WorkloadLabel = Prefix + "workload"
 	// ProbeLabel is selected by the pod that finds out whether the scheduler has seen the nodes' changes.
-	ProbeLabel = "shakedown.test/seen"
+	ProbeLabel = Prefix + "seen"
 	// ProbeResource is what that pod asks for, and no node has.
-	ProbeResource = "shakedown.test/nothing"
+	ProbeResource = Prefix + "nothing"
 	// RunLabel is on everything without a namespace that a run creates in an existing cluster.
-	RunLabel = "shakedown.test/run"
+	RunLabel = Prefix + "run"
 	// Prefix starts the keys of all our labels and taints.
 	Prefix = "shakedown.test/"
 	// RolePrefix starts the keys of the labels and taints that give a node its role.
 	RolePrefix = "node-role.kubernetes.io/"
+	// ControlPlaneRole marks a node of the control plane. kubeadm changed to it from MasterRole over 1.24 and 1.25.
+	ControlPlaneRole = RolePrefix + "control-plane"
+	MasterRole       = RolePrefix + "master"
 	// Image is what a spec's pods run.
 	Image = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
 )

@@ -88,7 +88,7 @@ func NodesUsable(ctx context.Context, client kubernetes.Interface, want int) err
 			return fmt.Errorf("%s is not Ready for pods", node.Name)
 		}
 		for _, taint := range node.Spec.Taints {
-			if !strings.HasPrefix(taint.Key, "node-role.kubernetes.io/") || taint.Effect != corev1.TaintEffectNoSchedule {
+			if !strings.HasPrefix(taint.Key, objects.RolePrefix) || taint.Effect != corev1.TaintEffectNoSchedule {
 				return fmt.Errorf("%s has the taint %s", node.Name, taint.ToString())
 			}
 		}
