@@ -20,6 +20,7 @@ import (
 	"github.com/shakedown/shakedown/internal/existing"
 	"github.com/shakedown/shakedown/internal/invariant"
 	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -42,7 +43,7 @@ func (w *worker) run(ctx context.Context, declared Declaration) {
 		f.Skip(skip)
 	}
 	w.link.Send(wire.News{Began: f.spec.ID})
-	ctx, cancel := w.whileUsable(ctx)
+	ctx, cancel := startup.While(ctx, w.usable)
 	defer cancel(nil)
 	f.setUp(ctx, cancel)
 	chosen.body(ctx, f)

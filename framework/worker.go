@@ -19,6 +19,7 @@ import (
 	"github.com/shakedown/shakedown/clusters/kind"
 	"github.com/shakedown/shakedown/clusters/openstack"
 	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/internal/wire"
 )
 
@@ -51,7 +52,7 @@ func (w *worker) start(ctx context.Context) {
 	var stop context.CancelCauseFunc
 	w.wanted, stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	w.usable, w.abandon = context.WithCancelCause(w.wanted)
-	ctx, cancel := w.whileUsable(ctx)
+	ctx, cancel := startup.While(ctx, w.usable)
 	defer cancel(nil)
 
 	var err error
@@ -166,16 +167,6 @@ func (w *worker) logs() string {
 		return ""
 	}
 	return filepath.Join(w.plan.Out, clusterLogs())
-}
-
-// whileUsable returns a context that also ends when the worker's cluster is no longer usable.
-func (w *worker) whileUsable(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	unhook := context.AfterFunc(w.usable, func() { cancel(context.Cause(w.usable)) })
-	return ctx, func(cause error) {
-		unhook()
-		cancel(cause)
-	}
 }
 
 // giveUp ends the run: no later verdict from this cluster could be trusted.

@@ -8,7 +8,6 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/internal/child"
-	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -58,7 +57,7 @@ func (c *Cluster) Resume(ctx context.Context, component clusters.Component) erro
 // Running reports whether a component has a process that is not frozen.
 func (c *Cluster) Running(ctx context.Context, component clusters.Component) (bool, error) {
 	status, err := c.onComponent(ctx, component, describeComponent)
-	return startup.Runs(status), err
+	return child.Runs(status), err
 }
 
 func (c *Cluster) onComponent(ctx context.Context, component clusters.Component, script string) ([]byte, error) {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/child"
-	"github.com/shakedown/shakedown/internal/startup"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -79,7 +78,7 @@ func (p *Plane) Running(name string) (bool, error) {
 		return false, err
 	}
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", component.process.ID()))
-	return startup.Runs(status), err
+	return child.Runs(status), err
 }
 
 func (p *Plane) component(name string) (*component, error) {

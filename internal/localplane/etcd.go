@@ -10,7 +10,9 @@ import (
 )
 
 const (
-	etcdRole = "shakedown-etcd"
+	// etcdComponent is the one that is not named after a program of Kubernetes.
+	etcdComponent = "etcd"
+	etcdRole      = "shakedown-etcd"
 	// etcd takes only host:port forms, and reads this one as the name of a socket file.
 	etcdSocket = "etcd:0"
 )

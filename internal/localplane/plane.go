@@ -13,10 +13,8 @@ import (
 	"github.com/shakedown/shakedown/internal/binaries"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/scratch"
+	"github.com/shakedown/shakedown/internal/startup"
 )
-
-// Etcd is the one component that is not named after a program of Kubernetes.
-const Etcd = "etcd"
 
 // A Plane is a running control plane.
 type Plane struct {
@@ -42,8 +40,8 @@ func Start(ctx context.Context, programs binaries.Set, settings controlplane.Set
 	}
 	p := &Plane{programs: programs, settings: settings, folder: folder, logs: cmp.Or(logs, folder.Path("logs")), components: map[string]*component{}}
 	p.life, p.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	ctx, release := p.While(ctx)
-	defer release()
+	ctx, cancel := startup.While(ctx, p.life)
+	defer cancel(nil)
 	if err := p.start(ctx); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -65,16 +63,6 @@ func (p *Plane) Kubeconfig() string { return p.folder.Path(kubeconfigFile) }
 
 // Life ends when a component dies, with that as its cause, or when the plane closes.
 func (p *Plane) Life() context.Context { return p.life }
-
-// While returns a context that also ends with Life, and for the same cause.
-func (p *Plane) While(ctx context.Context) (_ context.Context, release func()) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(p.life, func() { cancel(context.Cause(p.life)) })
-	return ctx, func() {
-		stop()
-		cancel(nil)
-	}
-}
 
 // Close kills the components and removes their data and credentials.
 func (p *Plane) Close() error {

@@ -22,7 +22,7 @@ const (
 )
 
 func (p *Plane) startEtcd(ctx context.Context) error {
-	if err := p.spawn(Etcd, "", etcdRole); err != nil {
+	if err := p.spawn(etcdComponent, "", etcdRole); err != nil {
 		return err
 	}
 	return startup.Await(ctx, startLimit, "etcd", func(context.Context) error {
@@ -83,8 +83,8 @@ func (p *Plane) awaitAPIServer(ctx context.Context) error {
 
 // StartControllers starts the controller manager and the scheduler, and returns once the controllers act.
 func (p *Plane) StartControllers(ctx context.Context) error {
-	ctx, release := p.While(ctx)
-	defer release()
+	ctx, cancel := startup.While(ctx, p.life)
+	defer cancel(nil)
 	unlisted := controlplane.Flags{"secure-port": "0", "bind-address": loopback}
 	if err := p.spawnComponent(binaries.ControllerManager, unlisted.With(controlplane.Flags{
 		"kubeconfig":                       kubeconfigFile,
