@@ -1,7 +1,6 @@
 package guestpod_test
 
 import (
-	"flag"
 	"slices"
 	"testing"
 
@@ -14,17 +13,12 @@ import (
 
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/guestpod"
+	"github.com/shakedown/shakedown/internal/seeded"
 )
-
-func seeded(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
-	rapid.Check(t, property)
-}
 
 func TestAFencedPodFitsJustTheNodesThatBothItAndTheFenceAllow(t *testing.T) {
 	letters := rapid.SampledFrom([]string{"a", "b", "c"})
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		pod := &corev1.Pod{Spec: workload.New("web", workload.LeanTowards("a")).Pod}
 		if sites := rapid.SliceOfN(letters, 0, 2).Draw(t, "sites"); len(sites) > 0 {
 			pod.Spec = workload.New("web", workload.RequireNodes("site", sites...)).Pod
@@ -42,7 +36,7 @@ func TestAPodFitsAnyLimitRangeThatHasRoomForItsRequest(t *testing.T) {
 	cpu := func(milli int64) corev1.ResourceList {
 		return corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(milli, resource.DecimalSI)}
 	}
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		least := rapid.Int64Range(1, 300).Draw(t, "min")
 		most, ratio := rapid.Int64Range(least, 600).Draw(t, "max"), rapid.Int64Range(1000, 8000).Draw(t, "ratio")
 		asked := rapid.Int64Range(0, most).Draw(t, "request")

@@ -1,7 +1,6 @@
 package invariant
 
 import (
-	"flag"
 	"fmt"
 	"net/http"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/seeded"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -112,14 +112,8 @@ func (m *model) place(pod modelPod) {
 	m.pods = append(m.pods, pod)
 }
 
-func seeded(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
-	rapid.Check(t, property)
-}
-
 func TestOnlyABindingThatNoRaceExplainsIsAViolation(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		g, m := NewWithT(t), play(t)
 		g.Expect(m.verdict()).To(BeEmpty())
 
@@ -132,7 +126,7 @@ func TestOnlyABindingThatNoRaceExplainsIsAViolation(t *testing.T) {
 }
 
 func TestAnEvictionIsEarlyExactlyWhenTheLagCannotExplainIt(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		tolerated, waited := rapid.Int64Range(0, 20).Draw(t, "tolerated"), rapid.Int64Range(0, 30).Draw(t, "waited")
 		s := twoNodes()
 		s.bind(1, "web", "a", tolerating(&tolerated))
@@ -143,7 +137,7 @@ func TestAnEvictionIsEarlyExactlyWhenTheLagCannotExplainIt(t *testing.T) {
 }
 
 func TestADrainBreaksABudgetExactlyWhenItTakesMoreThanTheSpare(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		replicas := rapid.IntRange(1, 8).Draw(t, "replicas")
 		least, taken := rapid.IntRange(0, replicas).Draw(t, "least"), rapid.IntRange(0, replicas).Draw(t, "taken")
 		s, at := twoNodes(), reports.Seconds(10)
@@ -159,7 +153,7 @@ func TestADrainBreaksABudgetExactlyWhenItTakesMoreThanTheSpare(t *testing.T) {
 }
 
 func TestAStatefulPodIsDoubledExactlyWhenACapsuleOutlivesItsPod(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		s := twoNodes()
 		swept := rapid.SliceOfN(rapid.Bool(), 1, 6).Draw(t, "swept")
 		for i, sweep := range swept {

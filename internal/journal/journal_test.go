@@ -2,7 +2,6 @@ package journal_test
 
 import (
 	"context"
-	"flag"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -11,13 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/seeded"
 )
-
-func seeded(t *testing.T, property func(*rapid.T)) {
-	t.Helper()
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
-	rapid.Check(t, property)
-}
 
 // drawChange makes up a change to a node as it is now. Few keys and values make collisions common.
 func drawChange(t *rapid.T, node *corev1.Node) journal.Change {
@@ -60,7 +54,7 @@ func expectSame(t *rapid.T, got, want *corev1.Node) {
 }
 
 func TestUndoingEverythingRestoresTheNode(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		node := &corev1.Node{}
 		scramble(t, node, func(journal.Change) {})
 		original := node.DeepCopy()
@@ -79,7 +73,7 @@ func TestUndoingEverythingRestoresTheNode(t *testing.T) {
 }
 
 func TestUndoLeavesWhatOthersChangedSince(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		node := &corev1.Node{}
 		scramble(t, node, func(journal.Change) {})
 		ours := drawChange(t, node)

@@ -1,7 +1,6 @@
 package judge_test
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/seeded"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -66,8 +66,7 @@ func TestAWindowHasTwoSides(t *testing.T) {
 }
 
 func TestFewestReadyFindsTheDeepestDip(t *testing.T) {
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		replicas := rapid.IntRange(1, 6).Draw(t, "replicas")
 		var history reports.History
 		add := func(workload string, index int, pod reports.Pod) {

@@ -1,7 +1,6 @@
 package slo
 
 import (
-	"flag"
 	"maps"
 	"slices"
 	"testing"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
+	"github.com/shakedown/shakedown/internal/seeded"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -137,8 +137,7 @@ func TestALimitNeedsSamplesAndHoldsEachQuantile(t *testing.T) {
 }
 
 func TestAQuantileIsTheLeastSampleThatCoversItsShare(t *testing.T) {
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		g, samples := NewWithT(t), Samples{}
 		times := rapid.SliceOfN(rapid.IntRange(0, 30), 1, 300).Draw(t, "times")
 		for _, took := range times {

@@ -1,11 +1,12 @@
 package chaos
 
 import (
-	"flag"
 	"testing"
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
+
+	"github.com/shakedown/shakedown/internal/seeded"
 )
 
 func deal(seed int64, count int) (dealt []round) {
@@ -24,8 +25,7 @@ func TestTheSeedAloneDecidesTheRounds(t *testing.T) {
 }
 
 func TestEveryFaultComesBeforeAnyComesAgain(t *testing.T) {
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		dealt := deal(rapid.Int64().Draw(t, "seed"), int(outages))
 		seenChanges, seenOutages := map[change]bool{}, map[outage]bool{}
 		for i, round := range dealt {
