@@ -45,7 +45,7 @@ func (f *Fixture) LeaveRoom(ctx context.Context, room Room) Ballast {
 	for _, node := range slices.Sorted(maps.Keys(room)) {
 		switch spare := f.freeMilliCPU(ctx, node) - int64(room[node])*workload.SlotMilliCPU; {
 		case spare < 0:
-			f.giveUp("set-up failed: ", fmt.Sprintf("%s has no room for %d pods", node, room[node]))
+			f.giveUp(setUpFailed, fmt.Sprintf("%s has no room for %d pods", node, room[node]))
 		case spare > 0:
 			ballast.pods = append(ballast.pods, f.Deploy(ctx, f.unique(ballastPrefix),
 				workload.As(workload.BarePods), workload.OnNode(node), workload.TolerateEverything(), workload.MilliCPU(spare)))

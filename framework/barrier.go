@@ -34,7 +34,7 @@ func (f *Fixture) awaitScheduler(ctx context.Context) {
 	// A probe can overtake the label too. Older schedulers never look at it again, since it cannot fit, so it takes a new one.
 	for deadline := time.Now().Add(f.patience()); !f.probe(ctx, mark, time.Until(deadline)); {
 		if time.Now().After(deadline) {
-			f.giveUp("set-up failed: ", "the scheduler did not see a node's label in "+f.patience().String())
+			f.giveUp(setUpFailed, "the scheduler did not see a node's label in "+f.patience().String())
 		}
 	}
 	f.nodesChanged = false

@@ -80,7 +80,7 @@ func (w *Workload) Placement(ctx context.Context) placement.Placement {
 		case pod.DeletionTimestamp != nil:
 		case w.manners != nil && !w.f.filled && w.definition.Kind != workload.BarePods && objects.TurnedAway(&pod):
 			// Its controller would make more, as fast as they are refused.
-			w.f.giveUp("set-up failed: ", pod.Spec.NodeName+" has no room beside other people's pods")
+			w.f.giveUp(setUpFailed, pod.Spec.NodeName+" has no room beside other people's pods")
 		case pod.Annotations[revisionAnnotation] == strconv.Itoa(w.revision):
 			result.Pods = append(result.Pods, pod)
 		default:

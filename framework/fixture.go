@@ -1,16 +1,11 @@
 package framework
 
 import (
-	"context"
 	"fmt"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/e2e-framework/klient"
-	"sigs.k8s.io/e2e-framework/klient/k8s"
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
@@ -19,6 +14,9 @@ import (
 	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
 )
+
+// setUpFailed is the premise of a spec that could not arrange what it is about.
+const setUpFailed = "set-up failed: "
 
 // A Fixture is one spec's hold on the cluster. Whatever the spec does through it is undone afterwards.
 type Fixture struct {
@@ -82,7 +80,7 @@ func (f *Fixture) By(step string) {
 // Given runs set-up that the spec relies on but is not about. If it fails, the spec is inconclusive.
 func (f *Fixture) Given(step string, setUp func()) {
 	ginkgo.GinkgoHelper()
-	f.assume("set-up failed: ", step, setUp)
+	f.assume(setUpFailed, step, setUp)
 }
 
 // Control shows that the set-up comes out differently without the rule under test.
@@ -132,45 +130,6 @@ func (f *Fixture) giveUp(premise, reason string) {
 	ginkgo.GinkgoHelper()
 	f.premise = premise
 	ginkgo.Fail(reason)
-}
-
-// Create creates an object in the spec's namespace.
-func (f *Fixture) Create(ctx context.Context, object k8s.Object) {
-	ginkgo.GinkgoHelper()
-	object.SetNamespace(f.Namespace)
-	f.Must(f.create(ctx, object), "create "+object.GetName())
-}
-
-// CreateClusterWide creates an object that has no namespace, with the spec's put before its name.
-// The spec's namespace owns it, so Kubernetes deletes the two together, whatever becomes of us.
-func (f *Fixture) CreateClusterWide(ctx context.Context, object k8s.Object) {
-	ginkgo.GinkgoHelper()
-	var owner corev1.Namespace
-	f.Must(f.Client.Resources().Get(ctx, f.Namespace, "", &owner), "read the namespace")
-	object.SetName(f.Namespace + "-" + object.GetName())
-	object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: owner.Name, UID: owner.UID}})
-	f.Must(f.createOutside(ctx, object), "create "+object.GetName())
-}
-
-// Get reads an object of the spec's namespace.
-func (f *Fixture) Get(ctx context.Context, name string, object k8s.Object) {
-	ginkgo.GinkgoHelper()
-	f.Must(f.Client.Resources().Get(ctx, name, f.Namespace, object), "read "+name)
-}
-
-// api is the client under Client, whose namespace is an argument and not shared state.
-func (f *Fixture) api() ctrlclient.Client { return f.Client.Resources().GetControllerRuntimeClient() }
-
-// patience bounds a wait for something that no window is defined for.
-func (f *Fixture) patience() time.Duration {
-	patience := f.Timing.SchedulerBackoff.Seconds + f.Timing.Slack.Seconds + 10
-	if !f.worker.info.SimulatedNodes {
-		patience += 60
-	}
-	if f.OpenStack != nil {
-		patience += f.Timing.OpenStackTimeout.Seconds + f.Timing.OpenStackOperation.Seconds
-	}
-	return patience.Duration()
 }
 
 // unique returns a name that the spec has not used.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -16,9 +15,6 @@ import (
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/recorder"
 )
-
-// guestPoll spares an API server that has other work. Measurements come from watches, and do not depend on it.
-const guestPoll = 150 * time.Millisecond
 
 // thirdTaint stands on a third canary for the control plane's taint on C.
 var thirdTaint = corev1.Taint{Key: objects.Prefix + "third", Effect: corev1.TaintEffectNoSchedule}

@@ -6,14 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
@@ -73,53 +68,4 @@ func (f *Fixture) setUp(ctx context.Context, end context.CancelCauseFunc) {
 	if f.guest != nil {
 		f.settleIn(ctx)
 	}
-}
-
-// AddNamespace gives the spec another namespace, named as its first with a dash and the suffix.
-func (f *Fixture) AddNamespace(ctx context.Context, suffix string) string {
-	ginkgo.GinkgoHelper()
-	f.createNamespace(ctx, f.Namespace+"-"+suffix)
-	return f.Namespace + "-" + suffix
-}
-
-func (f *Fixture) createNamespace(ctx context.Context, name string) {
-	ginkgo.GinkgoHelper()
-	f.namespaces = append(f.namespaces, name)
-	f.Must(f.createOutside(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}), "create the namespace")
-	if f.guest != nil {
-		f.Must(f.guest.Furnish(ctx, name, f.needs), "prepare the namespace")
-	}
-	// No pod is admitted before its service account exists.
-	f.Must(f.until(ctx, func(ctx context.Context) (bool, error) {
-		err := f.Client.Resources().Get(ctx, "default", name, &corev1.ServiceAccount{})
-		return err == nil, ctrlclient.IgnoreNotFound(err)
-	}), "get the default service account")
-}
-
-// createOutside creates an object that has no namespace. In an existing cluster it is journalled first.
-func (f *Fixture) createOutside(ctx context.Context, object ctrlclient.Object) error {
-	if f.guest != nil {
-		if err := f.guest.Announce(ctx, object); err != nil {
-			return err
-		}
-	}
-	return f.api().Create(ctx, object)
-}
-
-func (f *Fixture) poll() time.Duration {
-	if f.guest != nil {
-		return guestPoll
-	}
-	return poll
-}
-
-// Try is Eventually for a spec that goes on either way. It returns once done is true, or the usual time is up.
-func (f *Fixture) Try(ctx context.Context, done func() bool) {
-	ginkgo.GinkgoHelper()
-	_ = f.until(ctx, func(context.Context) (bool, error) { return done(), nil })
-	f.Must(context.Cause(ctx), "go on")
-}
-
-func (f *Fixture) until(ctx context.Context, done wait.ConditionWithContextFunc) error {
-	return wait.PollUntilContextTimeout(ctx, f.poll(), f.patience(), true, done)
 }

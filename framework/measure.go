@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
@@ -15,23 +13,6 @@ import (
 	"github.com/shakedown/shakedown/internal/recorder"
 	"github.com/shakedown/shakedown/reports"
 )
-
-// History returns what has been recorded since the spec began.
-func (f *Fixture) History() reports.History {
-	history, _ := f.recorder.History()
-	return history
-}
-
-// States returns the recorded states of a pod, oldest first.
-func (f *Fixture) States(pod corev1.Pod) []reports.Pod {
-	var states []reports.Pod
-	for _, entry := range f.History() {
-		if entry.Pod != nil && entry.Pod.UID == pod.UID {
-			states = append(states, *entry.Pod)
-		}
-	}
-	return states
-}
 
 // Await waits for a moment that no window is defined for, and returns its time.
 func (f *Fixture) Await(ctx context.Context, moment when.Moment) reports.Seconds {
@@ -51,12 +32,6 @@ func (f *Fixture) WaitOut(ctx context.Context, from when.Moment, span time.Durat
 	start := f.Await(ctx, from)
 	f.watchFor(ctx, (start-f.recorder.Now()).Duration()+span, func(reports.History) bool { return false })
 	f.requireUnbroken(start, f.recorder.Now())
-}
-
-// Happened reports whether the history so far holds the moment.
-func (f *Fixture) Happened(moment when.Moment) bool {
-	_, found := moment.Find(f.History())
-	return found
 }
 
 // Measure waits for two moments, puts the time between them in the report,
@@ -83,35 +58,6 @@ func (f *Fixture) Measure(ctx context.Context, name string, from, to when.Moment
 	f.measurements = append(f.measurements, m)
 	if miss := judge.Miss(m); miss != "" {
 		ginkgo.Fail(miss)
-	}
-}
-
-// FewestReady waits until the workload is running, and returns the fewest Ready pods
-// that it has had at any time since it first had all of them.
-func (w *Workload) FewestReady(ctx context.Context) int {
-	ginkgo.GinkgoHelper()
-	for _, pod := range w.Running(ctx).Pods {
-		w.f.Await(ctx, when.Ready(pod)) // the recorder may lag behind what was just read
-	}
-	w.f.requireUnbroken(0, w.f.recorder.Now())
-	return judge.FewestReady(w.f.History(), w.namespace, w.Name(), w.definition.Replicas)
-}
-
-// Made returns how many pods the workload has had, as far as the history goes.
-func (w *Workload) Made() int {
-	made := map[types.UID]bool{}
-	for _, entry := range w.f.History() {
-		if pod := entry.Pod; pod != nil && pod.Namespace == w.namespace && pod.Workload == w.Name() {
-			made[pod.UID] = true
-		}
-	}
-	return len(made)
-}
-
-func (f *Fixture) requireUnbroken(from, to reports.Seconds) {
-	ginkgo.GinkgoHelper()
-	if gap := judge.GapAcross(f.History(), from, to); gap != "" {
-		f.giveUp("the history has a gap: ", gap)
 	}
 }
 

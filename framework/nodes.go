@@ -120,7 +120,7 @@ func (f *Fixture) ControlPlaneTaints(ctx context.Context) []corev1.Taint {
 		return !strings.HasPrefix(taint.Key, objects.RolePrefix) && taint.Key != thirdTaint.Key
 	})
 	if len(taints) == 0 {
-		f.giveUp("set-up failed: ", f.C+" has no control-plane taint")
+		f.giveUp(setUpFailed, f.C+" has no control-plane taint")
 	}
 	return taints
 }

@@ -23,10 +23,7 @@ import (
 	"github.com/shakedown/shakedown/internal/wire"
 )
 
-const (
-	poll         = 40 * time.Millisecond
-	cleanupLimit = 5 * time.Minute
-)
+const cleanupLimit = 5 * time.Minute
 
 // A worker is one Ginkgo process, and the cluster that it runs its specs on.
 type worker struct {

@@ -3,10 +3,31 @@ package controlplane
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 )
+
+// Flags maps a component's flags, without their dashes, to values.
+type Flags map[string]string
+
+// Args returns the flags as a command line.
+func (f Flags) Args() []string {
+	var args []string
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		args = append(args, "--"+name+"="+f[name])
+	}
+	return args
+}
+
+// With returns the flags overlaid by others.
+func (f Flags) With(others Flags) Flags {
+	merged := Flags{}
+	maps.Copy(merged, f)
+	maps.Copy(merged, others)
+	return merged
+}
 
 var (
 	flagPattern = regexp.MustCompile(`^--([a-zA-Z][\w-]*)(=.*)?$`)

@@ -83,7 +83,7 @@ func parseSchedulerConfig(version release.Release, text []byte) (SchedulerConfig
 	case !slices.Contains(apiVersions, typed.APIVersion):
 		return SchedulerConfig{}, fmt.Errorf("the scheduler of %s cannot read apiVersion %q: use %s", version, typed.APIVersion, apiVersions[0])
 	}
-	config := SchedulerConfig{maxBackoff: assumed(10 * time.Second)}
+	config := SchedulerConfig{maxBackoff: assumed(defaultBackoff)}
 	if seconds := typed.PodMaxBackoffSeconds; seconds != nil {
 		config.maxBackoff = read(time.Duration(*seconds) * time.Second)
 	}

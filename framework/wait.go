@@ -1,0 +1,45 @@
+package framework
+
+import (
+	"context"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"k8s.io/apimachinery/pkg/util/wait"
+)
+
+const (
+	poll = 40 * time.Millisecond
+	// guestPoll spares an API server that has other work. Measurements come from watches, and do not depend on it.
+	guestPoll = 150 * time.Millisecond
+)
+
+// Try is Eventually for a spec that goes on either way. It returns once done is true, or the usual time is up.
+func (f *Fixture) Try(ctx context.Context, done func() bool) {
+	ginkgo.GinkgoHelper()
+	_ = f.until(ctx, func(context.Context) (bool, error) { return done(), nil })
+	f.Must(context.Cause(ctx), "go on")
+}
+
+func (f *Fixture) until(ctx context.Context, done wait.ConditionWithContextFunc) error {
+	return wait.PollUntilContextTimeout(ctx, f.poll(), f.patience(), true, done)
+}
+
+func (f *Fixture) poll() time.Duration {
+	if f.guest != nil {
+		return guestPoll
+	}
+	return poll
+}
+
+// patience bounds a wait for something that no window is defined for.
+func (f *Fixture) patience() time.Duration {
+	patience := f.Timing.SchedulerBackoff.Seconds + f.Timing.Slack.Seconds + 10
+	if !f.worker.info.SimulatedNodes {
+		patience += 60
+	}
+	if f.OpenStack != nil {
+		patience += f.Timing.OpenStackTimeout.Seconds + f.Timing.OpenStackOperation.Seconds
+	}
+	return patience.Duration()
+}
