@@ -82,7 +82,7 @@ type Info struct {
 	Config     *rest.Config
 }
 
-// Has reports whether the cluster has a capability: one of its Capabilities, or one made by Since.
+// Has reports whether the cluster has a capability: one of its Capabilities, one that comes with Own, or one made by Since.
 func (i Info) Has(capability Capability) bool {
 	var minor uint
 	if _, err := fmt.Sscanf(string(capability), sinceFormat, &minor); err == nil {

@@ -27,7 +27,8 @@ import (
 // PowerOff cuts a node's power. It needs clusters.Power.
 func PowerOff(node string) Fault { return silence("power off "+node, node, reports.PowerOff) }
 
-// Partition cuts a node off from the API server, while its containers run on. It needs clusters.Power.
+// Partition cuts a node off from the API server, while its containers run on.
+// It needs clusters.Power, in a cluster that is our own.
 func Partition(node string) Fault { return silence("partition "+node, node, reports.Partition) }
 
 // Freeze suspends every process of a node. It needs clusters.Own.

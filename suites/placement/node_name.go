@@ -33,8 +33,7 @@ var _ = framework.Spec("placement/node-name", "nodeName binds a pod past the sch
 
 		for _, pod := range web.Placement(ctx).Pods {
 			f.Await(ctx, when.Stored(pod))
-			_, scheduled := when.Event(pod, "Scheduled").Find(f.History())
-			Expect(scheduled).To(BeFalse(), "want the scheduler to leave %s alone", pod.Name)
+			Expect(f.Happened(when.Event(pod, "Scheduled"))).To(BeFalse(), "want the scheduler to leave %s alone", pod.Name)
 			Expect(f.States(pod)[0].Node).To(Equal(f.B), "want %s bound from birth", pod.Name)
 		}
 	})

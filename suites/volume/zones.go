@@ -1,4 +1,5 @@
-// Package volume checks how the zone of a Cinder volume decides where its pod can run.
+// Package volume checks a claim's life, and how its volume's zone decides where its pod can run:
+// with Cinder, or with a storage class that the cluster came with.
 package volume
 
 import (
