@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/shakedown/shakedown/internal/snapshot"
@@ -106,6 +107,6 @@ func (d *draft) drawNamespaces() {
 		}
 	}
 	for name, namespace := range d.Namespaces {
-		namespace.Labels = with(namespace.Labels, corev1.LabelMetadataName, name)
+		namespace.Labels = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})
 	}
 }

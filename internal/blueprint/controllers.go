@@ -6,6 +6,8 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
 // drawControllers makes a group for each controller that the twin runs. Rolling updates are off in all.
@@ -48,8 +50,7 @@ func (d *draft) drawControllers() {
 // oldestFirst goes by revision, since a rollback makes an old ReplicaSet the current one.
 func oldestFirst(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
 	return slices.SortedStableFunc(slices.Values(sets), func(a, b *appsv1.ReplicaSet) int {
-		const revision = "deployment.kubernetes.io/revision"
-		one, other := a.Annotations[revision], b.Annotations[revision]
+		one, other := a.Annotations[snapshot.RevisionAnnotation], b.Annotations[snapshot.RevisionAnnotation]
 		return cmp.Or(len(one)-len(other), cmp.Compare(one, other), a.CreationTimestamp.Compare(b.CreationTimestamp.Time))
 	})
 }

@@ -11,8 +11,8 @@ import (
 
 // The labels and taints by which kubeadm marks the control plane, before and since 1.24.
 const (
-	MasterRole       = "node-role.kubernetes.io/master"
-	ControlPlaneRole = "node-role.kubernetes.io/control-plane"
+	MasterRole       = objects.RolePrefix + "master"
+	ControlPlaneRole = objects.RolePrefix + "control-plane"
 )
 
 // CordonTaint is what the node controller adds to a cordoned node.
@@ -51,12 +51,6 @@ func IsControlPlane(node *corev1.Node) bool {
 	_, old := node.Labels[MasterRole]
 	_, current := node.Labels[ControlPlaneRole]
 	return old || current
-}
-
-// IsVirtual reports whether no machine stands behind the node.
-func IsVirtual(node *corev1.Node) bool {
-	return node.Labels[objects.VirtualLabel] == objects.VirtualValue || node.Labels["eks.amazonaws.com/compute-type"] == "fargate" ||
-		slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == objects.VirtualTaint.Key })
 }
 
 // Zone is empty for a node in none.

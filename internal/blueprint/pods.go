@@ -19,7 +19,7 @@ func (d *draft) drawPods() {
 	for _, source := range d.source.Pods {
 		name := refer("Pod", source)
 		switch {
-		case source.Status.Phase == corev1.PodSucceeded || source.Status.Phase == corev1.PodFailed:
+		case objects.Finished(source):
 			d.adjusted.add("finished pods dropped", name.String())
 		case source.DeletionTimestamp != nil && !d.keepsItsPlace(source):
 			d.adjusted.add("terminating pods dropped", name.String())

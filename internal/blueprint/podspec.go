@@ -74,15 +74,3 @@ func podAffinityTerms(spec *corev1.PodSpec) (terms []*corev1.PodAffinityTerm) {
 func bareMeta(source metav1.ObjectMeta) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name, Labels: maps.Clone(source.Labels)}
 }
-
-func with(labels map[string]string, key, value string) map[string]string {
-	return merged(labels, map[string]string{key: value})
-}
-
-// merged returns a new map, in which the second wins.
-func merged(first, second map[string]string) map[string]string {
-	both := make(map[string]string, len(first)+len(second))
-	maps.Copy(both, first)
-	maps.Copy(both, second)
-	return both
-}

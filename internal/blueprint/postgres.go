@@ -1,6 +1,9 @@
 package blueprint
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
 
 // CloudNativePG labels each instance with its role, and its two budgets select by that.
 const (
@@ -16,12 +19,12 @@ func IsPrimary(pod *corev1.Pod) bool {
 }
 
 // InRole returns an instance's labels as they are when it is the primary, or a replica.
-func InRole(labels map[string]string, isPrimary bool) map[string]string {
+func InRole(current map[string]string, isPrimary bool) map[string]string {
 	role := replica
 	if isPrimary {
 		role = primary
 	}
-	return merged(labels, map[string]string{postgresRole: role, formerPostgresRole: role})
+	return labels.Merge(current, labels.Set{postgresRole: role, formerPostgresRole: role})
 }
 
 // returnAsReplicas has an instance come back as a replica, unless it is the only one.

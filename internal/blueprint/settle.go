@@ -10,6 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
 // settle decides how each workload stands once what is under way has stopped.
@@ -110,7 +112,7 @@ func (d *draft) settleReplicaSet(group *Group) {
 	if refusal := group.refusal(); refusal != nil {
 		*replicas = min(*replicas, int32(len(group.Pods)))
 		// A quota has room for a replacement once the old pod is gone.
-		if !strings.Contains(refusal.Message, "exceeded quota") && len(group.Pods) > 0 {
+		if !strings.Contains(refusal.Message, snapshot.ExceededQuota) && len(group.Pods) > 0 {
 			group.Workload.doubt(fmt.Sprintf("the cluster refuses to create the pods of %s, and the twin would not", group.ReplicaSet.Name))
 		}
 	}

@@ -54,7 +54,7 @@ func (d *draft) drawTemplates() {
 // standIn gives a lone pod a ReplicaSet, which does for it what its own controller would.
 func (g *Group) standIn(id string) {
 	pod := g.Pods[0]
-	pod.Labels = with(pod.Labels, standInLabel, id)
+	pod.Labels = labels.Merge(pod.Labels, labels.Set{standInLabel: id})
 	g.ReplicaSet = &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, Spec: appsv1.ReplicaSetSpec{
 		Replicas: new(int32(1)),
 		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{standInLabel: id}},
@@ -98,7 +98,7 @@ func (g *Group) followLivePods(template *corev1.PodTemplateSpec) {
 			return slices.ContainsFunc(g.StatefulSet.Spec.VolumeClaimTemplates, func(claim corev1.PersistentVolumeClaim) bool { return claim.Name == volume.Name })
 		})
 	}
-	template.Spec, template.Labels = *live, merged(shared, template.Labels)
+	template.Spec, template.Labels = *live, labels.Merge(shared, template.Labels)
 }
 
 // addInjectedContainers is for a template that is newer than every pod.

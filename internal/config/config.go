@@ -2,6 +2,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -132,10 +133,7 @@ func section(readers map[string]reader) reader {
 				return fmt.Errorf("line %d: %s is set twice: keep one", key.Line, key.Value)
 			}
 			seen[key.Value] = true
-			if value.Alias != nil {
-				value = value.Alias
-			}
-			if err := read(value); err != nil {
+			if err := read(cmp.Or(value.Alias, value)); err != nil {
 				return err
 			}
 		}

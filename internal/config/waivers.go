@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,10 +20,7 @@ func waivers(list *[]reports.Waiver) reader {
 			return fmt.Errorf(`line %d: want a list of waivers, each starting with "- "`, node.Line)
 		}
 		for _, item := range node.Content {
-			if item.Alias != nil {
-				item = item.Alias
-			}
-			waiver, err := readWaiver(item)
+			waiver, err := readWaiver(cmp.Or(item.Alias, item))
 			if err != nil {
 				return err
 			}

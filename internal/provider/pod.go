@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shakedown/shakedown/internal/keystone"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/zun"
 )
 
@@ -95,7 +96,7 @@ func (p *provider) postpone(ctx context.Context, pod *corev1.Pod, state *memory,
 // release ends a deletion, as a kubelet does once the containers have gone.
 func (p *provider) release(ctx context.Context, pod *corev1.Pod) {
 	// A finalizer will keep the pod, and whoever owns it may be waiting for the pod to end.
-	if len(pod.Finalizers) > 0 && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed {
+	if len(pod.Finalizers) > 0 && !objects.Finished(pod) {
 		p.setStatus(ctx, pod, failed(pod, obstacle{}))
 	}
 	if grace := pod.DeletionGracePeriodSeconds; grace != nil && *grace == 0 {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/zun"
 )
 
@@ -132,5 +133,5 @@ func holdingOf(pod *corev1.Pod, capsules []zun.Capsule) (held holding) {
 }
 
 func wantsCapsule(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
+	return pod.DeletionTimestamp == nil && !objects.Finished(pod)
 }

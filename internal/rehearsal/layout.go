@@ -24,7 +24,7 @@ func (d *drill) findPiles(ctx context.Context) error {
 	var probes []*corev1.Pod
 	for _, workload := range d.plan.Workloads {
 		pods := slices.DeleteFunc(d.twin.PodsOf(workload), func(pod *corev1.Pod) bool { return !objects.PodReady(pod) })
-		if !workload.Serves() || len(pods) < 2 || d.twin.Doubt(workload) != "" || blueprint.IsVirtual(d.twin.Node(pods[0].Spec.NodeName)) ||
+		if !workload.Serves() || len(pods) < 2 || d.twin.Doubt(workload) != "" || objects.Virtual(d.twin.Node(pods[0].Spec.NodeName)) ||
 			slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != pods[0].Spec.NodeName }) {
 			continue
 		}

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/shakedown/shakedown/internal/binaries"
-	"github.com/shakedown/shakedown/internal/blueprint"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/release"
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
@@ -95,7 +95,7 @@ func ownRelease(source *snapshot.Snapshot) (own *version.Version) {
 		return own
 	}
 	for _, node := range source.Nodes {
-		if kubelet := parse(node.Status.NodeInfo.KubeletVersion); kubelet != nil && !blueprint.IsVirtual(node) && (own == nil || kubelet.GreaterThan(own)) {
+		if kubelet := parse(node.Status.NodeInfo.KubeletVersion); kubelet != nil && !objects.Virtual(node) && (own == nil || kubelet.GreaterThan(own)) {
 			own = kubelet
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	storage "k8s.io/component-helpers/storage/volume"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/twin"
 )
 
@@ -46,7 +47,7 @@ func (d *drill) lacksKarpenterNode(pod *corev1.Pod) bool {
 		}
 		like := node.DeepCopy()
 		like.Name, like.Labels[corev1.LabelHostname] = "new", "new"
-		like.Spec.Taints = slices.DeleteFunc(like.Spec.Taints, func(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") })
+		like.Spec.Taints = slices.DeleteFunc(like.Spec.Taints, objects.ByCondition)
 		return twin.Selects(&pod.Spec, like) && twin.Tolerates(&pod.Spec, like) && d.reaches(pod, like)
 	})
 }

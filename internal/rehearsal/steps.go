@@ -42,7 +42,7 @@ func (o Options) steps(all []*corev1.Node) ([]step, error) {
 	}
 	var steps []step
 	for _, node := range nodes {
-		if objects.NodeReady(node) && !blueprint.IsVirtual(node) && selector.Matches(labels.Set(node.Labels)) {
+		if objects.NodeReady(node) && !objects.Virtual(node) && selector.Matches(labels.Set(node.Labels)) {
 			steps = append(steps, step{name: node.Name, nodes: []string{node.Name}})
 		}
 	}

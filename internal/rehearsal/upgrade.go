@@ -10,6 +10,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 // A drain is one under way.
@@ -141,10 +142,8 @@ func (d *drill) settleUpgrade(ctx context.Context, node string) error {
 }
 
 func howItLeft(pod *corev1.Pod) string {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.DisruptionTarget && condition.Reason == corev1.PodReasonPreemptionByScheduler {
-			return "is preempted on"
-		}
+	if objects.Disruption(pod) == corev1.PodReasonPreemptionByScheduler {
+		return "is preempted on"
 	}
 	return "leaves"
 }

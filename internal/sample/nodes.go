@@ -16,7 +16,7 @@ import (
 const PoolLabel = "pool"
 
 const (
-	controlPlaneRole = "node-role.kubernetes.io/control-plane"
+	controlPlaneRole = objects.RolePrefix + "control-plane"
 	dedicatedTaint   = "example.com/dedicated"
 	podsPerNode      = 110
 	zones            = 3

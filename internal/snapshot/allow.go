@@ -8,10 +8,7 @@ import (
 
 // The allow functions build a new object from chosen fields, so that a field which Kubernetes adds later stays out.
 
-const (
-	revisionAnnotation = "deployment.kubernetes.io/revision"
-	withheldName       = "withheld"
-)
+const withheldName = "withheld"
 
 func allowMeta(meta metav1.ObjectMeta, annotations ...string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{

@@ -11,7 +11,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const exceededQuota = "exceeded quota"
+const (
+	// RevisionAnnotation numbers a Deployment's ReplicaSets.
+	RevisionAnnotation = "deployment.kubernetes.io/revision"
+	// ExceededQuota is the message of a ReplicaSet that a quota stops. No other message is kept.
+	ExceededQuota = "exceeded quota"
+)
 
 func allowTemplate(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}, Spec: allowPodSpec(&template.Spec)}
@@ -20,7 +25,7 @@ func allowTemplate(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
 func allowDeployment(deployment *appsv1.Deployment) *appsv1.Deployment {
 	spec := &deployment.Spec
 	return &appsv1.Deployment{
-		ObjectMeta: allowMeta(deployment.ObjectMeta, revisionAnnotation),
+		ObjectMeta: allowMeta(deployment.ObjectMeta, RevisionAnnotation),
 		Spec: appsv1.DeploymentSpec{
 			Replicas:                spec.Replicas,
 			Selector:                spec.Selector,
@@ -34,7 +39,7 @@ func allowDeployment(deployment *appsv1.Deployment) *appsv1.Deployment {
 
 func allowReplicaSet(set *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 	allowed := &appsv1.ReplicaSet{
-		ObjectMeta: allowMeta(set.ObjectMeta, revisionAnnotation),
+		ObjectMeta: allowMeta(set.ObjectMeta, RevisionAnnotation),
 		Spec:       appsv1.ReplicaSetSpec{Replicas: set.Spec.Replicas, Selector: set.Spec.Selector, Template: allowTemplate(&set.Spec.Template)},
 	}
 	for _, condition := range set.Status.Conditions {
@@ -42,8 +47,8 @@ func allowReplicaSet(set *appsv1.ReplicaSet) *appsv1.ReplicaSet {
 			continue
 		}
 		failure := appsv1.ReplicaSetCondition{Type: condition.Type, Status: condition.Status}
-		if strings.Contains(condition.Message, exceededQuota) {
-			failure.Message = exceededQuota
+		if strings.Contains(condition.Message, ExceededQuota) {
+			failure.Message = ExceededQuota
 		}
 		allowed.Status.Conditions = append(allowed.Status.Conditions, failure)
 	}

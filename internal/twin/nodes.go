@@ -102,7 +102,7 @@ func (t *Twin) AddSuccessor(ctx context.Context, name string) (string, error) {
 	}
 	// These are about the old machine's health.
 	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return strings.HasPrefix(taint.Key, "node.kubernetes.io/") && taint.Key != corev1.TaintNodeUnschedulable
+		return objects.ByCondition(taint) && taint.Key != corev1.TaintNodeUnschedulable
 	})
 	created, err := t.createNode(ctx, node, name)
 	if err != nil {
