@@ -66,7 +66,7 @@ func (d *drill) mayBegin(name string, active []*drain) bool {
 func (d *drill) begin(ctx context.Context, name string) (*drain, error) {
 	node := d.twin.Node(name)
 	if d.options.Strategy == Surge {
-		if _, err := d.twin.AddSuccessor(ctx, name); err != nil {
+		if err := d.twin.AddSuccessor(ctx, name); err != nil {
 			return nil, err
 		}
 		if err := d.settleUpgrade(ctx, name); err != nil {

@@ -5,7 +5,6 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // The kinds of some well-known custom resources.
 var (
 	Prometheus    = metav1.TypeMeta{APIVersion: "monitoring.coreos.com/v1", Kind: "Prometheus"}
-	Alertmanager  = metav1.TypeMeta{APIVersion: "monitoring.coreos.com/v1", Kind: "Alertmanager"}
 	StrimziPodSet = metav1.TypeMeta{APIVersion: "core.strimzi.io/v1beta2", Kind: "StrimziPodSet"}
 )
 

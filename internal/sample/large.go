@@ -83,7 +83,8 @@ func (c *Cluster) addPlatform() {
 	monitoring.Add(Workload{Name: "operator"})
 	monitoring.Add(Workload{Name: "grafana", Storage: ZonalDisk, NoSurge: true, Service: true})
 	monitoring.Add(Workload{Kind: StatefulSet, Name: "metrics", Owner: Prometheus, Replicas: 2, MilliCPU: 2000, Apart: true, Storage: ZonalDisk, Service: true})
-	monitoring.Add(Workload{Kind: StatefulSet, Name: "alerts", Owner: Alertmanager, Replicas: 3, Storage: ZonalDisk, Budget: OneAtATime, Service: true})
+	alertmanager := metav1.TypeMeta{APIVersion: Prometheus.APIVersion, Kind: "Alertmanager"}
+	monitoring.Add(Workload{Kind: StatefulSet, Name: "alerts", Owner: alertmanager, Replicas: 3, Storage: ZonalDisk, Budget: OneAtATime, Service: true})
 }
 
 func (c *Cluster) addData() {

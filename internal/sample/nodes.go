@@ -12,10 +12,8 @@ import (
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
-// PoolLabel holds the name of a node's pool.
-const PoolLabel = "pool"
-
 const (
+	poolLabel        = "pool"
 	controlPlaneRole = objects.RolePrefix + "control-plane"
 	dedicatedTaint   = "example.com/dedicated"
 	podsPerNode      = 110
@@ -46,7 +44,7 @@ func (c *Cluster) AddPool(name string, pool Pool) {
 		n := &node{Node: &corev1.Node{}, zone: (number - 1) % zones, freeMilliCPU: milliCPU}
 		n.ObjectMeta = c.meta("", nodeName(name, number), map[string]string{
 			corev1.LabelHostname: nodeName(name, number), corev1.LabelOSStable: "linux",
-			corev1.LabelTopologyZone: fmt.Sprint("az", n.zone+1), PoolLabel: name,
+			corev1.LabelTopologyZone: fmt.Sprint("az", n.zone+1), poolLabel: name,
 		})
 		maps.Copy(n.Labels, pool.Labels)
 		room := cpu(milliCPU)
@@ -135,7 +133,7 @@ func (t *Team) place(w Workload) (chosen []*node) {
 
 func (t *Team) mayUse(n *node, w Workload) bool {
 	switch {
-	case t.pool == "" && n.Labels[objects.VirtualLabel] != "", t.pool != "" && t.pool != n.Labels[PoolLabel]:
+	case t.pool == "" && n.Labels[objects.VirtualLabel] != "", t.pool != "" && t.pool != n.Labels[poolLabel]:
 		return false
 	default:
 		return w.Kind.onEachNode() || !n.Spec.Unschedulable && objects.NodeReady(n.Node) && (w.TolerateTaints || len(n.Spec.Taints) == 0)

@@ -116,7 +116,7 @@ func (t *Team) template(w Workload) corev1.PodTemplateSpec {
 	spec.Containers[0].Command = w.Command
 	maps.Copy(spec.NodeSelector, w.Select)
 	if t.pool != "" {
-		spec.NodeSelector[PoolLabel] = t.pool
+		spec.NodeSelector[poolLabel] = t.pool
 	}
 	if w.Apart {
 		spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// clues are what objects tell about the whole cluster, in fields that the allowlist then drops.
+// Clues are what objects tell about the whole cluster, in fields that the allowlist then drops.
 // What a server or a snapshot states outright wins over them.
-type clues struct {
+type Clues struct {
 	statedTime    time.Time
 	statedVersion string
 	statedFlags   map[string]map[string]string
@@ -20,7 +20,8 @@ type clues struct {
 	autoscaler string
 }
 
-func (c *clues) notice(o object) {
+// Notice takes in one object.
+func (c *Clues) Notice(o object) {
 	c.noticeAutoscaler(autoscalerShownBy(o))
 	switch o := o.(type) {
 	case *corev1.Node:
@@ -38,7 +39,7 @@ func (c *clues) notice(o object) {
 	}
 }
 
-func (c *clues) noticeTimes(times ...metav1.Time) {
+func (c *Clues) noticeTimes(times ...metav1.Time) {
 	for _, t := range times {
 		if t.After(c.latestTime) {
 			c.latestTime = t.Time
@@ -47,13 +48,13 @@ func (c *clues) noticeTimes(times ...metav1.Time) {
 }
 
 // Where both show, the answer must not hang on the order of the input.
-func (c *clues) noticeAutoscaler(name string) {
+func (c *Clues) noticeAutoscaler(name string) {
 	if name == karpenter || name == clusterAutoscaler && c.autoscaler == "" {
 		c.autoscaler = name
 	}
 }
 
-func (c *clues) noticePrograms(pod *corev1.Pod) {
+func (c *Clues) noticePrograms(pod *corev1.Pod) {
 	for _, found := range programsIn(pod) {
 		if c.programs == nil {
 			c.programs = map[string]program{}
@@ -64,16 +65,20 @@ func (c *clues) noticePrograms(pod *corev1.Pod) {
 	}
 }
 
-func (c *clues) takenAt() time.Time {
+func (c *Clues) takenAt() time.Time {
 	if c.statedTime.IsZero() {
 		return c.latestTime.UTC()
 	}
 	return c.statedTime.UTC()
 }
 
-func (c *clues) version() string { return cmp.Or(c.statedVersion, c.programs[apiServer].version) }
+func (c *Clues) version() string { return cmp.Or(c.statedVersion, c.programs[apiServer].version) }
 
-func (c *clues) flags() map[string]map[string]string {
+// Autoscaler is as in a Snapshot.
+func (c *Clues) Autoscaler() string { return c.autoscaler }
+
+// Flags is as in a Snapshot.
+func (c *Clues) Flags() map[string]map[string]string {
 	flags := map[string]map[string]string{}
 	for _, name := range programNames {
 		if allowed := allowFlags(name, c.statedFlags[name]); allowed != nil {
@@ -84,15 +89,3 @@ func (c *clues) flags() map[string]map[string]string {
 	}
 	return flags
 }
-
-// Clues works out from a cluster's nodes and pods, one at a time, what a Snapshot would say of the whole.
-type Clues struct{ clues clues }
-
-// Notice takes in a node or pod.
-func (c *Clues) Notice(o object) { c.clues.notice(o) }
-
-// Autoscaler is as in a Snapshot.
-func (c *Clues) Autoscaler() string { return c.clues.autoscaler }
-
-// Flags is as in a Snapshot.
-func (c *Clues) Flags() map[string]map[string]string { return c.clues.flags() }

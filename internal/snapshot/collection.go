@@ -19,7 +19,7 @@ import (
 type collection struct {
 	objects                 map[*kind]map[types.NamespacedName]object
 	listed, denied, ignored sets.Set[string]
-	clues                   clues
+	clues                   Clues
 	count                   int
 }
 
@@ -51,7 +51,7 @@ func (c *collection) add(k *kind, apiVersion string, raw []byte) error {
 		original.SetNamespace("")
 	}
 	modernize(original)
-	c.clues.notice(original)
+	c.clues.Notice(original)
 	return c.keep(k, k.allow(original))
 }
 
@@ -99,8 +99,8 @@ func (c *collection) snapshot() *Snapshot {
 		Listed:     slices.Sorted(maps.Keys(c.listed)),
 		Denied:     slices.Sorted(maps.Keys(c.denied.Difference(c.listed))),
 		Ignored:    slices.Sorted(maps.Keys(c.ignored)),
-		Flags:      c.clues.flags(),
-		Autoscaler: c.clues.autoscaler,
+		Flags:      c.clues.Flags(),
+		Autoscaler: c.clues.Autoscaler(),
 	}
 	for k, objects := range c.objects {
 		for _, key := range slices.SortedFunc(maps.Keys(objects), byNamespaceAndName) {

@@ -90,8 +90,8 @@ func (t *Twin) createNode(ctx context.Context, node *corev1.Node, like string) (
 	return created, ctrlclient.IgnoreAlreadyExists(err)
 }
 
-// AddSuccessor adds a new machine of a node's pool, with the same static pods, and returns its name.
-func (t *Twin) AddSuccessor(ctx context.Context, name string) (string, error) {
+// AddSuccessor adds a new machine of a node's pool, with the same static pods.
+func (t *Twin) AddSuccessor(ctx context.Context, name string) error {
 	old := t.nodes[name].DeepCopy()
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: t.freeName(name), Labels: old.Labels}, Spec: old.Spec, Status: old.Status}
 	hostname := old.Labels[corev1.LabelHostname]
@@ -106,7 +106,7 @@ func (t *Twin) AddSuccessor(ctx context.Context, name string) (string, error) {
 	})
 	created, err := t.createNode(ctx, node, name)
 	if err != nil {
-		return "", err
+		return err
 	}
 	t.noteNode(node.Name, created)
 	t.touchDaemonSets()
@@ -117,10 +117,10 @@ func (t *Twin) AddSuccessor(ctx context.Context, name string) (string, error) {
 		pod = asNew(pod)
 		pod.Name, pod.Spec.NodeName = strings.TrimSuffix(pod.Name, "-"+name)+"-"+node.Name, node.Name
 		if _, err := t.createPod(ctx, pod); err != nil {
-			return "", err
+			return err
 		}
 	}
-	return node.Name, t.awaitScheduler(ctx)
+	return t.awaitScheduler(ctx)
 }
 
 // freeName is short enough to be a label's value.
