@@ -3,10 +3,11 @@ package blueprint
 
 import (
 	"fmt"
-	"time"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
@@ -89,13 +90,6 @@ func replicasWanted(source *snapshot.Snapshot) int64 {
 	return max(bySets, byDeployments) + stateful
 }
 
-// young is how long a pod may take to start before it counts as stuck.
-const young = 5 * time.Minute
-
-func (d *draft) isYoung(pod *corev1.Pod) bool {
-	return !pod.CreationTimestamp.IsZero() && d.source.TakenAt.Sub(pod.CreationTimestamp.Time) < young
-}
-
 func (d *draft) drawNamespaces() {
 	for _, namespace := range d.source.Namespaces {
 		d.Namespaces[namespace.Name] = &corev1.Namespace{ObjectMeta: bareMeta(namespace.ObjectMeta)}
@@ -109,4 +103,20 @@ func (d *draft) drawNamespaces() {
 	for name, namespace := range d.Namespaces {
 		namespace.Labels = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})
 	}
+}
+
+func (d *draft) drawServices() {
+	for _, service := range d.source.Services {
+		if len(service.Spec.Selector) == 0 {
+			continue
+		}
+		for _, workload := range workloadsOf(d.selected(service.Namespace, labels.SelectorFromSet(service.Spec.Selector))) {
+			workload.Services = append(workload.Services, service.Name)
+		}
+	}
+}
+
+// bareMeta is what of an object's metadata can be created in another cluster.
+func bareMeta(source metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name, Labels: maps.Clone(source.Labels)}
 }

@@ -2,7 +2,6 @@ package blueprint
 
 import (
 	"fmt"
-	"slices"
 
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -69,36 +68,4 @@ func (g *Group) failBudget(budget *Budget) {
 		return
 	}
 	g.Unscalable, g.standsIn = true, false
-}
-
-// selected returns the groups that have, or will make, a pod with matching labels.
-func (d *draft) selected(namespace string, selector labels.Selector) []*Group {
-	var groups []*Group
-	for _, group := range d.inNamespace[namespace] {
-		if template := group.Template(); template != nil && selector.Matches(labels.Set(template.Labels)) ||
-			slices.ContainsFunc(group.Pods, func(pod *Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }) {
-			groups = append(groups, group)
-		}
-	}
-	return groups
-}
-
-// workloadsOf relies on a workload's groups standing together.
-func workloadsOf(groups []*Group) []*Workload {
-	var workloads []*Workload
-	for _, group := range groups {
-		workloads = append(workloads, group.Workload)
-	}
-	return slices.Compact(workloads)
-}
-
-func (d *draft) drawServices() {
-	for _, service := range d.source.Services {
-		if len(service.Spec.Selector) == 0 {
-			continue
-		}
-		for _, workload := range workloadsOf(d.selected(service.Namespace, labels.SelectorFromSet(service.Spec.Selector))) {
-			workload.Services = append(workload.Services, service.Name)
-		}
-	}
 }

@@ -140,5 +140,3 @@ func (d *draft) lacking(owner, pod reference, workload *Workload) *Workload {
 	}
 	return workload
 }
-
-func (w *Workload) doubt(reason string) { w.Doubt = cmp.Or(w.Doubt, reason) }

@@ -1,7 +1,6 @@
 package blueprint
 
 import (
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -68,9 +67,4 @@ func podAffinityTerms(spec *corev1.PodSpec) (terms []*corev1.PodAffinityTerm) {
 		}
 	}
 	return terms
-}
-
-// bareMeta is what of an object's metadata can be created in another cluster.
-func bareMeta(source metav1.ObjectMeta) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name, Labels: maps.Clone(source.Labels)}
 }

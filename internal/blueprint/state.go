@@ -2,6 +2,7 @@ package blueprint
 
 import (
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -46,4 +47,11 @@ func turnedDown(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse
 	})
+}
+
+// young is how long a pod may take to start before it counts as stuck.
+const young = 5 * time.Minute
+
+func (d *draft) isYoung(pod *corev1.Pod) bool {
+	return !pod.CreationTimestamp.IsZero() && d.source.TakenAt.Sub(pod.CreationTimestamp.Time) < young
 }

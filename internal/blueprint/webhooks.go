@@ -6,7 +6,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 )
@@ -103,12 +102,4 @@ func covers(rules []admissionv1.RuleWithOperations, resources ...string) bool {
 
 func overlap[T comparable](these []T, those ...T) bool {
 	return slices.ContainsFunc(these, func(this T) bool { return slices.Contains(those, this) })
-}
-
-func selectorOrAll(source *metav1.LabelSelector) labels.Selector {
-	selector, err := metav1.LabelSelectorAsSelector(source)
-	if source == nil || err != nil {
-		return labels.Everything()
-	}
-	return selector
 }

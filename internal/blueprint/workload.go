@@ -1,6 +1,7 @@
 package blueprint
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -50,6 +51,8 @@ type Workload struct {
 
 // Serves reports whether it matters how many of the workload's pods are Ready.
 func (w *Workload) Serves() bool { return w.Kind < Batch }
+
+func (w *Workload) doubt(reason string) { w.Doubt = cmp.Or(w.Doubt, reason) }
 
 // A Group is the pods of one controller in the twin, or one pod that nothing replaces.
 type Group struct {

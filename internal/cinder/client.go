@@ -9,22 +9,12 @@ import (
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/availabilityzones"
 	"github.com/gophercloud/gophercloud/v2/openstack/blockstorage/v3/volumes"
 	"github.com/gophercloud/gophercloud/v2/pagination"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/internal/keystone"
 )
 
-const (
-	// Driver is cinder-csi-plugin's name.
-	Driver = "cinder.csi.openstack.org"
-	// ZoneKey is the node label that its volumes require to name their zone.
-	ZoneKey = "topology.cinder.csi.openstack.org/zone"
-
-	clusterKey = "shakedown.test/cluster"
-)
-
-// ZoneKeys are the labels that a volume's zone may be looked for under, by the age of whatever made it.
-var ZoneKeys = []string{corev1.LabelFailureDomainBetaZone, corev1.LabelTopologyZone, ZoneKey}
+// clusterKey is in the metadata of each volume that we make.
+const clusterKey = "shakedown.test/cluster"
 
 // The statuses of a volume that we act on.
 const (
@@ -103,22 +93,4 @@ func (c *Client) Zones(ctx context.Context) ([]string, error) {
 	}
 	slices.Sort(zones)
 	return zones, keystone.Explain(keystone.Cinder, err)
-}
-
-// A Source is the Cinder volume behind one in Kubernetes. Its ID is empty if there is none.
-type Source struct {
-	ID, FSType string
-	ReadOnly   bool
-}
-
-// SourceOf reads both cinder-csi-plugin's volumes and the older, in-tree ones.
-func SourceOf(volume *corev1.PersistentVolume) Source {
-	switch source := volume.Spec.PersistentVolumeSource; {
-	case source.CSI != nil && source.CSI.Driver == Driver:
-		return Source{source.CSI.VolumeHandle, source.CSI.FSType, source.CSI.ReadOnly}
-	case source.Cinder != nil:
-		return Source{source.Cinder.VolumeID, source.Cinder.FSType, source.Cinder.ReadOnly}
-	default:
-		return Source{}
-	}
 }

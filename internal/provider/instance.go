@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 
 	vklog "github.com/virtual-kubelet/virtual-kubelet/log"
 	vkslog "github.com/virtual-kubelet/virtual-kubelet/log/slog"
@@ -141,20 +140,4 @@ func (i *Instance) Run(ctx context.Context, logger *slog.Logger) error {
 	case <-ctx.Done():
 	}
 	return group.Wait()
-}
-
-// warningsOnly quiets the library, which reports as done in the provider what we have only taken note of.
-type warningsOnly struct{ slog.Handler }
-
-func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-
-func (h warningsOnly) Handle(ctx context.Context, record slog.Record) error {
-	if strings.HasPrefix(record.Message, "Force deleting pod") { // which noDeletes prevents
-		return nil
-	}
-	return h.Handler.Handle(ctx, record)
-}
-
-func (h warningsOnly) WithAttrs(attributes []slog.Attr) slog.Handler {
-	return warningsOnly{h.Handler.WithAttrs(attributes)}
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/virtual-kubelet/virtual-kubelet/errdefs"
@@ -17,36 +16,11 @@ import (
 	k8sruntime "k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	corev1listers "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/shakedown/shakedown/internal/zun"
 )
-
-// A provider keeps a node's pods and its capsules in step.
-//
-// The library resolves each pod's environment, and tells us of changes. But it goes by name, and fails
-// a pod for any error. So its calls just take note and never fail, and sync does the work.
-type provider struct {
-	options Options
-	cluster string
-	client  kubernetes.Interface
-	zun     *zun.Client
-	pods    corev1listers.PodLister
-	events  record.EventRecorder
-	log     *slog.Logger
-	changed chan struct{}
-
-	mutex sync.Mutex
-	// admitted holds pods with their environment resolved.
-	admitted map[types.NamespacedName]*corev1.Pod
-
-	// Only sync touches these.
-	memory    map[types.UID]*memory
-	deletions zun.Deletions
-}
 
 func (p *provider) newPodController(ctx context.Context) (*vknode.PodController, error) {
 	own := informers.NewSharedInformerFactoryWithOptions(p.client, 0, informers.WithTransform(prepareForCache),
@@ -95,17 +69,6 @@ func prepareForCache(object any) (any, error) {
 		container.Env = append(container.Env, corev1.EnvVar{Name: zun.MarkerVariable, Value: marker(pod, container)})
 	}
 	return pod, nil
-}
-
-func key(pod *corev1.Pod) types.NamespacedName {
-	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
-}
-
-func (p *provider) wake() {
-	select {
-	case p.changed <- struct{}{}:
-	default:
-	}
 }
 
 // NotifyPods stops the library from polling each pod. We do not use its callback either,
@@ -174,4 +137,20 @@ func (r noClaimsOfSuccess) Event(object k8sruntime.Object, kind, reason, message
 	if kind != corev1.EventTypeNormal {
 		r.EventRecorder.Event(object, kind, reason, message)
 	}
+}
+
+// warningsOnly quiets the library, which reports as done in the provider what we have only taken note of.
+type warningsOnly struct{ slog.Handler }
+
+func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (h warningsOnly) Handle(ctx context.Context, record slog.Record) error {
+	if strings.HasPrefix(record.Message, "Force deleting pod") { // which noDeletes prevents
+		return nil
+	}
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h warningsOnly) WithAttrs(attributes []slog.Attr) slog.Handler {
+	return warningsOnly{h.Handler.WithAttrs(attributes)}
 }

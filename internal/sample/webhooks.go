@@ -4,7 +4,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 // A Webhook fails closed on the creation of its resources. Its configuration is named after the team's namespace.
@@ -48,11 +47,4 @@ func (t *Team) AddWebhook(w Webhook) {
 		NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector,
 		FailurePolicy: hook.FailurePolicy, SideEffects: hook.SideEffects, AdmissionReviewVersions: hook.AdmissionReviewVersions,
 	}}})
-}
-
-func (t *Team) addService(w Workload) {
-	t.cluster.add(&corev1.Service{ObjectMeta: t.cluster.meta(t.Namespace, w.Name, w.labels()), Spec: corev1.ServiceSpec{
-		Type: corev1.ServiceTypeClusterIP, Selector: w.labels(),
-		Ports: []corev1.ServicePort{{Name: "https", Protocol: corev1.ProtocolTCP, Port: 443, TargetPort: intstr.FromInt32(8443)}},
-	}})
 }

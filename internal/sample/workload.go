@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/shakedown/shakedown/internal/objects"
 )
@@ -166,4 +167,11 @@ func (t *Team) customOwners(w Workload) []metav1.OwnerReference {
 		return nil
 	}
 	return []metav1.OwnerReference{{APIVersion: w.Owner.APIVersion, Kind: w.Owner.Kind, Name: w.Name, UID: t.cluster.newUID(), Controller: new(true)}}
+}
+
+func (t *Team) addService(w Workload) {
+	t.cluster.add(&corev1.Service{ObjectMeta: t.cluster.meta(t.Namespace, w.Name, w.labels()), Spec: corev1.ServiceSpec{
+		Type: corev1.ServiceTypeClusterIP, Selector: w.labels(),
+		Ports: []corev1.ServicePort{{Name: "https", Protocol: corev1.ProtocolTCP, Port: 443, TargetPort: intstr.FromInt32(8443)}},
+	}})
 }

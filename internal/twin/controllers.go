@@ -6,9 +6,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	scheduling "k8s.io/component-helpers/scheduling/corev1"
-	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
-	"k8s.io/klog/v2"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
 )
@@ -85,22 +82,4 @@ func daemonTolerations(hostNetwork bool) (tolerations []corev1.Toleration) {
 		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
 	}
 	return tolerations
-}
-
-// Selects reports whether a pod's node name, selector and required affinity allow the node.
-func Selects(spec *corev1.PodSpec, node *corev1.Node) bool {
-	matches, _ := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity).Match(node) // a term that does not parse matches nothing
-	return matches && (spec.NodeName == "" || spec.NodeName == node.Name)
-}
-
-// Tolerates reports whether the node's taints let the pod on.
-func Tolerates(spec *corev1.PodSpec, node *corev1.Node) bool {
-	return tolerates(spec, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
-}
-
-func tolerates(spec *corev1.PodSpec, node *corev1.Node, effects ...corev1.TaintEffect) bool {
-	_, found := scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, spec.Tolerations, func(taint *corev1.Taint) bool {
-		return slices.Contains(effects, taint.Effect)
-	}, true)
-	return !found
 }

@@ -2,7 +2,6 @@ package blueprint
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -45,15 +44,4 @@ func (d *draft) checkNamespaceLabels(selector *metav1.LabelSelector, referrer st
 	if !d.source.Has("Namespace") && slices.ContainsFunc(keysOf(selector), func(key string) bool { return key != corev1.LabelMetadataName }) {
 		d.miss("Namespace", referrer)
 	}
-}
-
-func keysOf(selector *metav1.LabelSelector) []string {
-	if selector == nil {
-		return nil
-	}
-	keys := slices.Collect(maps.Keys(selector.MatchLabels))
-	for _, expression := range selector.MatchExpressions {
-		keys = append(keys, expression.Key)
-	}
-	return keys
 }

@@ -1,0 +1,28 @@
+package twin
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+)
+
+// Selects reports whether a pod's node name, selector and required affinity allow the node.
+func Selects(spec *corev1.PodSpec, node *corev1.Node) bool {
+	matches, _ := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity).Match(node) // a term that does not parse matches nothing
+	return matches && (spec.NodeName == "" || spec.NodeName == node.Name)
+}
+
+// Tolerates reports whether the node's taints let the pod on.
+func Tolerates(spec *corev1.PodSpec, node *corev1.Node) bool {
+	return tolerates(spec, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
+}
+
+func tolerates(spec *corev1.PodSpec, node *corev1.Node, effects ...corev1.TaintEffect) bool {
+	_, found := scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, spec.Tolerations, func(taint *corev1.Taint) bool {
+		return slices.Contains(effects, taint.Effect)
+	}, true)
+	return !found
+}
