@@ -28,14 +28,13 @@ type drill struct {
 	// forcing has, while a stall is being forced, the stall of each workload that was refused. Under nil is the first.
 	forcing    map[*blueprint.Workload]*entry
 	recoveries []reports.Recovery
-	// remarked says which of kubeadm's changes were made, and scratched names the workloads that lost an emptyDir.
-	remarked  []string
-	scratched map[string]bool
-	remarks   []string
+	// The notes are made from these. lostEmptyDir is by owner.
+	kubeadmDid, remarks []string
+	lostEmptyDir        map[string]bool
 }
 
 func newDrill(r *rehearsal, built *twin.Twin) *drill {
-	d := &drill{rehearsal: r, twin: built, baseline: map[*blueprint.Workload]int{}, moved: map[*blueprint.Workload]*shortfall{}, scratched: map[string]bool{}}
+	d := &drill{rehearsal: r, twin: built, baseline: map[*blueprint.Workload]int{}, moved: map[*blueprint.Workload]*shortfall{}, lostEmptyDir: map[string]bool{}}
 	d.takeBaseline()
 	return d
 }
@@ -119,9 +118,9 @@ func (d *drill) staysWithItsNode(pod *corev1.Pod) bool {
 }
 
 func (d *drill) notes() []string {
-	notes := slices.Concat(d.remarked, d.remarks)
-	if len(d.scratched) > 0 {
-		notes = append(notes, fmt.Sprintf("workloads that lose what is in an emptyDir (%d): %s", len(d.scratched), blueprint.Some(slices.Sorted(maps.Keys(d.scratched)))))
+	notes := slices.Concat(d.kubeadmDid, d.remarks)
+	if len(d.lostEmptyDir) > 0 {
+		notes = append(notes, fmt.Sprintf("workloads that lose what is in an emptyDir (%d): %s", len(d.lostEmptyDir), blueprint.Some(slices.Sorted(maps.Keys(d.lostEmptyDir)))))
 	}
 	return notes
 }

@@ -66,8 +66,8 @@ func (d *drill) applyKubeadmChanges(ctx context.Context) error {
 			if err := d.twin.Edit(ctx, node.Name, change.apply); err != nil {
 				return err
 			}
-			if !slices.Contains(d.remarked, change.what) {
-				d.remarked = append(d.remarked, change.what)
+			if !slices.Contains(d.kubeadmDid, change.what) {
+				d.kubeadmDid = append(d.kubeadmDid, change.what)
 			}
 		}
 	}

@@ -87,7 +87,7 @@ func (d *drill) reviewRemoval(pod *corev1.Pod) {
 		d.report(workload, finding.DataLoss, fmt.Sprintf("its only storage is an emptyDir, which goes with %s on %s", pod.Name, node),
 			"give it a volumeClaimTemplate, or waive this if it can rebuild its data", node)
 	case workload.Kind != blueprint.Daemon && slices.ContainsFunc(group.OwnVolumes, isEmptyDir):
-		d.scratched[workload.Owner] = true
+		d.lostEmptyDir[workload.Owner] = true
 	}
 	if workload.Placer != "" && workload.Serves() {
 		d.report(workload, finding.Unmodelled, fmt.Sprintf("%s has a say in where its pods go, and the twin has only the default scheduler", workload.Placer),

@@ -72,14 +72,23 @@ func (d *drill) reportShortfalls(after string) {
 	clear(d.moved)
 }
 
-// firstUnready prefers a pod that waits for a node, then one that cannot start, to one that was failing anyway.
+// firstUnready prefers a pod that waits for a node, then one that cannot start, then one on a lost node, to one that was failing anyway.
 func (d *drill) firstUnready(workload *blueprint.Workload) *corev1.Pod {
 	pods := slices.DeleteFunc(d.twin.PodsOf(workload), func(pod *corev1.Pod) bool { return d.twin.WhyUnready(pod) == "" })
 	if len(pods) == 0 {
 		return nil
 	}
 	rank := func(pod *corev1.Pod) int {
-		return slices.Index([]bool{pod.Spec.NodeName == "", pod.Status.StartTime == nil, !d.twin.Alive(pod.Spec.NodeName), true}, true)
+		switch {
+		case pod.Spec.NodeName == "":
+			return 0
+		case pod.Status.StartTime == nil:
+			return 1
+		case !d.twin.Alive(pod.Spec.NodeName):
+			return 2
+		default:
+			return 3
+		}
 	}
 	return slices.MinFunc(pods, func(a, b *corev1.Pod) int { return rank(a) - rank(b) })
 }

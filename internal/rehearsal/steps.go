@@ -24,12 +24,7 @@ type step struct {
 }
 
 func (o Options) steps(all []*corev1.Node) ([]step, error) {
-	nodes := slices.SortedFunc(slices.Values(all), func(a, b *corev1.Node) int {
-		if first := blueprint.IsControlPlane(a); first != blueprint.IsControlPlane(b) {
-			return map[bool]int{true: -1, false: 1}[first]
-		}
-		return strings.Compare(a.Name, b.Name)
-	})
+	nodes := slices.SortedFunc(slices.Values(all), controlPlaneFirst)
 	switch {
 	case o.Drill == ZoneLoss:
 		return zoneSteps(nodes, o.Lose)
@@ -58,9 +53,20 @@ func (o Options) steps(all []*corev1.Node) ([]step, error) {
 	}
 }
 
+func controlPlaneFirst(a, b *corev1.Node) int {
+	switch {
+	case blueprint.IsControlPlane(a) == blueprint.IsControlPlane(b):
+		return strings.Compare(a.Name, b.Name)
+	case blueprint.IsControlPlane(a):
+		return -1
+	default:
+		return 1
+	}
+}
+
 func namedSteps(nodes []*corev1.Node, names []string) (steps []step, _ error) {
 	for _, name := range names {
-		switch node := find(nodes, name); {
+		switch node := nodeNamed(nodes, name); {
 		case node == nil:
 			return nil, fmt.Errorf("--node: the snapshot has no node %q", name)
 		case !objects.NodeReady(node):
@@ -71,7 +77,7 @@ func namedSteps(nodes []*corev1.Node, names []string) (steps []step, _ error) {
 	return steps, nil
 }
 
-func find(nodes []*corev1.Node, name string) *corev1.Node {
+func nodeNamed(nodes []*corev1.Node, name string) *corev1.Node {
 	if i := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name == name }); i >= 0 {
 		return nodes[i]
 	}
@@ -112,7 +118,7 @@ func reorder(steps []step, nodes []*corev1.Node, path string) ([]step, error) {
 		line, _, _ = strings.Cut(line, "#")
 		switch name := strings.TrimPrefix(strings.TrimSpace(line), "node/"); {
 		case name == "":
-		case find(nodes, name) == nil:
+		case nodeNamed(nodes, name) == nil:
 			return nil, fmt.Errorf("--order: %s: line %d: the snapshot has no node %q: write one node's name on each line", path, i+1, name)
 		case place[name] != 0:
 			return nil, fmt.Errorf("--order: %s: line %d: %s is named twice: keep one", path, i+1, name)

@@ -17,15 +17,19 @@ import (
 	"github.com/google/uuid"
 )
 
-// The two zones, which Zun and Cinder share, and the path prefixes that DevStack gives the services.
+// zones are both Zun's and Cinder's.
 var zones = []string{"nova", "nova-2"}
 
+// The path prefixes that DevStack gives the services.
 const (
-	region       = "RegionOne"
 	identityPath = "/identity"
 	zunPath      = "/container"
 	cinderPath   = "/volume"
-	maxBody      = 1 << 20
+)
+
+const (
+	region  = "RegionOne"
+	maxBody = 1 << 20
 )
 
 // Options configure a stand-in. Their zero values are the real services' defaults.

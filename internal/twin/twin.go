@@ -36,7 +36,7 @@ type Twin struct {
 	retriedAt int
 
 	doubts map[*blueprint.Workload]string
-	// Refused says, by Kind/name, why the API server would not take a node.
+	// Refused says, by Node/name, why the API server would not take a node.
 	Refused map[string]string
 	// inert groups have no controller that can be waited for.
 	inert map[*blueprint.Group]bool
