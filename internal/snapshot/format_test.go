@@ -1,13 +1,18 @@
 package snapshot
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	. "github.com/onsi/gomega"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	made "github.com/shakedown/shakedown/internal/sample"
 )
 
 func TestTheFirstFormatStillReads(t *testing.T) {
@@ -31,6 +36,40 @@ func TestTheFirstFormatStillReads(t *testing.T) {
 	mended := mustRead(t, text+`{"apiVersion": "storage.k8s.io/v1", "kind": "CSIDriverList", "items": []}`)
 	g.Expect(mended.Denied).To(BeEmpty())
 	g.Expect(mended.Has("CSIDriver")).To(BeTrue())
+}
+
+// expectHashOfItsFile holds SHA256 to what sha256sum says of the stored file, before and after that is read back.
+func expectHashOfItsFile(t *testing.T, s *Snapshot) {
+	t.Helper()
+	g, path := NewWithT(t), filepath.Join(t.TempDir(), "snapshot.json")
+	destination, err := Reserve(path)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer destination.Close()
+	g.Expect(destination.Store(s)).To(Succeed())
+	stored, err := os.ReadFile(path)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	file, want := string(stored), fmt.Sprintf("%x", sha256.Sum256(stored))
+	g.Expect(s.SHA256()).To(Equal(want))
+	for form, text := range map[string]string{
+		"JSON": file, "gzip": gzipped(file), "CRLF": strings.ReplaceAll(file, "\n", "\r\n"), "a BOM": "\ufeff" + file,
+	} {
+		g.Expect(mustRead(t, text).SHA256()).To(Equal(want), form)
+	}
+}
+
+func TestTheHashIsThatOfTheStoredFile(t *testing.T) {
+	t.Run("of the first format", func(t *testing.T) {
+		text := sample(t, "snapshot-v1.json")
+		NewWithT(t).Expect(mustRead(t, text).SHA256()).To(Equal(fmt.Sprintf("%x", sha256.Sum256([]byte(text)))))
+	})
+	t.Run("with every field that is kept", func(t *testing.T) { expectHashOfItsFile(t, mustRead(t, sample(t, "kept.yaml"))) })
+	t.Run("with a control plane and an autoscaler", func(t *testing.T) { expectHashOfItsFile(t, mustRead(t, string(made.Production().JSON()))) })
+	t.Run("with no-break spaces of the cluster's own", func(t *testing.T) {
+		s := mustRead(t, sample(t, "kept.yaml"))
+		s.Flags, s.Pods[0].Status.Reason = map[string]map[string]string{scheduler: {"feature-gates": "A=true,\u00a0B=true"}}, "no\u00a0room"
+		expectHashOfItsFile(t, s)
+	})
 }
 
 func TestADestinationGetsAWholeSnapshotOrStaysAsItWas(t *testing.T) {

@@ -116,6 +116,7 @@ func TestTakeFromARealAPIServer(t *testing.T) {
 		g.Expect(requests).To(HaveEach(HavePrefix("GET ")))
 		g.Expect(requests[:5]).To(Equal([]string{"GET version", "GET pods", "GET pods", "GET replicasets", "GET poddisruptionbudgets"}))
 		g.Expect(mustRead(t, written(t, s))).To(Equal(s))
+		expectHashOfItsFile(t, s)
 	})
 	t.Run("a kind that the role lacks is denied", func(t *testing.T) {
 		g := NewWithT(t)
