@@ -9,12 +9,6 @@ import (
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
-// The labels and taints by which kubeadm marks the control plane, before and since 1.24.
-const (
-	MasterRole       = objects.RolePrefix + "master"
-	ControlPlaneRole = objects.RolePrefix + "control-plane"
-)
-
 // CordonTaint is what the node controller adds to a cordoned node.
 var CordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
@@ -48,8 +42,8 @@ func SetTaint(node *corev1.Node, taint corev1.Taint, present bool) {
 
 // IsControlPlane goes by either of kubeadm's labels.
 func IsControlPlane(node *corev1.Node) bool {
-	_, old := node.Labels[MasterRole]
-	_, current := node.Labels[ControlPlaneRole]
+	_, old := node.Labels[objects.MasterRole]
+	_, current := node.Labels[objects.ControlPlaneRole]
 	return old || current
 }
 

@@ -1,7 +1,6 @@
 package blueprint_test
 
 import (
-	"flag"
 	"fmt"
 	"math"
 	"testing"
@@ -14,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
+	"github.com/shakedown/shakedown/internal/seeded"
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
@@ -118,8 +118,7 @@ func TestAStuckRolloutKeepsItsSurgePod(t *testing.T) {
 }
 
 func TestARolloutIsFrozenAtTheReplicasAskedFor(t *testing.T) {
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
 		wanted := rapid.Int32Range(1, 8).Draw(t, "wanted")
 		cluster, ready := newWeb(wanted), int32(0)

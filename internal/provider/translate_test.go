@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"flag"
 	"strings"
 	"testing"
 
@@ -12,12 +11,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/internal/estate"
+	"github.com/shakedown/shakedown/internal/seeded"
 	"github.com/shakedown/shakedown/internal/standin"
 	"github.com/shakedown/shakedown/internal/zun"
 )
 
 func TestZunAcceptsEveryTranslatedPod(t *testing.T) {
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
 	server, err := standin.Start(t.Context(), standin.Options{})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	defer func() { _ = server.Close() }()
@@ -37,7 +36,7 @@ func TestZunAcceptsEveryTranslatedPod(t *testing.T) {
 			VolumeMounts: []corev1.VolumeMount{{Name: "token", MountPath: "/token"}},
 		}
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		pod := &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Namespace: label.Draw(t, "namespace"), Name: strings.Join(rapid.SliceOfN(label, 1, 4).Draw(t, "pod"), ".")},
 			Spec:       corev1.PodSpec{Containers: rapid.SliceOfN(container, 1, 3).Draw(t, "containers")},

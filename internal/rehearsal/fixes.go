@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/twin"
 )
@@ -51,8 +50,8 @@ func (d *drill) usableBy(pod *corev1.Pod) []*corev1.Node {
 func (d *drill) fixForSelector(spec *corev1.PodSpec) string {
 	selected := slices.ContainsFunc(d.twin.Nodes(), func(node *corev1.Node) bool { return twin.Selects(spec, node) })
 	switch {
-	case len(d.kubeadmDid) > 0 && (!selected || slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == blueprint.MasterRole })):
-		return "select and tolerate " + blueprint.ControlPlaneRole + " before the upgrade, since " + strings.Join(d.kubeadmDid, ", and ")
+	case len(d.kubeadmDid) > 0 && (!selected || slices.ContainsFunc(spec.Tolerations, func(t corev1.Toleration) bool { return t.Key == objects.MasterRole })):
+		return "select and tolerate " + objects.ControlPlaneRole + " before the upgrade, since " + strings.Join(d.kubeadmDid, ", and ")
 	case !selected:
 		return "no node matches its nodeSelector or affinity any more: select a label that a pool of nodes has"
 	default:

@@ -8,11 +8,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/shakedown/shakedown/internal/blueprint"
+	"github.com/shakedown/shakedown/internal/objects"
 )
 
 var (
-	masterTaint       = corev1.Taint{Key: blueprint.MasterRole, Effect: corev1.TaintEffectNoSchedule}
-	controlPlaneTaint = corev1.Taint{Key: blueprint.ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule}
+	masterTaint       = corev1.Taint{Key: objects.MasterRole, Effect: corev1.TaintEffectNoSchedule}
+	controlPlaneTaint = corev1.Taint{Key: objects.ControlPlaneRole, Effect: corev1.TaintEffectNoSchedule}
 )
 
 // kubeadmChanges are what "kubeadm upgrade apply" does to every node, before any is drained.
@@ -21,23 +22,23 @@ var kubeadmChanges = []struct {
 	what  string
 	apply func(*corev1.Node)
 }{
-	{20, "kubeadm 1.20 adds the label " + blueprint.ControlPlaneRole, func(node *corev1.Node) {
-		if marked(node, blueprint.MasterRole) {
-			node.Labels[blueprint.ControlPlaneRole] = ""
+	{20, "kubeadm 1.20 adds the label " + objects.ControlPlaneRole, func(node *corev1.Node) {
+		if marked(node, objects.MasterRole) {
+			node.Labels[objects.ControlPlaneRole] = ""
 		}
 	}},
-	{24, "kubeadm 1.24 removes the label " + blueprint.MasterRole, func(node *corev1.Node) {
-		if marked(node, blueprint.MasterRole) {
-			delete(node.Labels, blueprint.MasterRole)
+	{24, "kubeadm 1.24 removes the label " + objects.MasterRole, func(node *corev1.Node) {
+		if marked(node, objects.MasterRole) {
+			delete(node.Labels, objects.MasterRole)
 		}
 	}},
-	{24, "kubeadm 1.24 adds the taint " + blueprint.ControlPlaneRole, func(node *corev1.Node) {
-		if marked(node, blueprint.ControlPlaneRole) && tainted(node, masterTaint) && !tainted(node, controlPlaneTaint) {
+	{24, "kubeadm 1.24 adds the taint " + objects.ControlPlaneRole, func(node *corev1.Node) {
+		if marked(node, objects.ControlPlaneRole) && tainted(node, masterTaint) && !tainted(node, controlPlaneTaint) {
 			blueprint.SetTaint(node, controlPlaneTaint, true)
 		}
 	}},
-	{25, "kubeadm 1.25 removes the taint " + blueprint.MasterRole, func(node *corev1.Node) {
-		if marked(node, blueprint.ControlPlaneRole) && tainted(node, masterTaint) {
+	{25, "kubeadm 1.25 removes the taint " + objects.MasterRole, func(node *corev1.Node) {
+		if marked(node, objects.ControlPlaneRole) && tainted(node, masterTaint) {
 			blueprint.SetTaint(node, masterTaint, false)
 		}
 	}},

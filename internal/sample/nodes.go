@@ -13,11 +13,10 @@ import (
 )
 
 const (
-	poolLabel        = "pool"
-	controlPlaneRole = objects.RolePrefix + "control-plane"
-	dedicatedTaint   = "example.com/dedicated"
-	podsPerNode      = 110
-	zones            = 3
+	poolLabel      = "pool"
+	dedicatedTaint = "example.com/dedicated"
+	podsPerNode    = 110
+	zones          = 3
 )
 
 // A Pool is a group of like nodes, named POOL-1, POOL-2… and dealt out to the zones az1, az2 and az3.
@@ -70,8 +69,8 @@ func (p Pool) setApart(n *node, number int) {
 		n.Spec.Taints = append(n.Spec.Taints, corev1.Taint{Key: key, Effect: effect})
 	}
 	if p.ControlPlane {
-		n.Labels[controlPlaneRole] = ""
-		taint(controlPlaneRole, corev1.TaintEffectNoSchedule)
+		n.Labels[objects.ControlPlaneRole] = ""
+		taint(objects.ControlPlaneRole, corev1.TaintEffectNoSchedule)
 	}
 	if p.Virtual {
 		n.Labels[objects.VirtualLabel] = objects.VirtualValue

@@ -130,7 +130,7 @@ func (t *Team) template(w Workload) corev1.PodTemplateSpec {
 		}}
 	}
 	if w.TolerateTaints {
-		for _, key := range []string{controlPlaneRole, objects.VirtualTaint.Key, dedicatedTaint} {
+		for _, key := range []string{objects.ControlPlaneRole, objects.VirtualTaint.Key, dedicatedTaint} {
 			spec.Tolerations = append(spec.Tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule})
 		}
 	}
