@@ -31,6 +31,6 @@ func (t *Team) AddPostgres(name string, instances int, storage Storage) {
 func (c *Cluster) AddClusterAutoscaler(pool string) {
 	c.Team(metav1.NamespaceSystem, pool).Add(Workload{
 		Name: "cluster-autoscaler", Image: "registry.k8s.io/autoscaling/cluster-autoscaler:v1.34.0",
-		Replicas: 2, Budget: OneAtATime, PriorityClass: ClusterCritical,
+		Replicas: 2, Budget: OneAtATime, PriorityClass: clusterCritical,
 	})
 }

@@ -16,11 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
-	"sigs.k8s.io/yaml"
 )
 
-// Version is the release of every kubelet.
-const Version = "v1.34.3"
+const kubeletVersion = "v1.34.3"
 
 // A fixed clock makes the same cluster print the same bytes.
 var (
@@ -32,11 +30,11 @@ var (
 
 // The priority classes that every cluster has.
 const (
-	ClusterCritical = "system-cluster-critical"
+	clusterCritical = "system-cluster-critical"
 	NodeCritical    = "system-node-critical"
 )
 
-var priorities = map[string]int32{ClusterCritical: 2_000_000_000, NodeCritical: 2_000_001_000}
+var priorities = map[string]int32{clusterCritical: 2_000_000_000, NodeCritical: 2_000_001_000}
 
 type object interface {
 	runtime.Object
@@ -56,7 +54,7 @@ func New() *Cluster {
 	c := &Cluster{namespaces: map[string]bool{}}
 	c.Team(metav1.NamespaceDefault, "")
 	c.Team(metav1.NamespaceSystem, "")
-	for _, name := range []string{ClusterCritical, NodeCritical} {
+	for _, name := range []string{clusterCritical, NodeCritical} {
 		c.add(&schedulingv1.PriorityClass{ObjectMeta: c.meta("", name, nil), Value: priorities[name]})
 	}
 	return c
@@ -84,7 +82,7 @@ func (c *Cluster) Team(namespace, pool string) *Team {
 
 // Isolate adds a pool, and returns a team of the same name that has it to itself.
 func (c *Cluster) Isolate(name string, pool Pool) *Team {
-	c.AddPool(name, pool)
+	c.addPool(name, pool)
 	return c.Team(name, name)
 }
 
@@ -105,9 +103,6 @@ func (c *Cluster) JSON() []byte {
 		Metadata   metav1.ListMeta `json:"metadata"`
 	}{APIVersion: "v1", Items: items, Kind: "List"}, "", "    "))
 }
-
-// YAML is the output of "kubectl get KINDS -A -o yaml".
-func (c *Cluster) YAML() []byte { return must(yaml.JSONToYAML(c.JSON())) }
 
 func (c *Cluster) add(item object) {
 	kinds, _, err := scheme.Scheme.ObjectKinds(item)

@@ -53,7 +53,7 @@ func (t *Team) addDaemonSet(w Workload, nodes []*node) {
 		},
 	}
 	set.Spec.Template.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
-	set.Spec.Template.Spec.Affinity = RequireNodes(objects.VirtualLabel, corev1.NodeSelectorOpNotIn, objects.VirtualValue)
+	set.Spec.Template.Spec.Affinity = requireNodes(objects.VirtualLabel, corev1.NodeSelectorOpNotIn, objects.VirtualValue)
 	t.cluster.add(set)
 	before := len(t.pods)
 	for i, on := range nodes {
@@ -70,8 +70,8 @@ func (t *Team) addDaemonSet(w Workload, nodes []*node) {
 	}
 }
 
-// RequireNodes returns a required node affinity with one expression.
-func RequireNodes(key string, operator corev1.NodeSelectorOperator, values ...string) *corev1.Affinity {
+// requireNodes returns a required node affinity with one expression.
+func requireNodes(key string, operator corev1.NodeSelectorOperator, values ...string) *corev1.Affinity {
 	return &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: nodesWith(key, operator, values...)}}
 }
 

@@ -14,7 +14,7 @@ const Workers = "worker"
 func Uniform(nodes int) *Cluster {
 	const replicas, deploymentsInATeam = 10, 20
 	c := New()
-	c.AddPool(Workers, Pool{Size: nodes, MilliCPU: 8000})
+	c.addPool(Workers, Pool{Size: nodes, MilliCPU: 8000})
 	for _, name := range []string{"cni", "kube-proxy"} {
 		c.Team(metav1.NamespaceSystem, "").Add(Workload{Kind: DaemonSet, Name: name, PriorityClass: NodeCritical})
 	}
@@ -27,11 +27,11 @@ func Uniform(nodes int) *Cluster {
 // Production returns a healthy cluster of 60 nodes, as untidy as a real one. Nothing in it blocks an upgrade.
 func Production() *Cluster {
 	c := New()
-	c.AddPool("control", Pool{Size: 3, ControlPlane: true})
-	c.AddPool("edge", Pool{Size: 3})
-	c.AddPool(Workers, Pool{Size: 52, MilliCPU: 8000, Cordoned: 17})
+	c.addPool("control", Pool{Size: 3, ControlPlane: true})
+	c.addPool("edge", Pool{Size: 3})
+	c.addPool(Workers, Pool{Size: 52, MilliCPU: 8000, Cordoned: 17})
 	c.addDiskDriver()
-	c.AddPool("virtual", Pool{Size: 2, MilliCPU: 100_000, Virtual: true})
+	c.addPool("virtual", Pool{Size: 2, MilliCPU: 100_000, Virtual: true})
 	c.addSystem()
 	c.addPlatform()
 	c.addData()
@@ -47,16 +47,16 @@ func (c *Cluster) addSystem() {
 		{"kube-controller-manager", "--leader-elect=true", "--node-monitor-grace-period=40s"},
 		{"kube-scheduler", "--leader-elect=true"},
 	} {
-		control.Add(Workload{Kind: StaticPods, Name: command[0], Image: "registry.k8s.io/" + command[0] + ":" + Version, Command: command, PriorityClass: NodeCritical})
+		control.Add(Workload{Kind: StaticPods, Name: command[0], Image: "registry.k8s.io/" + command[0] + ":" + kubeletVersion, Command: command, PriorityClass: NodeCritical})
 	}
-	control.Add(Workload{Name: "csi-controller", Replicas: 2, Apart: true, TolerateTaints: true, PriorityClass: ClusterCritical})
+	control.Add(Workload{Name: "csi-controller", Replicas: 2, Apart: true, TolerateTaints: true, PriorityClass: clusterCritical})
 
 	system := c.Team(metav1.NamespaceSystem, "")
 	for _, name := range []string{"cni", "kube-proxy", "csi-node"} {
 		system.Add(Workload{Kind: DaemonSet, Name: name, PriorityClass: NodeCritical, Edit: func(pod *corev1.PodSpec) { pod.HostNetwork = true }})
 	}
-	system.Add(Workload{Name: "coredns", Replicas: 2, Apart: true, Service: true, PriorityClass: ClusterCritical})
-	system.Add(Workload{Name: "metrics-server", Service: true, Storage: EmptyDir, PriorityClass: ClusterCritical})
+	system.Add(Workload{Name: "coredns", Replicas: 2, Apart: true, Service: true, PriorityClass: clusterCritical})
+	system.Add(Workload{Name: "metrics-server", Service: true, Storage: EmptyDir, PriorityClass: clusterCritical})
 	c.AddClusterAutoscaler(Workers)
 }
 

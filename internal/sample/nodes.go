@@ -36,8 +36,8 @@ type node struct {
 	freeMilliCPU, pods int64
 }
 
-// AddPool adds nodes. A DaemonSet covers only those that were added before it.
-func (c *Cluster) AddPool(name string, pool Pool) {
+// addPool adds nodes. A DaemonSet covers only those that were added before it.
+func (c *Cluster) addPool(name string, pool Pool) {
 	milliCPU := cmp.Or(pool.MilliCPU, 4000)
 	for number := 1; number <= pool.Size; number++ {
 		n := &node{Node: &corev1.Node{}, zone: (number - 1) % zones, freeMilliCPU: milliCPU}
@@ -52,7 +52,7 @@ func (c *Cluster) AddPool(name string, pool Pool) {
 		n.Status = corev1.NodeStatus{
 			Capacity: room, Allocatable: room,
 			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalDNS, Address: n.Name + ".nodes.example"}},
-			NodeInfo:  corev1.NodeSystemInfo{KubeletVersion: Version, OperatingSystem: "linux", Architecture: "amd64"},
+			NodeInfo:  corev1.NodeSystemInfo{KubeletVersion: kubeletVersion, OperatingSystem: "linux", Architecture: "amd64"},
 			Conditions: []corev1.NodeCondition{{
 				Type: corev1.NodeReady, Status: corev1.ConditionTrue, Reason: "KubeletReady",
 				LastHeartbeatTime: Now, LastTransitionTime: longAgo,
