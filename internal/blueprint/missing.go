@@ -2,6 +2,7 @@ package blueprint
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -29,6 +30,13 @@ func (d *draft) checkKinds() {
 	}
 	if !d.source.Has(budgetKind) && d.Missing[budgetKind] == "" {
 		d.Assumptions = append(d.Assumptions, "the snapshot holds no PodDisruptionBudget, so the cluster is assumed to have none")
+	}
+	if slices.Contains(d.source.Denied, "Service") {
+		d.Assumptions = append(d.Assumptions, "the cluster refused to list Services, so no DaemonSet is taken to be behind one")
+	}
+	if skipped := d.source.Ignored; len(skipped) > 0 {
+		// More than Some would name, since the reader is to look among them for one that matters.
+		d.Assumptions = append(d.Assumptions, fmt.Sprintf("kinds in the input that are skipped, and taken to change nothing (%d): %s", len(skipped), upTo(20, skipped)))
 	}
 	for _, group := range d.Groups {
 		if template := group.Template(); template != nil {

@@ -29,6 +29,7 @@ func TestAnOperatorsPodIsNoTaskForLackOfThePermissionToListServices(t *testing.T
 	g, cluster := NewWithT(t), newWeb(1).revision(longReady)
 	cluster.Denied = []string{"Service"}
 	g.Expect(cluster.draw(g).Missing).To(BeEmpty(), "nothing here depends on a Service")
+	g.Expect(cluster.draw(g).Assumptions).To(ContainElement(ContainSubstring("refused to list Services")))
 
 	head := longReady.DeepCopy()
 	head.Namespace, head.Name, head.Spec.RestartPolicy = "shop", "head", corev1.RestartPolicyNever

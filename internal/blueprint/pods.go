@@ -127,6 +127,9 @@ func (d *draft) findTasks() {
 			return cmp.Or(group.Pods[0].Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 		}) {
 			workload.Kind = Batch
+			if slices.Contains(d.source.Denied, "Service") {
+				d.Missing["Service"] = cmp.Or(d.Missing["Service"], "the cluster refused to list them, and "+workload.Owner+" counts as a Job only if none selects it")
+			}
 		}
 	}
 }

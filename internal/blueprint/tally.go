@@ -31,8 +31,9 @@ func (t tally) lines() []string {
 }
 
 // Some names the first few, and counts the rest.
-func Some(names []string) string {
-	const few = 3
+func Some(names []string) string { return upTo(3, names) }
+
+func upTo(few int, names []string) string {
 	if len(names) <= few {
 		return strings.Join(names, ", ")
 	}
