@@ -43,7 +43,7 @@ func (s *Snapshot) Write(w io.Writer) error {
 	}
 	// It keeps its first error for Flush.
 	out := bufio.NewWriter(w)
-	_, _ = fmt.Fprintf(out, `%s,"items":[`, bytes.TrimSuffix(head, []byte("}")))
+	_, _ = fmt.Fprintf(out, `%s,"items":[`, escape(bytes.TrimSuffix(head, []byte("}"))))
 	separator := ""
 	for _, k := range kinds {
 		for _, o := range k.objects(s) {
@@ -53,13 +53,16 @@ func (s *Snapshot) Write(w io.Writer) error {
 			if err != nil {
 				return fmt.Errorf("%s %s: %w", k.name, o.GetName(), err)
 			}
-			_, _ = fmt.Fprintf(out, "%s\n%s", separator, line)
+			_, _ = fmt.Fprintf(out, "%s\n%s", separator, escape(line))
 			separator = ","
 		}
 	}
 	_, _ = out.WriteString("\n]}\n")
 	return out.Flush()
 }
+
+// escape hides the no-break spaces in JSON from our reader, which takes bare ones for pasted indentation.
+func escape(text []byte) []byte { return bytes.ReplaceAll(text, noBreakSpace, []byte(`\u00a0`)) }
 
 // SHA256 is the hash of what Write stores, so the form in which a snapshot was read does not count.
 func (s *Snapshot) SHA256() (string, error) {
