@@ -15,12 +15,18 @@ import (
 // reviewControlPlane says when a loss takes the control plane with it. The twin's lives on, so it cannot show that.
 func (l *loss) reviewControlPlane() {
 	lost := func(node string) bool { return slices.Contains(l.nodes, node) }
+	// etcd may have nodes of its own, which carry no role.
+	hosts := map[string]bool{}
 	count := func(program string) (all, left int) {
 		for _, workload := range l.plan.Workloads {
 			if workload.Kind != blueprint.Static || !strings.HasPrefix(workload.Name, "Pod/kube-system/"+program+"-") {
 				continue
 			}
-			if all++; slices.ContainsFunc(l.twin.PodsOf(workload), func(pod *corev1.Pod) bool { return objects.PodReady(pod) && !lost(pod.Spec.NodeName) }) {
+			pods := l.twin.PodsOf(workload)
+			for _, pod := range pods {
+				hosts[pod.Spec.NodeName] = true
+			}
+			if all++; slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return objects.PodReady(pod) && !lost(pod.Spec.NodeName) }) {
 				left++
 			}
 		}
@@ -29,7 +35,7 @@ func (l *loss) reviewControlPlane() {
 	members, membersLeft := count("etcd")
 	servers, serversLeft := count("kube-apiserver")
 	masters := slices.DeleteFunc(l.twin.Nodes(), func(node *corev1.Node) bool { return !blueprint.IsControlPlane(node) })
-	first := slices.IndexFunc(l.nodes, func(node string) bool { return blueprint.IsControlPlane(l.twin.Node(node)) })
+	first := slices.IndexFunc(l.nodes, func(node string) bool { return hosts[node] || blueprint.IsControlPlane(l.twin.Node(node)) })
 	const consequence = "nothing is rescheduled until the control plane is back, which the other findings take for granted"
 	switch {
 	case first < 0:
@@ -37,9 +43,9 @@ func (l *loss) reviewControlPlane() {
 		l.found.add(entry{
 			code: finding.Outage, object: "ControlPlane/kube-system", nodes: []string{l.nodes[first]},
 			message: fmt.Sprintf("with %s lost, %d of %d etcd members and %d of %d API servers are left: %s", l.name, membersLeft, members, serversLeft, servers, consequence),
-			fix:     "run three control-plane nodes, in three zones",
+			fix:     "run etcd and the API server on three nodes, in three zones",
 		})
-	case !slices.ContainsFunc(masters, func(node *corev1.Node) bool { return !lost(node.Name) }):
+	case len(masters) > 0 && !slices.ContainsFunc(masters, func(node *corev1.Node) bool { return !lost(node.Name) }):
 		l.remarks = append(l.remarks, fmt.Sprintf("no control-plane node is left with %s lost: %s", l.name, consequence))
 	}
 }
