@@ -18,9 +18,10 @@ const (
 	Prefix = "shakedown.test/"
 	// RolePrefix starts the keys of the labels and taints that give a node its role.
 	RolePrefix = "node-role.kubernetes.io/"
-	// ControlPlaneRole marks a node of the control plane. kubeadm changed to it from MasterRole over 1.24 and 1.25.
+	// ControlPlaneRole marks a node of the control plane.
 	ControlPlaneRole = RolePrefix + "control-plane"
-	MasterRole       = RolePrefix + "master"
+	// MasterRole did so before it. kubeadm dropped the label in 1.24, and the taint in 1.25.
+	MasterRole = RolePrefix + "master"
 	// Image is what a spec's pods run.
 	Image = "registry.k8s.io/e2e-test-images/busybox:1.36.1-1"
 )
