@@ -38,10 +38,10 @@ func Load(path, name string) (Context, error) {
 	if err != nil {
 		return Context{}, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
+	if meansPod(loaded, path, name) {
+		return ofPod()
+	}
 	if loaded.Contexts[name] == nil {
-		if name == InCluster && path == "" {
-			return ofPod()
-		}
 		problem := fmt.Sprintf("there is no context %q", name)
 		if name == "" {
 			problem = "name the cluster with --context, since the current one is never assumed"

@@ -17,6 +17,10 @@ const InCluster = "in-cluster"
 // serviceAccountFolder is where the kubelet mounts a pod's credentials.
 var serviceAccountFolder = "/var/run/secrets/kubernetes.io/serviceaccount"
 
+func meansPod(loaded *clientcmdapi.Config, path, name string) bool {
+	return name == InCluster && path == "" && loaded.Contexts[name] == nil
+}
+
 // ofPod refers to the token by its file, which the kubelet replaces before the token expires.
 func ofPod() (Context, error) {
 	host, port := os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT")

@@ -75,6 +75,18 @@ func TestAPodsClusterStandsInForNoOther(t *testing.T) {
 	g.Expect(access.Command("kubectl")).To(Equal("kubectl --context in-cluster"))
 }
 
+func TestAReaderTakesItsPodsClusterOnlyIfNoOtherIsChosen(t *testing.T) {
+	g, kubeconfig := NewWithT(t), inPod(t)
+	asThePod := HaveField("BearerTokenFile", filepath.Join(serviceAccountFolder, "token"))
+	g.Expect(AsKubectl("", "")).To(asThePod)
+	g.Expect(AsKubectl("", "production")).Error().To(MatchError(ContainSubstring("production")))
+	g.Expect(AsKubectl(kubeconfig, "")).Error().To(MatchError(ContainSubstring("no cluster is chosen")))
+
+	write(t, kubeconfig, `{current-context: a, clusters: [{name: a, cluster: {server: "https://127.0.0.1:1"}}], contexts: [{name: a, context: {cluster: a}}]}`)
+	g.Expect(AsKubectl("", "")).To(HaveField("Host", "https://127.0.0.1:1"))
+	g.Expect(AsKubectl("", InCluster)).To(asThePod)
+}
+
 func TestAPodsAddressMayBeIPv6(t *testing.T) {
 	g := NewWithT(t)
 	inPod(t)

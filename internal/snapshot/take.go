@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
-	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // as kubectl has it
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/shakedown/shakedown/internal/kubeconfig"
 )
 
 const (
@@ -25,34 +25,14 @@ const (
 	maxExpiries    = 10
 )
 
-// Take copies a cluster, with get and list only. An empty kubeconfig or context means what it does to kubectl.
-func Take(ctx context.Context, kubeconfig, contextName string) (*Snapshot, error) {
-	config, err := loadConfig(kubeconfig, contextName)
+// Take copies a cluster, with get and list only. An empty path or context means what it does to kubectl.
+func Take(ctx context.Context, path, contextName string) (*Snapshot, error) {
+	config, err := kubeconfig.AsKubectl(path, contextName)
 	if err != nil {
 		return nil, err
 	}
 	config.Timeout = requestTimeout
 	return take(ctx, config)
-}
-
-func loadConfig(kubeconfig, contextName string) (*rest.Config, error) {
-	files := clientcmd.NewDefaultClientConfigLoadingRules()
-	files.ExplicitPath, files.MigrationRules = kubeconfig, nil
-	loaded, err := files.Load()
-	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{CurrentContext: contextName}, files).ClientConfig()
-	if !clientcmd.IsEmptyConfig(err) {
-		return config, err
-	}
-	// A pod's own cluster never stands in for one that was named.
-	if kubeconfig == "" && contextName == "" {
-		if config, err := rest.InClusterConfig(); err == nil {
-			return config, nil
-		}
-	}
-	return nil, errors.New("no cluster is chosen: give --kubeconfig and --context, or set a current context")
 }
 
 func take(ctx context.Context, config *rest.Config) (*Snapshot, error) {

@@ -1,0 +1,40 @@
+package kubeconfig
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// AsKubectl is for a client that only reads, and so may take the current context, or else its pod's cluster.
+func AsKubectl(path, name string) (*rest.Config, error) {
+	files := rules(path)
+	loaded, err := files.Load()
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	if meansPod(loaded, path, name) {
+		return podConfig()
+	}
+	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, name, &clientcmd.ConfigOverrides{CurrentContext: name}, files).ClientConfig()
+	if !clientcmd.IsEmptyConfig(err) {
+		return config, err
+	}
+	// A pod's own cluster never stands in for one that was named.
+	if path == "" && name == "" {
+		if config, err := podConfig(); err == nil {
+			return config, nil
+		}
+	}
+	return nil, errors.New("no cluster is chosen: give --kubeconfig and --context, or set a current context")
+}
+
+func podConfig() (*rest.Config, error) {
+	pod, err := ofPod()
+	if err != nil {
+		return nil, err
+	}
+	return pod.Config()
+}
