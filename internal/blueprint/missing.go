@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shakedown/shakedown/internal/prose"
 )
 
 const budgetKind = "PodDisruptionBudget"
@@ -35,8 +37,8 @@ func (d *draft) checkKinds() {
 		d.Assumptions = append(d.Assumptions, "the cluster refused to list Services, so no DaemonSet is taken to be behind one")
 	}
 	if skipped := d.source.Ignored; len(skipped) > 0 {
-		// More than Some would name, since the reader is to look among them for one that matters.
-		d.Assumptions = append(d.Assumptions, fmt.Sprintf("kinds in the input that are skipped, and taken to change nothing (%d): %s", len(skipped), upTo(20, skipped)))
+		// Many are named, since the reader is to look among them for one that matters.
+		d.Assumptions = append(d.Assumptions, fmt.Sprintf("kinds in the input that are skipped, and taken to change nothing (%d): %s", len(skipped), prose.First(20, skipped)))
 	}
 	for _, group := range d.Groups {
 		if template := group.Template(); template != nil {

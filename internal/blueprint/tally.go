@@ -3,7 +3,8 @@ package blueprint
 import (
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/shakedown/shakedown/internal/prose"
 )
 
 // A tally collects adjustments by their sort, in the order of the first of each.
@@ -25,17 +26,7 @@ func (t *tally) add(what, name string) {
 func (t tally) lines() []string {
 	var lines []string
 	for _, a := range t {
-		lines = append(lines, fmt.Sprintf("%s (%d): %s", a.what, len(a.names), Some(a.names)))
+		lines = append(lines, fmt.Sprintf("%s (%d): %s", a.what, len(a.names), prose.First(3, a.names)))
 	}
 	return lines
-}
-
-// Some names the first few, and counts the rest.
-func Some(names []string) string { return upTo(3, names) }
-
-func upTo(few int, names []string) string {
-	if len(names) <= few {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
 }

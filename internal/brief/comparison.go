@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/shakedown/shakedown/internal/compare"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -12,9 +13,9 @@ import (
 func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
 	regressions, doubts := c.Count(compare.Regression), c.Count(compare.Doubt)
 	b := Brief{Title: "Comparison", Verdict: c.Verdict, Word: Word(c.Verdict), Subject: "from " + beforePath + " to " + afterPath}
-	b.Tally = fmt.Sprintf("%s, %s, %d still there, %d fixed", Counted(regressions, "regression"), Counted(doubts, "doubt"), c.Count(compare.Standing), c.Count(compare.Fixed))
+	b.Tally = fmt.Sprintf("%s, %s, %d still there, %d fixed", prose.Counted(regressions, "regression"), prose.Counted(doubts, "doubt"), c.Count(compare.Standing), c.Count(compare.Fixed))
 	if c.After.Rehearsal == nil {
-		b.Tally += fmt.Sprintf("; %s and %s compared", Counted(c.Specs, "spec"), Counted(len(c.Timings), "timing"))
+		b.Tally += fmt.Sprintf("; %s and %s compared", prose.Counted(c.Specs, "spec"), prose.Counted(len(c.Timings), "timing"))
 	}
 	// A pass here says only that nothing got worse.
 	passed, afterPassed := c.Verdict == reports.Pass, c.After.Verdict == reports.Pass

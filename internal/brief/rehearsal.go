@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -39,7 +40,7 @@ func (b *Brief) describeRehearsal(report reports.Report) {
 	if r.Strategy != "" {
 		b.state("Strategy", fmt.Sprintf("%s, %d at a time", r.Strategy, r.Parallel))
 	}
-	b.state("Played to its end", Counted(r.Repeats, "time"))
+	b.state("Played to its end", prose.Counted(r.Repeats, "time"))
 	b.state("Changes made", "none: a rehearsal never writes to the cluster")
 
 	b.warn("Waivers", waivers(report.Findings))
@@ -92,15 +93,15 @@ func played(r reports.Rehearsal) string {
 			versions += " (" + r.To + ")"
 		}
 	}
-	return fmt.Sprintf("%s, %s, on a twin of %s and %s", r.Drill, versions, Counted(r.Nodes, "node"), Counted(r.Pods, "pod"))
+	return fmt.Sprintf("%s, %s, on a twin of %s and %s", r.Drill, versions, prose.Counted(r.Nodes, "node"), prose.Counted(r.Pods, "pod"))
 }
 
 func (s severities) tally(failOn string) string {
-	text := Counted(s.blockers, "blocker") + ", " + Counted(s.risks, "risk")
+	text := prose.Counted(s.blockers, "blocker") + ", " + prose.Counted(s.risks, "risk")
 	if failOn == finding.Risk {
 		text += " (--fail-on risk)"
 	}
-	text += ", " + Counted(s.unknowns, "unknown")
+	text += ", " + prose.Counted(s.unknowns, "unknown")
 	if s.waived > 0 {
 		text += fmt.Sprintf(", %d waived", s.waived)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -74,7 +75,7 @@ func unfinished(report reports.Report) bool {
 func cleanup(report reports.Report) string {
 	switch {
 	case len(report.Leftovers) > 0:
-		return "failed, with " + Counted(len(report.Leftovers), "leftover")
+		return "failed, with " + prose.Counted(len(report.Leftovers), "leftover")
 	case report.Visit != nil && report.Visit.CleanedUp:
 		return "every change was undone, and nothing of the run is left in the cluster"
 	case report.Visit != nil, unfinished(report), report.Joined != nil && slices.Contains(report.Joined.Seeds, nil):

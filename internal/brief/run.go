@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -57,12 +58,12 @@ func (b *Brief) adviseOnRun(report reports.Report) {
 		return ""
 	}
 	failed, open, skipped := report.Count(reports.Fail), report.Count(reports.Inconclusive), report.Count(reports.Skipped)
-	b.advise(failed > 0, "The cluster broke a rule in "+Counted(failed, "spec")+". Read why below, mend the cause, and run each again.", again(reports.Fail))
+	b.advise(failed > 0, "The cluster broke a rule in "+prose.Counted(failed, "spec")+". Read why below, mend the cause, and run each again.", again(reports.Fail))
 	for _, slo := range report.SLOs {
 		b.advise(slo.Verdict == reports.Fail, fmt.Sprintf("The SLO %s is over its limit: %s.", slo.Name, slo.Reason), "")
 		b.advise(slo.Verdict == reports.Inconclusive, fmt.Sprintf("The SLO %s has a limit, and no sample. Choose a spec that measures it, or drop the limit.", slo.Name), "")
 	}
-	b.advise(open > 0, "Nothing was proved by "+Counted(open, "spec")+". That is no pass: read why below, and run each again.", again(reports.Inconclusive))
+	b.advise(open > 0, "Nothing was proved by "+prose.Counted(open, "spec")+". That is no pass: read why below, and run each again.", again(reports.Inconclusive))
 	b.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
 	passed := report.Verdict == reports.Pass
 	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
@@ -82,7 +83,7 @@ func Seed(report reports.Report) string {
 			seeds = append(seeds, strconv.FormatInt(*seed, 10))
 		}
 	}
-	return strings.Join(seeds, "/") + " in " + Counted(len(seeds), "shard")
+	return strings.Join(seeds, "/") + " in " + prose.Counted(len(seeds), "shard")
 }
 
 // Bystanders says whose pods were watched, and is empty if none were.
@@ -90,7 +91,7 @@ func Bystanders(watched reports.Bystanders) string {
 	if len(watched.Nodes) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("watched %s on %s, %s", Counted(watched.Pods, "pod"), strings.Join(watched.Nodes, ", "), watched.Checked)
+	return fmt.Sprintf("watched %s on %s, %s", prose.Counted(watched.Pods, "pod"), strings.Join(watched.Nodes, ", "), watched.Checked)
 }
 
 func assumptions(report reports.Report) (items []string) {

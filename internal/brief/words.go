@@ -1,11 +1,11 @@
 package brief
 
 import (
-	"fmt"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -17,14 +17,6 @@ func Plain(text string) string {
 		}
 		return r
 	}, text)
-}
-
-// Counted puts a number before a noun whose plural ends in s.
-func Counted(number int, noun string) string {
-	if number != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", number, noun)
 }
 
 // Word is a verdict as it is shown. One that we do not know is no pass.
@@ -41,12 +33,12 @@ func Word(verdict reports.Verdict) string {
 	}
 }
 
-// the is Counted for a sentence, where "the 1 risk" would read badly.
+// the is prose.Counted for a sentence, where "the 1 risk" would read badly.
 func the(number int, noun string) string {
 	if number == 1 {
 		return "the " + noun
 	}
-	return "the " + Counted(number, noun)
+	return "the " + prose.Counted(number, noun)
 }
 
 // instant is empty for the zero time.

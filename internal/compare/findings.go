@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -76,7 +77,7 @@ func (c *Comparison) compareRehearsals() {
 			kind = Doubt
 		}
 		kinds[name], doubted[now.Object] = kind, doubted[now.Object] || now.Code == string(finding.Unmodelled)
-		c.say(kind, name, text+c.circumstances(now), now.Message, labelled("fix", now.Fix))
+		c.say(kind, name, text+c.circumstances(now), now.Message, prose.Labelled("fix", now.Fix))
 	}
 	for _, name := range without(earlierNames, names) {
 		if gone := before[name]; whole && !doubted[gone.Object] {

@@ -1,29 +1,14 @@
 package compare
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/shakedown/shakedown/internal/prose"
 )
 
-// labelled is empty if the text is.
-func labelled(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + ": " + text
-}
-
-// some names the first few.
-func some(names []string) string {
-	const most = 5
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", some(names[:most]), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return prose.First(5, names) }
 
 // without returns the names that are not among the others.
 func without(names, others []string) []string {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -74,7 +75,7 @@ func (c *Comparison) compareSpecs() {
 
 func (c *Comparison) compareOutcomes(subject string, before, after outcome) {
 	text := before.String() + " before, " + after.String() + " after"
-	details := []string{labelled("before", before.reason), labelled("after", after.reason), labelled("again", after.again)}
+	details := []string{prose.Labelled("before", before.reason), prose.Labelled("after", after.reason), prose.Labelled("again", after.again)}
 	switch {
 	case before.verdict == reports.Pass && after.verdict == reports.Fail:
 		c.say(Regression, subject, text, details...)
@@ -122,7 +123,7 @@ func (c *Comparison) compareLimits() {
 			c.Warnings = append(c.Warnings, "the limits of "+sloName(after)+" differ")
 		}
 		if moved && before.Verdict == reports.Fail && after.Verdict == reports.Pass {
-			c.say(Note, sloName(after), "failed before, and passed after with other limits", labelled("before", before.Reason))
+			c.say(Note, sloName(after), "failed before, and passed after with other limits", prose.Labelled("before", before.Reason))
 			continue
 		}
 		c.compareOutcomes(sloName(after), outcome{verdict: before.Verdict, reason: before.Reason}, outcome{verdict: after.Verdict, reason: after.Reason})

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -56,7 +57,7 @@ func clusterWarnings(before, after reports.Report) []string {
 	from, to := before.Rehearsal, after.Rehearsal
 	texts = append(texts, differs("the cluster's number of nodes", strconv.Itoa(from.Nodes), strconv.Itoa(to.Nodes))...)
 	only := slices.DeleteFunc([]string{
-		labelled("only before", some(without(from.Steps, to.Steps))), labelled("only after", some(without(to.Steps, from.Steps))),
+		prose.Labelled("only before", some(without(from.Steps, to.Steps))), prose.Labelled("only after", some(without(to.Steps, from.Steps))),
 	}, func(text string) bool { return text == "" })
 	if len(only) > 0 {
 		texts = append(texts, "other nodes or zones were played; "+strings.Join(only, "; "))

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -49,7 +50,7 @@ func (c *Console) Plan(plan Plan, full bool) {
 		lines = append(lines, "", table(specRows(plan)), table(timingRows(plan.Cluster.Timing)), table(permissionRows(plan)))
 	}
 	runs := len(slices.DeleteFunc(slices.Clone(plan.Specs), func(spec PlannedSpec) bool { return spec.Skip != "" }))
-	lines = append(lines, fmt.Sprintf("%d of %s can run here. The run will:", runs, brief.Counted(len(plan.Specs), "spec")))
+	lines = append(lines, fmt.Sprintf("%d of %s can run here. The run will:", runs, prose.Counted(len(plan.Specs), "spec")))
 	for _, change := range plan.Changes {
 		lines = append(lines, "  - "+oneLine(change))
 	}

@@ -7,9 +7,9 @@ import (
 	"runtime"
 
 	"github.com/shakedown/shakedown/internal/binaries"
-	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/engine"
 	"github.com/shakedown/shakedown/internal/kubeconfig"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/internal/release"
 	"github.com/shakedown/shakedown/internal/scratch"
 )
@@ -83,7 +83,7 @@ func existing() Ability {
 	case len(contexts) == 0:
 		return Ability{name, false, "the kubeconfig has no context", []string{"set KUBECONFIG, or name a file with --kubeconfig"}}
 	default:
-		return Ability{name, true, "the kubeconfig has " + brief.Counted(len(contexts), "context") + "; none was contacted", []string{"shakedown run --cluster existing --context NAME --plan"}}
+		return Ability{name, true, "the kubeconfig has " + prose.Counted(len(contexts), "context") + "; none was contacted", []string{"shakedown run --cluster existing --context NAME --plan"}}
 	}
 }
 
@@ -96,5 +96,5 @@ func runOn(cluster string, version release.Release) string {
 
 // Machine says what this one is.
 func Machine() string {
-	return fmt.Sprintf("%s/%s with %s", runtime.GOOS, runtime.GOARCH, brief.Counted(runtime.GOMAXPROCS(0), "core"))
+	return fmt.Sprintf("%s/%s with %s", runtime.GOOS, runtime.GOARCH, prose.Counted(runtime.GOMAXPROCS(0), "core"))
 }

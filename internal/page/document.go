@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/prose"
 )
 
 //go:embed templates styles scripts
@@ -46,7 +47,7 @@ var loadAssets = sync.OnceValue(func() assets {
 	unindented := regexp.MustCompile(`\n\s+`).ReplaceAllString(concatenated("templates"), "\n")
 	return assets{
 		Style: template.CSS(style), Script: template.JS(script), Policy: fmt.Sprintf(policy, digest(script), digest(style)),
-		template: template.Must(template.New("").Funcs(template.FuncMap{"counted": brief.Counted, "join": strings.Join, "split": strings.Split}).Parse(unindented)),
+		template: template.Must(template.New("").Funcs(template.FuncMap{"counted": prose.Counted, "join": strings.Join, "split": strings.Split}).Parse(unindented)),
 	}
 })
 

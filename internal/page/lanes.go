@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/prose"
 )
 
 const (
@@ -162,7 +162,7 @@ func (l *lane) addRows(s scale, lives []life, noun string, named mentions) {
 	for i, sharing := range rows {
 		shared := row{Fault: lives[0].track().subject == aFault, Shared: true, Bars: s.bars(slices.Concat(sharing...))}
 		if i == 0 {
-			shared.Name = brief.Counted(len(rest), noun)
+			shared.Name = prose.Counted(len(rest), noun)
 		}
 		l.Rows = append(l.Rows, shared)
 	}

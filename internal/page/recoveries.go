@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -43,7 +43,7 @@ func (t toll) String() string {
 	if t.workloads == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("%s hit, %d wholly down; %s lost, ", brief.Counted(t.workloads, "workload"), t.down, brief.Counted(t.lost, "pod"))
+	text := fmt.Sprintf("%s hit, %d wholly down; %s lost, ", prose.Counted(t.workloads, "workload"), t.down, prose.Counted(t.lost, "pod"))
 	if t.returned == 0 {
 		return text + "none back"
 	}

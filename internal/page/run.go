@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -93,7 +93,7 @@ func (s *spec) draw(history archive, hasRoom bool) (weight int) {
 		s.Caveats = append(s.Caveats, caveat{"part of its history", flaw})
 	}
 	if recorded.gaps > 0 {
-		s.Caveats = append(s.Caveats, caveat{"gap", "The history has " + brief.Counted(recorded.gaps, "gap") + ", in which changes may have been missed or seen late."})
+		s.Caveats = append(s.Caveats, caveat{"gap", "The history has " + prose.Counted(recorded.gaps, "gap") + ", in which changes may have been missed or seen late."})
 	}
 	if !hasRoom {
 		s.Caveats = append(s.Caveats, caveat{"not drawn", "Its timeline and placement are left out, to keep this page small. They are in history.jsonl."})

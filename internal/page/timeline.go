@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shakedown/shakedown/internal/brief"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -40,10 +40,10 @@ func newTimeline(spec reports.Spec, r *recording, whole bool) *timeline {
 	}
 	t := &timeline{Ticks: s.ticks()}
 	if r.forgotten > 0 {
-		t.omit("The first %s, with %s, are in history.jsonl only.", clock(r.horizon), brief.Counted(r.forgotten, "change"))
+		t.omit("The first %s, with %s, are in history.jsonl only.", clock(r.horizon), prose.Counted(r.forgotten, "change"))
 	}
 	if r.unfollowed > 0 {
-		t.omit("Over %d nodes, pods or faults existed at once. Of the others, %s are in history.jsonl only.", maxTracks, brief.Counted(r.unfollowed, "line"))
+		t.omit("Over %d nodes, pods or faults existed at once. Of the others, %s are in history.jsonl only.", maxTracks, prose.Counted(r.unfollowed, "line"))
 	}
 	t.addWindows(s, spec.Measurements)
 
@@ -51,7 +51,7 @@ func newTimeline(spec reports.Spec, r *recording, whole bool) *timeline {
 	all := len(lives)
 	lives = slices.DeleteFunc(lives, func(l life) bool { return l.track().foreign && len(l) == 1 && l.has(podReady) })
 	if bystanders := all - len(lives); bystanders > 0 {
-		t.omit("Not drawn: %s that no spec made, and that stayed Ready.", brief.Counted(bystanders, "pod"))
+		t.omit("Not drawn: %s that no spec made, and that stayed Ready.", prose.Counted(bystanders, "pod"))
 	}
 	t.addLog(spans, lives)
 	lives = slices.DeleteFunc(lives, life.probe)
@@ -86,7 +86,7 @@ func (t *timeline) addWindows(s scale, measurements []reports.Measurement) {
 		t.Windows = append(t.Windows, newWindow(m, s, m.At))
 	}
 	if rest := len(measurements) - len(drawable); rest > 0 {
-		t.omit("Not drawn here: %s. See the table below.", brief.Counted(rest, "measurement"))
+		t.omit("Not drawn here: %s. See the table below.", prose.Counted(rest, "measurement"))
 	}
 }
 
@@ -102,12 +102,12 @@ func (t *timeline) addLanes(s scale, lives []life, named mentions) {
 	lanes := s.lanes(placed, named)
 	if all := len(lanes); all > shownLanes {
 		if lanes = slices.DeleteFunc(lanes, lane.idle); len(lanes) < all {
-			t.omit("Not drawn: %s that stayed Ready, with no fault and none of the spec's pods.", brief.Counted(all-len(lanes), "node"))
+			t.omit("Not drawn: %s that stayed Ready, with no fault and none of the spec's pods.", prose.Counted(all-len(lanes), "node"))
 		}
 		byInterest(lanes, named)
 	}
 	if t.Lanes = fold(lanes, shownLanes, maxLanes); t.Lanes.LeftOut > 0 {
-		t.omit("Not drawn: %s, past the first %d.", brief.Counted(t.Lanes.LeftOut, "node"), maxLanes)
+		t.omit("Not drawn: %s, past the first %d.", prose.Counted(t.Lanes.LeftOut, "node"), maxLanes)
 	}
 	t.weight = len(t.Gaps)
 	for _, l := range slices.Concat(t.Lanes.Shown, t.Lanes.Folded) {
@@ -126,7 +126,7 @@ func (t *timeline) addLog(spans []span, lives []life) {
 	}
 	spans = slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !drawn[s.track] })
 	if earlier := len(spans) - maxLogLines; earlier > 0 {
-		t.Log, spans = []string{brief.Counted(earlier, "earlier change") + " left out"}, spans[earlier:]
+		t.Log, spans = []string{prose.Counted(earlier, "earlier change") + " left out"}, spans[earlier:]
 	}
 	for _, each := range spans {
 		t.Log = append(t.Log, fmt.Sprintf("%8.3fs  %s", each.from, strings.Join(strings.Fields(each.sentence()), " ")))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/internal/twin"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -120,7 +121,7 @@ func (d *drill) staysWithItsNode(pod *corev1.Pod) bool {
 func (d *drill) notes() []string {
 	notes := slices.Concat(d.kubeadmDid, d.remarks)
 	if len(d.lostEmptyDir) > 0 {
-		notes = append(notes, fmt.Sprintf("workloads that lose what is in an emptyDir (%d): %s", len(d.lostEmptyDir), blueprint.Some(slices.Sorted(maps.Keys(d.lostEmptyDir)))))
+		notes = append(notes, fmt.Sprintf("workloads that lose what is in an emptyDir (%d): %s", len(d.lostEmptyDir), prose.First(3, slices.Sorted(maps.Keys(d.lostEmptyDir)))))
 	}
 	return notes
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/internal/twin"
 )
 
@@ -51,7 +52,7 @@ func (d *drill) reportRefusal(refusal twin.Refusal, node string) {
 	}
 	code := finding.WebhookDown
 	message := fmt.Sprintf("the webhook %s of %s fails closed, and its Service %s has no Ready backend, so the new pods of %s are refused",
-		hook.Name, hook.Configuration, hook.Service, blueprint.Some(needed))
+		hook.Name, hook.Configuration, hook.Service, prose.First(3, needed))
 	fix := "keep a backend Ready, with two replicas on different nodes and a budget, or set the webhook's failurePolicy to Ignore"
 	if own {
 		message += "; its own pods are among them, so it never comes back"

@@ -7,13 +7,14 @@ import (
 
 	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/compare"
+	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 
 func specs(report reports.Report, verdict reports.Verdict) (items []string) {
 	for _, spec := range report.Specs {
 		if spec.Verdict == verdict {
-			items = append(items, item(spec.ID+":", lines(spec.Reason, spec.Detail, labelled("again", spec.Again))))
+			items = append(items, item(spec.ID+":", lines(spec.Reason, spec.Detail, prose.Labelled("again", spec.Again))))
 		}
 	}
 	return items
@@ -51,7 +52,7 @@ func grouped(report reports.Report, verdict reports.Verdict, keyOf func(reports.
 // slos leaves out those that have neither a sample nor a limit.
 func slos(all []reports.SLO) (items []string) {
 	for _, slo := range all {
-		label, text := slo.Name+":", brief.Counted(slo.Samples, "sample")
+		label, text := slo.Name+":", prose.Counted(slo.Samples, "sample")
 		if slo.Verdict != "" {
 			label = brief.Word(slo.Verdict) + " " + label
 		}
@@ -70,7 +71,7 @@ func slos(all []reports.SLO) (items []string) {
 func findings(all []reports.Finding) (items []string) {
 	for _, each := range brief.ByUrgency(all) {
 		about := brief.Particulars(each)
-		text := lines(each.Message, labelled("nodes", strings.Join(about.Nodes, ", ")), labelled("services", strings.Join(about.Services, ", ")), labelled("fix", each.Fix))
+		text := lines(each.Message, prose.Labelled("nodes", strings.Join(about.Nodes, ", ")), prose.Labelled("services", strings.Join(about.Services, ", ")), prose.Labelled("fix", each.Fix))
 		for _, caused := range brief.ByUrgency(about.Caused) {
 			text += fmt.Sprintf("\nforcing past it caused %s %s %s: %s", brief.Severity(caused), caused.Code, caused.Object, caused.Message)
 		}
@@ -85,14 +86,6 @@ func changes(all []compare.Change) (items []string) {
 		items = append(items, item(strings.TrimSpace(brief.Kind(change.Kind)+" "+change.Subject)+":", lines(change.Text, lines(change.Details...))))
 	}
 	return items
-}
-
-// labelled is empty if the text is.
-func labelled(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + ": " + text
 }
 
 // lines joins those that are not empty.

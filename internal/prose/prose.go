@@ -1,0 +1,31 @@
+// Package prose fits numbers and lists of names into sentences.
+package prose
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Counted puts a number before a noun whose plural ends in s.
+func Counted(number int, noun string) string {
+	if number != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", number, noun)
+}
+
+// First names the first few, and counts the rest.
+func First(few int, names []string) string {
+	if len(names) <= few {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:few], ", "), len(names)-few)
+}
+
+// Labelled is empty if the text is.
+func Labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + ": " + text
+}
