@@ -5,7 +5,6 @@ package bench
 import (
 	"errors"
 	"fmt"
-	"io"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -22,10 +21,7 @@ func BenchmarkJudging(b *testing.B) {
 	report, err := output.Saved(soak).Report()
 	g.Expect(err).NotTo(HaveOccurred())
 	var history reports.History
-	g.Expect(output.Saved(soak).ReadHistory(func(text io.Reader) (err error) {
-		history, err = reports.ReadHistory(text)
-		return err
-	})).To(Succeed())
+	g.Expect(output.Saved(soak).ScanHistory(func(entry reports.Entry) { history = append(history, entry) })).To(Succeed())
 
 	judge := func(entries int) (seconds, megabytes float64) {
 		folder, err := output.Open(b.TempDir())

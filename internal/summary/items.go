@@ -71,11 +71,11 @@ func slos(all []reports.SLO) (items []string) {
 func findings(all []reports.Finding) (items []string) {
 	for _, each := range brief.ByUrgency(all) {
 		about := brief.Particulars(each)
-		text := lines(each.Message, prose.Labelled("nodes", strings.Join(about.Nodes, ", ")), prose.Labelled("services", strings.Join(about.Services, ", ")), prose.Labelled("fix", each.Fix))
+		text := []string{each.Message, prose.Labelled("nodes", strings.Join(about.Nodes, ", ")), prose.Labelled("services", strings.Join(about.Services, ", ")), prose.Labelled("fix", each.Fix)}
 		for _, caused := range brief.ByUrgency(about.Caused) {
-			text += fmt.Sprintf("\nforcing past it caused %s %s %s: %s", brief.Severity(caused), caused.Code, caused.Object, caused.Message)
+			text = append(text, fmt.Sprintf("forcing past it caused %s %s %s: %s", brief.Severity(caused), caused.Code, caused.Object, caused.Message))
 		}
-		items = append(items, item(fmt.Sprintf("%s %s %s:", brief.Severity(each), each.Code, each.Object), text))
+		items = append(items, item(fmt.Sprintf("%s %s %s:", brief.Severity(each), each.Code, each.Object), lines(text...)))
 	}
 	return items
 }

@@ -18,7 +18,7 @@ const (
 	mostSectionBytes = 256 << 10
 )
 
-type document struct{ strings.Builder }
+type document struct{ text strings.Builder }
 
 // Report writes the summary of a run or a rehearsal.
 func Report(w io.Writer, about brief.Brief, report reports.Report) error {
@@ -30,7 +30,7 @@ func Report(w io.Writer, about brief.Brief, report reports.Report) error {
 	d.section("Skipped", skips(report))
 	d.lists(about, false)
 	d.section("Passed", passes(report))
-	_, err := io.WriteString(w, d.String())
+	_, err := io.WriteString(w, d.text.String())
 	return err
 }
 
@@ -39,13 +39,13 @@ func Comparison(w io.Writer, about brief.Brief, comparison compare.Comparison) e
 	d := begin(about)
 	d.section("Changes", changes(comparison.Changes))
 	d.lists(about, false)
-	_, err := io.WriteString(w, d.String())
+	_, err := io.WriteString(w, d.text.String())
 	return err
 }
 
 func begin(about brief.Brief) *document {
 	d := &document{}
-	fmt.Fprintf(d, "# shakedown: %s\n\n%s\n", inline(about.Word), inline(about.Title+": "+about.Subject+". "+about.Tally+"."))
+	fmt.Fprintf(&d.text, "# shakedown: %s\n\n%s\n", inline(about.Word), inline(about.Title+": "+about.Subject+". "+about.Tally+"."))
 	var facts, advice []string
 	for _, fact := range about.Facts {
 		facts = append(facts, item(fact.Name+":", fact.Value))
@@ -76,16 +76,16 @@ func (d *document) section(title string, items []string) {
 	if len(items) == 0 {
 		return
 	}
-	fmt.Fprintf(d, "\n## %s\n\n", inline(title))
-	end, left := min(d.Len()+mostSectionBytes, mostBytes), 0
+	fmt.Fprintf(&d.text, "\n## %s\n\n", inline(title))
+	end, left := min(d.text.Len()+mostSectionBytes, mostBytes), 0
 	for _, each := range items {
-		if d.Len()+len(each) > end {
+		if d.text.Len()+len(each) > end {
 			left++
 		} else {
-			d.WriteString(each)
+			d.text.WriteString(each)
 		}
 	}
 	if left > 0 {
-		fmt.Fprintf(d, "- **%d more** are too much for this file: see report.html.\n", left)
+		fmt.Fprintf(&d.text, "- **%d more** are too much for this file: see report.html.\n", left)
 	}
 }
