@@ -70,6 +70,10 @@ func TestEveryStoredRunIsJudgedAgainToTheSameVerdict(t *testing.T) {
 		i := prepare(t, "report", folder, "--out", "artifacts").start()
 		i.Expect(err).NotTo(HaveOccurred())
 		i.Eventually(i.session).Should(gexec.Exit())
+		if stored.Shard != nil { // alone, it lacks the others
+			i.Expect(i.report()).To(SatisfyAll(HaveField("Verdict", reports.Inconclusive), HaveField("Specs", ContainElement(HaveField("Measurements", stored.Specs[0].Measurements)))), sample)
+			continue
+		}
 		i.Expect(i.report()).To(SatisfyAll(HaveField("Verdict", stored.Verdict), HaveField("Specs", stored.Specs)), sample)
 	}
 }
