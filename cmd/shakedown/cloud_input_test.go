@@ -78,12 +78,12 @@ func TestTheVirtualKubeletRefusesBadInput(t *testing.T) {
 		"--nodename v1 --lease-duration 1s":                       "from 4s",
 		"--nodename v1 --openstack other":                         `has no cloud "other"`,
 		"--nodename v1 --zone moon":                               `Zun has no zone "moon": it has ["nova" "nova-2"]`,
-		"--nodename v1":                                           "no kubeconfig",
+		"--nodename v1":                                           "no cluster is chosen",
 		"--nodename v1 --kubeconfig nowhere":                      "nowhere: no such file",
 	} {
 		t.Run(args, func(t *testing.T) {
 			prepare(t, append([]string{"virtual-kubelet"}, strings.Fields(args)...)...).
-				withEnv("OS_CLIENT_CONFIG_FILE="+c.file, "OS_CLOUD="+standin.Cloud, "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=", "KUBERNETES_MASTER=").isRefused(want)
+				withEnv("OS_CLIENT_CONFIG_FILE="+c.file, "OS_CLOUD="+standin.Cloud, "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=").isRefused(want)
 		})
 	}
 }

@@ -32,11 +32,21 @@ func rules(path string) *clientcmd.ClientConfigLoadingRules {
 	return files
 }
 
+func read(files *clientcmd.ClientConfigLoadingRules) (*clientcmdapi.Config, error) {
+	loaded, err := files.Load()
+	if err != nil {
+		// Where two entries share a name, client-go goes on to print them all, with their credentials.
+		cause, _, _ := strings.Cut(err.Error(), " in list: ")
+		return nil, errors.New("reading the kubeconfig: " + cause)
+	}
+	return loaded, nil
+}
+
 // Load reads a context from the file, or if none is named, from those that kubectl reads. It never takes the current one.
 func Load(path, name string) (Context, error) {
-	loaded, err := rules(path).Load()
+	loaded, err := read(rules(path))
 	if err != nil {
-		return Context{}, fmt.Errorf("reading the kubeconfig: %w", err)
+		return Context{}, err
 	}
 	if meansPod(loaded, path, name) {
 		return ofPod()

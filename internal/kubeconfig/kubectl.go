@@ -2,18 +2,17 @@ package kubeconfig
 
 import (
 	"errors"
-	"fmt"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-// AsKubectl is for a client that only reads, and so may take the current context, or else its pod's cluster.
+// AsKubectl takes the current context if none is named, or else the pod's cluster. It is not for a client that injects faults.
 func AsKubectl(path, name string) (*rest.Config, error) {
 	files := rules(path)
-	loaded, err := files.Load()
+	loaded, err := read(files)
 	if err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+		return nil, err
 	}
 	if meansPod(loaded, path, name) {
 		return podConfig()

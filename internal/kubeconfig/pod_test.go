@@ -48,7 +48,7 @@ func write(t *testing.T, path, content string) {
 func TestAPodReachesItsClusterWithTheTokenThatIsInItsFile(t *testing.T) {
 	g := NewWithT(t)
 	inPod(t)
-	access, err := Load("", InCluster)
+	access, err := Load("", inCluster)
 	g.Expect(err).NotTo(HaveOccurred())
 	ask := func() error {
 		config, err := access.Config()
@@ -66,16 +66,16 @@ func TestAPodsClusterStandsInForNoOther(t *testing.T) {
 	g, kubeconfig := NewWithT(t), inPod(t)
 	g.Expect(Load("", "")).Error().To(MatchError(ContainSubstring("never assumed")))
 	g.Expect(Load("", "production")).Error().To(MatchError(ContainSubstring(`no context "production"`)))
-	g.Expect(Load(kubeconfig, InCluster)).Error().To(MatchError(ContainSubstring(`no context "in-cluster"`)))
+	g.Expect(Load(kubeconfig, inCluster)).Error().To(MatchError(ContainSubstring(`no context "in-cluster"`)))
 
 	write(t, kubeconfig, `{clusters: [{name: a, cluster: {server: "https://127.0.0.1:1"}}], contexts: [{name: in-cluster, context: {cluster: a}}]}`)
-	access, err := Load("", InCluster)
+	access, err := Load("", inCluster)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(access.Config()).To(HaveField("Host", "https://127.0.0.1:1"))
 	g.Expect(access.Command("kubectl")).To(Equal("kubectl --context in-cluster"))
 }
 
-func TestAReaderTakesItsPodsClusterOnlyIfNoOtherIsChosen(t *testing.T) {
+func TestAsKubectlTakesThePodsClusterOnlyIfNoOtherIsChosen(t *testing.T) {
 	g, kubeconfig := NewWithT(t), inPod(t)
 	asThePod := HaveField("BearerTokenFile", filepath.Join(serviceAccountFolder, "token"))
 	g.Expect(AsKubectl("", "")).To(asThePod)
@@ -84,14 +84,14 @@ func TestAReaderTakesItsPodsClusterOnlyIfNoOtherIsChosen(t *testing.T) {
 
 	write(t, kubeconfig, `{current-context: a, clusters: [{name: a, cluster: {server: "https://127.0.0.1:1"}}], contexts: [{name: a, context: {cluster: a}}]}`)
 	g.Expect(AsKubectl("", "")).To(HaveField("Host", "https://127.0.0.1:1"))
-	g.Expect(AsKubectl("", InCluster)).To(asThePod)
+	g.Expect(AsKubectl("", inCluster)).To(asThePod)
 }
 
 func TestAPodsAddressMayBeIPv6(t *testing.T) {
 	g := NewWithT(t)
 	inPod(t)
 	t.Setenv("KUBERNETES_SERVICE_HOST", "::1")
-	access, err := Load("", InCluster)
+	access, err := Load("", inCluster)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(access.Config()).To(HaveField("Host", HavePrefix("https://[::1]:")))
 }
@@ -101,8 +101,8 @@ func TestWhatAPodWouldHaveIsNamed(t *testing.T) {
 	inPod(t)
 	for _, name := range []string{"ca.crt", "token"} {
 		g.Expect(os.Remove(filepath.Join(serviceAccountFolder, name))).To(Succeed())
-		g.Expect(Load("", InCluster)).Error().To(MatchError(MatchRegexp(name + ": .*automountServiceAccountToken")))
+		g.Expect(Load("", inCluster)).Error().To(MatchError(MatchRegexp(name + ": .*automountServiceAccountToken")))
 	}
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
-	g.Expect(Load("", InCluster)).Error().To(MatchError(ContainSubstring("is for a pod, and this is none")))
+	g.Expect(Load("", inCluster)).Error().To(MatchError(ContainSubstring("is for a pod, and this is none")))
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -17,10 +16,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/shakedown/shakedown/internal/keystone"
+	"github.com/shakedown/shakedown/internal/kubeconfig"
 	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/internal/zun"
 )
@@ -76,13 +75,9 @@ func (i *Instance) connectZun(ctx context.Context) error {
 }
 
 func (i *Instance) connectKubernetes(ctx context.Context) error {
-	files := clientcmd.NewDefaultClientConfigLoadingRules()
-	files.ExplicitPath = i.options.Kubeconfig
-	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(files, &clientcmd.ConfigOverrides{CurrentContext: i.options.Context}).ClientConfig()
-	if clientcmd.IsEmptyConfig(err) {
-		return errors.New("no kubeconfig: name one with --kubeconfig or KUBECONFIG")
-	} else if err != nil {
-		return fmt.Errorf("the kubeconfig: %w", err)
+	config, err := kubeconfig.AsKubectl(i.options.Kubeconfig, i.options.Context)
+	if err != nil {
+		return err
 	}
 	config.QPS, config.Burst, config.ContentType = 100, 200, runtime.ContentTypeProtobuf
 	if i.client, err = kubernetes.NewForConfig(config); err != nil {
