@@ -35,6 +35,9 @@ type Report struct {
 	Tool string `json:"tool,omitempty"`
 	// Inputs are the flags and files that bear on the verdict, where they were given.
 	Inputs []Input `json:"inputs,omitempty"`
+	// Focus and LabelFilter chose the specs, where they were given.
+	Focus       string `json:"focus,omitempty"`
+	LabelFilter string `json:"labelFilter,omitempty"`
 	// Shard is set by a run of one part of the chosen specs, and Joined in the report that is made of such runs.
 	Shard  *Shard  `json:"shard,omitempty"`
 	Joined *Joined `json:"joined,omitempty"`

@@ -17,8 +17,12 @@ type Visit struct {
 	Recovered []string `json:"recovered,omitempty"`
 	// Changes are those made outside the run's own namespaces.
 	Changes []string `json:"changes,omitempty"`
+	// ChangesUnlisted is true if the run died before it could list them, or is still going on.
+	ChangesUnlisted bool `json:"changesUnlisted,omitempty"`
 	// CleanedUp is true once all of them, and the namespaces, have been seen to be undone.
-	CleanedUp  bool       `json:"cleanedUp"`
+	CleanedUp bool `json:"cleanedUp"`
+	// Cleanup is the command that undoes them otherwise. Earlier releases did not record it.
+	Cleanup    string     `json:"cleanup,omitempty"`
 	Bystanders Bystanders `json:"bystanders,omitzero"`
 }
 

@@ -121,6 +121,8 @@ func TestExistingIsLeftAsItWasAfterAKill(t *testing.T) {
 			defer s.staysAsItIs()()
 			run := s.onCanaries(at.spec, "--allow-pending", "--storage-class", zonalClass, "--config", "config.yaml").withFile("config.yaml", config)
 			s.killAt(run, at.request, nth, after)
+			s.Expect(run.artifact("summary.md")).To(SatisfyAll(
+				MatchRegexp("shakedown cleanup --config config.yaml .*--context production"), ContainSubstring("others are not listed")))
 			s.hurry()
 			s.command("cleanup", "--config", "config.yaml").withFile("config.yaml", config).start().exits(0)
 		})
@@ -146,6 +148,7 @@ func TestExistingIsCleanedUp(t *testing.T) {
 		report := s.commandAs(s.token("shakedown", "shakedown-canaries"), "run", "--cluster", "existing", "--yes", "--focus", "^lifecycle/create-flow$").
 			passes([]string{"lifecycle/create-flow"}).report()
 		s.Expect(report.Visit.Recovered).To(ContainElements("undone: cordon "+b, "not in force, so left as it is: cordon "+a))
+		s.Expect(report.Visit.ChangesUnlisted).To(BeFalse())
 		s.Expect(s.node(a).Spec).To(SatisfyAll(HaveField("Unschedulable", true), HaveField("Taints", ContainElement(theirTaint))))
 		s.edit(a, func(node *corev1.Node) {
 			node.Spec.Unschedulable, node.Spec.Taints = false, []corev1.Taint{objects.CanaryTaint}

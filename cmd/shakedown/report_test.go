@@ -52,6 +52,15 @@ func TestLimitsJudgeARunAndJudgeItAgain(t *testing.T) {
 		i.withFile("report.json", strings.Replace(strings.Replace(string(report), `"verdict": "fail"`, `"verdict": "inconclusive"`, 1), `"slos"`, `"none"`, 1))
 		i.start().exits(3)
 	})
+	t.Run("after it was killed within a line", func(t *testing.T) {
+		killed := func(history string) *invocation {
+			unfinished := strings.Replace(string(report), `"verdict": "fail"`, `"verdict": "inconclusive", "problems": ["the run has not come to its end"]`, 1)
+			return prepare(t, "report", ".", "--out", "artifacts").withFile("report.json", unfinished).withFile("history.jsonl", history)
+		}
+		i := killed(history + `{"spec":"next/one","at`).start().exits(1)
+		i.Expect(i.artifact("history.jsonl")).To(BeEquivalentTo(history))
+		killed(history[:len(history)-10]).isRefused("it is cut short")
+	})
 	t.Run("refusals", func(t *testing.T) {
 		again(t, "slos:\n  startup: {p99: 5}").isRefused(`limits.yaml: line 2: "5" is not a duration`)
 		again(t, "timing: {slack: 1s}").isRefused("timing.slack is 1s, and the run had 2s")

@@ -29,6 +29,7 @@ func TestShardsAreJudgedAsOneRun(t *testing.T) {
 		HaveField("Joined.Seeds", HaveExactElements(HaveValue(Equal(skipped.report().Seed)), HaveValue(Equal(passed.report().Seed)))),
 	))
 	whole.Expect(os.ReadDir(filepath.Join(whole.work, "artifacts", whole.report().Specs[1].Logs))).NotTo(BeEmpty())
+	whole.Expect(whole.artifact("summary.md")).To(MatchRegexp("Only the specs of.*--focus.*replace-deleted"))
 	prepare(t, "report", filepath.Join(whole.work, "artifacts")).start().exits(0)
 
 	for _, folders := range [][]string{{second}, {second, "never-began"}} {

@@ -24,6 +24,7 @@ func TestOnlyACleanAndWholePassReadsAsOne(t *testing.T) {
 			Leftovers: rapid.SliceOfN(rapid.Just("a taint"), 0, 1).Draw(t, "leftovers"),
 			Specs:     []reports.Spec{{Verdict: rapid.SampledFrom([]reports.Verdict{reports.Pass, reports.Skipped}).Draw(t, "spec")}},
 		}
+		report.Focus, report.LabelFilter = rapid.StringMatching("a?").Draw(t, "focus"), rapid.StringMatching("a?").Draw(t, "labels")
 		if rapid.Bool().Draw(t, "shard") {
 			report.Shard = &reports.Shard{Index: 1, Count: 2}
 		} else if rapid.Bool().Draw(t, "rehearsal") {
@@ -33,7 +34,9 @@ func TestOnlyACleanAndWholePassReadsAsOne(t *testing.T) {
 		g.Expect(about.Word == "PASS" || about.Word == "GO").To(Equal(clean), about.Word)
 
 		idle := slices.ContainsFunc(about.Advice, func(advice brief.Advice) bool { return strings.Contains(advice.Text, "nothing to do") })
-		g.Expect(idle).To(Equal(clean && report.Shard == nil && report.Rehearsal == nil && report.Count(reports.Skipped) == 0))
+		g.Expect(idle).To(Equal(clean && report.Shard == nil && report.Rehearsal == nil && report.Count(reports.Skipped) == 0 && report.Focus+report.LabelFilter == ""))
+		g.Expect(strings.Contains(about.Subject, "shard 1/2")).To(Equal(report.Shard != nil))
+		g.Expect(strings.Contains(brief.Side("", report), "shard 1/2")).To(Equal(report.Shard != nil))
 	})
 }
 
@@ -81,14 +84,17 @@ func TestACleanUpIsClaimedOnlyWhereItWasSeen(t *testing.T) {
 	}
 }
 
-func TestTheCommandToCleanUpQuotesItsContext(t *testing.T) {
+func TestTheCommandToCleanUpIsTheRunsOwnOrElseQuotesItsContext(t *testing.T) {
 	about := brief.Of(reports.Report{Visit: &reports.Visit{Context: "prod; reboot"}})
 	NewWithT(t).Expect(about.Advice[0].Command).To(Equal("shakedown cleanup --context 'prod; reboot'"))
+	about = brief.Of(reports.Report{Visit: &reports.Visit{Context: "prod", Cleanup: "shakedown cleanup --kubeconfig k --context prod"}})
+	NewWithT(t).Expect(about.Advice[0].Command).To(ContainSubstring("--kubeconfig k"))
 }
 
 func TestNothingWorseIsNoPassOfItsOwn(t *testing.T) {
 	about := brief.OfComparison(compare.Comparison{Verdict: reports.Pass, After: reports.Report{Verdict: reports.Fail}}, "before", "after")
 	NewWithT(t).Expect(about).To(SatisfyAll(
+		HaveField("Word", "NO WORSE, BUT NO PASS"),
 		HaveField("Tally", HaveSuffix("AFTER itself did not pass")),
 		HaveField("Advice", ConsistOf(HaveField("Text", ContainSubstring("AFTER did not pass by itself")))),
 	))

@@ -20,18 +20,19 @@ func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
 	// A pass here says only that nothing got worse.
 	passed, afterPassed := c.Verdict == reports.Pass, c.After.Verdict == reports.Pass
 	if passed && !afterPassed {
+		b.Word = "NO WORSE, BUT NO PASS"
 		b.Tally += "; AFTER itself did not pass"
 	}
 	b.advise(regressions > 0, "Something got worse. Find the cause of "+the(regressions, "regression")+" below before you go on.", "")
 	b.advise(doubts > 0, "A regression may be hidden by "+the(doubts, "doubt")+" below. Mend the cause, and compare again.", "")
 	b.advise(passed && !afterPassed, "Nothing got worse, but AFTER did not pass by itself. Read its own report.", "")
-	b.advise(len(c.Warnings) > 0, "The two differ in more than what is under test. Read the warnings before you trust the result.", "")
+	b.advise(len(c.Warnings) > 0, "Read the warnings before you trust the result.", "")
 	b.advise(passed && len(b.Advice) == 0, "Nothing got worse. There is nothing to do.", "")
 
 	b.state("Before", Side(beforePath, c.Before))
 	b.state("After", Side(afterPath, c.After))
 	if c.After.Rehearsal != nil {
-		b.state("Not checked", NotChecked)
+		b.state("Not checked", notChecked)
 	}
 	b.warn("Warnings", c.Warnings)
 	return b
@@ -39,7 +40,7 @@ func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
 
 // Side says in a line what the report at a path is.
 func Side(path string, report reports.Report) string {
-	what := fmt.Sprintf("%s on %s %s", report.Verdict, report.Cluster.Type, report.Cluster.Version)
+	what := fmt.Sprintf("%s on %s %s", report.Verdict, report.Cluster.Type, report.Cluster.Version) + share(report)
 	if report.Rehearsal != nil {
 		what = strings.ToLower(goOrNot(report.Verdict)) + " for " + played(*report.Rehearsal)
 	}

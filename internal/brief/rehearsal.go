@@ -11,8 +11,8 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// NotChecked is what a go says nothing of.
-const NotChecked = "removed APIs, add-ons, etcd, the node OS, image pulls, volume attachment"
+// notChecked is what a go says nothing of.
+const notChecked = "removed APIs, add-ons, etcd, the node OS, image pulls, volume attachment"
 
 // stepsBesideVerdict is how many fit there. A longer order also gets a list of its own.
 const stepsBesideVerdict = 12
@@ -35,7 +35,7 @@ func (b *Brief) describeRehearsal(report reports.Report) {
 	b.state("Snapshot taken", cmp.Or(instant(r.Snapshot.TakenAt), unrecorded))
 	b.state("Snapshot SHA-256", cmp.Or(r.Snapshot.SHA256, unrecorded))
 	b.stateOrder(r)
-	b.state("Not checked", NotChecked)
+	b.state("Not checked", notChecked)
 	b.state("Twin", report.Cluster.Version)
 	if r.Strategy != "" {
 		b.state("Strategy", fmt.Sprintf("%s, %d at a time", r.Strategy, r.Parallel))

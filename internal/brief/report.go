@@ -1,6 +1,7 @@
 package brief
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -57,16 +58,17 @@ func Of(report reports.Report) Brief {
 func (b *Brief) adviseOnTrouble(report reports.Report) {
 	if visit := report.Visit; visit != nil && (!visit.CleanedUp || len(report.Leftovers) > 0) {
 		b.advise(true, "The cluster may still have changes of this run. Unless the run is still going on, undo them now.",
-			shellescape.QuoteCommand([]string{"shakedown", "cleanup", "--context", visit.Context}))
+			cmp.Or(visit.Cleanup, shellescape.QuoteCommand([]string{"shakedown", "cleanup", "--context", visit.Context})))
 	} else {
 		b.advise(len(report.Leftovers) > 0, "Remove what was left behind, which is named below.", "")
 	}
 	b.advise(report.Interrupted, "It was interrupted, so this is only a part of the result. Run it again to its end.", "")
-	b.advise(unfinished(report), "It was killed, or is still going on, so this is only a part of the result.", "")
-	b.advise(len(report.Problems) > 0 && !unfinished(report), "Mend the problems below, and run it again. Nothing passes while there is one.", "")
+	b.advise(IsUnfinished(report), "It was killed, or is still going on, so this is only a part of the result.", "")
+	b.advise(len(report.Problems) > 0 && !IsUnfinished(report), "Mend the problems below, and run it again. Nothing passes while there is one.", "")
 }
 
-func unfinished(report reports.Report) bool {
+// IsUnfinished is true of the report of a run or a rehearsal that was killed, or is still going on.
+func IsUnfinished(report reports.Report) bool {
 	return slices.ContainsFunc(report.Problems, func(problem string) bool {
 		return strings.HasSuffix(problem, runUnfinished) || problem == rehearsalUnfinished // a shard's has its number in front
 	})
@@ -78,7 +80,7 @@ func cleanup(report reports.Report) string {
 		return "failed, with " + prose.Counted(len(report.Leftovers), "leftover")
 	case report.Visit != nil && report.Visit.CleanedUp:
 		return "every change was undone, and nothing of the run is left in the cluster"
-	case report.Visit != nil, unfinished(report), report.Joined != nil && slices.Contains(report.Joined.Seeds, nil):
+	case report.Visit != nil, IsUnfinished(report), report.Joined != nil && slices.Contains(report.Joined.Seeds, nil):
 		return "not confirmed"
 	default:
 		return "no leftovers"

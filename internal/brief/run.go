@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/shakedown/shakedown/internal/prose"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -16,7 +18,7 @@ func (b *Brief) describeRun(report reports.Report) {
 		nodes = "simulated nodes"
 	}
 	b.Title, b.Word = "Run", Word(report.Verdict)
-	b.Subject = fmt.Sprintf("%s %s with %s", report.Cluster.Type, report.Cluster.Version, nodes)
+	b.Subject = fmt.Sprintf("%s %s with %s", report.Cluster.Type, report.Cluster.Version, nodes) + share(report)
 	b.Tally = fmt.Sprintf("%d passed, %d failed, %d skipped", report.Count(reports.Pass), report.Count(reports.Fail), report.Count(reports.Skipped))
 	if count := report.Count(reports.Inconclusive); count > 0 {
 		b.Tally += fmt.Sprintf(", %d inconclusive", count)
@@ -36,14 +38,12 @@ func (b *Brief) describeRun(report reports.Report) {
 	if report.OpenStack != nil {
 		b.state("OpenStack", report.OpenStack.String())
 	}
-	if shard := report.Shard; shard != nil {
-		b.Title = fmt.Sprintf("Run, shard %d/%d", shard.Index, shard.Count)
-	}
+	b.state("Only the specs of", selection(report))
 	b.state("Seed", Seed(report))
 
 	b.list("Assumptions", assumptions(report))
 	if visit := report.Visit; visit != nil {
-		b.list("Changes made", append([]string{"made namespaces of its own, with the specs' pods in them"}, visit.Changes...))
+		b.list("Changes made", changes(*visit))
 		b.list("Undone first, after a run that had died", visit.Recovered)
 		b.list("Not Ready as the run began", visit.NotReady)
 		b.list("Notes", visit.Notes)
@@ -67,7 +67,36 @@ func (b *Brief) adviseOnRun(report reports.Report) {
 	b.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
 	passed := report.Verdict == reports.Pass
 	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
+	b.advise(passed && len(b.Advice) == 0 && selection(report) != "", "Every chosen spec has passed. That says nothing of the others.", "")
 	b.advise(passed && len(b.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
+}
+
+// share is empty for a whole run.
+func share(report reports.Report) string {
+	if report.Shard == nil {
+		return ""
+	}
+	return fmt.Sprintf(", shard %d/%d only", report.Shard.Index, report.Shard.Count)
+}
+
+// selection is empty if no flag chose the specs.
+func selection(report reports.Report) string {
+	var flags []string
+	if report.Focus != "" {
+		flags = append(flags, "--focus", report.Focus)
+	}
+	if report.LabelFilter != "" {
+		flags = append(flags, "--label-filter", report.LabelFilter)
+	}
+	return shellescape.QuoteCommand(flags)
+}
+
+func changes(visit reports.Visit) []string {
+	items := append([]string{"made namespaces of its own, with the specs' pods in them"}, visit.Changes...)
+	if visit.ChangesUnlisted {
+		items = append(items, "others are not listed, since the run did not come to its end: it may have made any that its --plan names")
+	}
+	return items
 }
 
 // Seed is the run's, or that of each of its shards.

@@ -3,6 +3,7 @@ package output
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -54,7 +55,7 @@ func (f *Folder) appendAllButHeader(history io.Reader) error {
 		case errors.Is(err, io.EOF):
 			return buffered.Flush()
 		case err != nil:
-			return err
+			return cmp.Or(buffered.Flush(), err)
 		case header:
 			continue
 		}

@@ -75,7 +75,9 @@ func SaveCopy(path string, report reports.Report, sources []Saved) error {
 	}
 	if report.Rehearsal == nil { // whose history has no entries
 		for _, source := range sources {
-			err = errors.Join(err, source.readHistory(folder.appendAllButHeader))
+			if failure := source.readHistory(folder.appendAllButHeader); !KilledWithinALine(report, failure) {
+				err = errors.Join(err, failure)
+			}
 		}
 	}
 	return errors.Join(err, folder.Save(report), folder.Close())

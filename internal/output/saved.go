@@ -1,11 +1,13 @@
 package output
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/userfile"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -47,6 +49,11 @@ func readReport(path string) (report reports.Report, err error) {
 // ScanHistory hands over the run's history an entry at a time, and puts the file's name before any error.
 func (s Saved) ScanHistory(visit func(reports.Entry)) error {
 	return s.readHistory(func(history io.Reader) error { return reports.ScanHistory(history, visit) })
+}
+
+// KilledWithinALine is true of the error that reading the history of a killed run may end with. All before that line is whole.
+func KilledWithinALine(report reports.Report, err error) bool {
+	return errors.Is(err, io.ErrUnexpectedEOF) && brief.IsUnfinished(report)
 }
 
 func (s Saved) readHistory(read func(io.Reader) error) error {

@@ -23,7 +23,7 @@ func Report(w io.Writer, about brief.Brief, report reports.Report, history Histo
 		d.Run = newRun(report, history)
 		d.Leads, d.Choices = d.Run.leads(), d.Run.choices()
 	}
-	if d.Tone == good && len(report.Leftovers) > 0 {
+	if d.Tone == good && (len(report.Leftovers) > 0 || report.Shard != nil) {
 		d.Tone = caution
 	}
 	return d.write(w)

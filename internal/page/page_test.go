@@ -43,6 +43,7 @@ func TestOnlyACleanPassIsGreen(t *testing.T) {
 		"a failure":              {run(reports.Report{Verdict: reports.Fail}), "bad"},
 		"an unknown verdict":     {run(reports.Report{Verdict: "passed"}), "doubtful"},
 		"a pass with leftovers":  {run(reports.Report{Verdict: reports.Pass, Leftovers: []string{"a taint"}}), "caution"},
+		"a shard's pass":         {run(reports.Report{Verdict: reports.Pass, Shard: &reports.Shard{Index: 1, Count: 2}}), "caution"},
 		"no worse than a pass":   {unchanged(reports.Pass), "good"},
 		"no worse than a defeat": {unchanged(reports.Fail), "caution"},
 	} {

@@ -39,7 +39,8 @@ func assess(report *reports.Report, histories []output.Saved, limits slo.Limits)
 		}
 	}
 	for _, saved := range histories {
-		if err := saved.ScanHistory(observe); err != nil {
+		// The counts below show if a killed run's last line cost a finished spec anything.
+		if err := saved.ScanHistory(observe); err != nil && !output.KilledWithinALine(*report, err) {
 			return err
 		}
 	}

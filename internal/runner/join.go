@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/reports"
@@ -25,7 +26,7 @@ func join(parts []part, out string) (reports.Report, error) {
 	first := parts[0]
 	whole := reports.Report{
 		SchemaVersion: reports.SchemaVersion, StartedAt: first.StartedAt, Seed: first.Seed, Cluster: first.Cluster, Tool: first.Tool, Inputs: first.Inputs,
-		Joined: &reports.Joined{Seeds: make([]*int64, first.Shard.Count)}, Findings: []reports.Finding{},
+		Focus: first.Focus, LabelFilter: first.LabelFilter, Joined: &reports.Joined{Seeds: make([]*int64, first.Shard.Count)}, Findings: []reports.Finding{},
 	}
 	results := map[string]reports.Spec{}
 	for _, each := range parts {
@@ -34,8 +35,7 @@ func join(parts []part, out string) (reports.Report, error) {
 			if _, twice := results[spec.ID]; twice || !slices.Contains(first.Shard.Chosen, spec.ID) {
 				return whole, fmt.Errorf("%s has %s, which is not that shard's", each.folder, spec.ID)
 			}
-			spec.Logs = each.pathFrom(out, spec.Logs)
-			results[spec.ID] = spec
+			results[spec.ID] = each.seenFrom(out, spec)
 		}
 	}
 	for i, seed := range whole.Joined.Seeds {
@@ -82,6 +82,16 @@ func (p part) addTo(whole *reports.Report) {
 
 // hadCluster is false of a shard that ended before its cluster had said what it is.
 func (p part) hadCluster() bool { return p.Cluster.Timing != reports.Timing{} }
+
+// seenFrom returns one of the part's specs with paths that lead to its logs from another folder.
+func (p part) seenFrom(other string, spec reports.Spec) reports.Spec {
+	const label = "\nevidence: " // which begins the last line
+	if at := strings.LastIndex(spec.Detail, label); at >= 0 {
+		spec.Detail = spec.Detail[:at] + label + p.pathFrom(other, spec.Detail[at+len(label):])
+	}
+	spec.Logs = p.pathFrom(other, spec.Logs)
+	return spec
+}
 
 // pathFrom turns a path within the part's folder into one that starts from another folder.
 func (p part) pathFrom(other, path string) string {

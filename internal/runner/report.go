@@ -25,6 +25,8 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 		StartedAt:     r.started.UTC(),
 		Seed:          options.Seed,
 		Tool:          provenance.Tool(),
+		Focus:         options.Focus,
+		LabelFilter:   options.LabelFilter,
 		Cluster:       reports.Cluster{Type: options.Cluster},
 		Findings:      []reports.Finding{},
 	}

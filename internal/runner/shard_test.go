@@ -81,6 +81,13 @@ func TestJoinedShardsPassOnlyIfAllAreThereAndWell(t *testing.T) {
 	}
 }
 
+func TestAJoinedSpecLeadsToItsShardsLogs(t *testing.T) {
+	failed := reports.Spec{ID: "a/a", Verdict: reports.Fail, Logs: "logs/cluster-1", Detail: "step: wait\nevidence: logs/specs/a/a"}
+	whole, err := join([]part{{"out/shard-1", reports.Report{Shard: &reports.Shard{Index: 1, Count: 1, Chosen: []string{"a/a"}}, Specs: []reports.Spec{failed}}}}, "out")
+	NewWithT(t).Expect(whole.Specs, err).To(ConsistOf(SatisfyAll(
+		HaveField("Logs", "shard-1/logs/cluster-1"), HaveField("Detail", "step: wait\nevidence: shard-1/logs/specs/a/a"))))
+}
+
 func TestShardsOfDifferentRunsAreRefused(t *testing.T) {
 	for want, edit := range map[string]func(*part){
 		"is not a shard":            func(p *part) { p.Shard = nil },

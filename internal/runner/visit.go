@@ -21,6 +21,11 @@ func (r *run) inspect(ctx context.Context, specs []framework.Description, in io.
 		return err
 	}
 	r.plan.Target, r.report.Cluster, r.report.Visit, r.report.OpenStack = target, target.Cluster, &target.Visit, nil
+	cleanup := []string{"cleanup"}
+	if len(r.plan.Config.PowerOn) > 0 {
+		cleanup = append(cleanup, "--config", r.options.Config)
+	}
+	target.Visit.Cleanup = target.Access.Command("shakedown", cleanup...)
 	plan := planOf(target, specs)
 	r.console.Plan(plan, r.options.Plan)
 	switch {
@@ -82,6 +87,7 @@ func (r *run) arrive(ctx context.Context) (err error) {
 	if r.plan.Target != nil && ctx.Err() == nil {
 		r.report.Leftovers, err = r.plan.Target.Arrive(ctx, r.console.Say)
 		r.mustLeave = err == nil && len(r.report.Leftovers) == 0
+		r.report.Visit.ChangesUnlisted = r.mustLeave
 	}
 	return err
 }
@@ -89,7 +95,8 @@ func (r *run) arrive(ctx context.Context) (err error) {
 // depart takes in the worker's account of its leaving.
 func (r *run) depart(departure existing.Departure) {
 	r.left(departure.Leftovers)
-	r.report.Visit.Changes, r.report.Visit.Bystanders = departure.Changes, departure.Bystanders
+	visit := r.report.Visit
+	visit.Changes, visit.ChangesUnlisted, visit.Bystanders = departure.Changes, false, departure.Bystanders
 	if harm := departure.Bystanders.Harm; harm != "" { // it may have come after the last spec
 		r.problem(bystander.Stopped + harm)
 	}
