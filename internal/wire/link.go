@@ -12,8 +12,8 @@ import (
 	"sync"
 )
 
-// ErrStopped is the cause of a worker's context ending on the runner's word, or on its death.
-var ErrStopped = errors.New("the run was stopped")
+// errStopped is the cause of a worker's context ending on the runner's word, or on its death.
+var errStopped = errors.New("the run was stopped")
 
 // A Link is a worker's end. A nil Link discards what it is sent.
 type Link struct {
@@ -44,7 +44,7 @@ func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Link,
 	}
 	go func() {
 		_, _ = io.Copy(io.Discard, connection)
-		stop(ErrStopped)
+		stop(errStopped)
 	}()
 	return link, nil
 }
