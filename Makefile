@@ -21,7 +21,7 @@ RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" -
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
 
 .PHONY: build e2e e2e-offline join dist publish docs test test-browser test-install mutants test-long test-rehearsal \
-	test-kind test-existing test-safety test-openstack devstack lint soak bench bench-large
+	test-kind test-existing test-safety test-openstack provision devstack lint soak bench bench-large
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -46,9 +46,9 @@ publish:
 docs:
 	go test -count 1 -run '^TestTheCatalogue' ./cmd/shakedown -update
 
-# One package at a time: most start a control plane, and some judge its timing.
+# One package at a time: most start a control plane, and some judge its timing. Vetting is lint's job.
 test:
-	go test -short -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
+	go test -short -vet=off -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
 	go tool ginkgo --procs 4 --no-color --succinct ./suites
 
 test-browser:
@@ -63,7 +63,7 @@ mutants:
 	go test -C cmd/shakedown -count 1 -timeout 30m -run '^TestMutants$$'
 
 test-long:
-	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|ComparingReleases)' ./cmd/shakedown
+	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|ACloudThatDies|ComparingReleases)' ./cmd/shakedown
 
 # The rehearsals that "make test" has no time for, and the observed clusters five times over.
 test-rehearsal:
@@ -81,6 +81,12 @@ test-safety:
 
 test-openstack:
 	hack/openstack/run go test -p 1 -count 1 -tags openstack -run '^Test(Contract|ZunClient)' ./internal/standin ./cmd/shakedown
+
+# What the tests need of a Debian machine, ahead of their first run.
+provision:
+	hack/install-packages chromium
+	hack/openstack/install
+	$(OFFLINE) true
 
 devstack:
 	hack/devstack/install

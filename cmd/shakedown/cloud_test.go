@@ -128,6 +128,7 @@ func TestAnEndedRunRemovesItsCapsulesAndVolumes(t *testing.T) {
 }
 
 func TestACloudThatDiesIsBlamedAndItsLeftoversNamed(t *testing.T) {
+	long(t)
 	c := startCloud(t, standin.Options{})
 	i := c.run(t, "--focus", "volume/zone-down").start()
 	i.Eventually(c.everything).WithContext(t.Context()).WithTimeout(patience).Should(HaveLen(3))

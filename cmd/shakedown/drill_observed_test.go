@@ -47,6 +47,7 @@ func TestRehearsalsAgreeWithRealDrains(t *testing.T) {
 			t.Parallel()
 			was, args := observed[name], []string{"rehearse", "upgrade", "--snapshot", observedSnapshot(name)}
 			if was.From != was.To {
+				long(t)
 				args = append(args, "--to", was.To)
 			}
 			i := prepare(t, args...)

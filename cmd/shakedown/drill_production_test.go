@@ -41,9 +41,7 @@ var plants = map[string]struct {
 func TestRehearsingAHealthyProductionClusterIsAGo(t *testing.T) {
 	for _, args := range [][]string{{"upgrade"}, {"upgrade", "--strategy", "surge", "--parallel", "3"}} {
 		t.Run(args[len(args)-1], func(t *testing.T) {
-			if len(args) > 1 {
-				long(t)
-			}
+			long(t)
 			i := rehearse(t, sample.Production(), args...)
 			report := i.ends()
 			i.Expect(report.Findings).To(HaveEach(HaveField("Severity", "risk")))

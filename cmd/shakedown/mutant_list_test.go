@@ -32,7 +32,7 @@ var mutants = []mutant{
 		unrelated: []string{"taint/no-schedule", "network/host-port", "spread/required-apart"},
 	},
 	{
-		name: "scheduler plugin NodePorts off", plugin: "NodePorts",
+		name: "scheduler plugin NodePorts off", inCI: true, plugin: "NodePorts",
 		breaks: "binding against a host port",
 		caught: map[string]string{
 			"network/host-port":    `want one replica a node, got .*[2-5] on worker`,
@@ -57,7 +57,7 @@ var mutants = []mutant{
 	},
 	{
 		name: "scheduler plugin VolumeBinding off", plugin: "VolumeBinding",
-		breaks: "binding against a volume's zone", slow: true,
+		breaks: "binding against a volume's zone",
 		caught: map[string]string{
 			"volume/zone-conflict":     `want 1 Pending for a volume node affinity conflict .* got 1 on virtual`,
 			"volume/zone-label":        `want 1 Pending for a volume node affinity conflict .* got 1 on virtual`,
@@ -74,7 +74,7 @@ var mutants = []mutant{
 		unrelated: []string{"spread/required-apart"},
 	},
 	{
-		name: "scheduler plugin DefaultPreemption off", plugin: "DefaultPreemption", slow: true,
+		name: "scheduler plugin DefaultPreemption off", plugin: "DefaultPreemption",
 		caught: map[string]string{
 			"placement/preemption": `want every replica running on worker-a.* got 1 Pending`,
 		},
@@ -91,7 +91,7 @@ var mutants = []mutant{
 		unrelated: []string{"placement/node-selector", "network/host-port", "drain/budget"},
 	},
 	{
-		name: "taint eviction controller off",
+		name: "taint eviction controller off", inCI: true,
 		flag: "--controller-manager-arg=--controllers=*,-taint-eviction-controller",
 		caught: map[string]string{
 			"taint/no-execute":            `want eviction after 0s to 2s, got nothing`,
@@ -101,7 +101,7 @@ var mutants = []mutant{
 		unrelated: []string{"taint/no-schedule", "drain/evict"},
 	},
 	{
-		name: "disruption controller off", slow: true,
+		name: "disruption controller off",
 		flag: "--controller-manager-arg=--controllers=*,-disruption",
 		caught: map[string]string{
 			"drain/budget":         `want the budget to count 3 healthy pods`,
@@ -110,7 +110,7 @@ var mutants = []mutant{
 		unrelated: []string{"drain/evict"},
 	},
 	{
-		name: "node lifecycle controller off", slow: true,
+		name: "node lifecycle controller off",
 		flag: "--controller-manager-arg=--controllers=*,-nodelifecycle",
 		caught: map[string]string{
 			"failure/node-down": `want detection after 5s to 9s, got nothing`,
@@ -120,7 +120,7 @@ var mutants = []mutant{
 		unrelated: []string{"taint/no-execute"},
 	},
 	{
-		name: "pod garbage collector off", slow: true,
+		name: "pod garbage collector off",
 		flag: "--controller-manager-arg=--controllers=*,-podgc",
 		caught: map[string]string{
 			"failure/stateful-fencing": `want fencing after 0s to 22s, got nothing`,
@@ -128,7 +128,7 @@ var mutants = []mutant{
 		unrelated: []string{"failure/node-down"},
 	},
 	{
-		name: "admission plugin DefaultTolerationSeconds off", slow: true,
+		name: "admission plugin DefaultTolerationSeconds off",
 		flag: "--api-server-arg=--disable-admission-plugins=DefaultTolerationSeconds",
 		caught: map[string]string{
 			"placement/defaults": `want node.kubernetes.io/not-ready tolerated for 3s`,
@@ -137,7 +137,7 @@ var mutants = []mutant{
 		unrelated: []string{"eviction/toleration-seconds"},
 	},
 	{
-		name: "admission plugin Priority off", slow: true,
+		name: "admission plugin Priority off",
 		flag: "--api-server-arg=--disable-admission-plugins=Priority",
 		caught: map[string]string{
 			"placement/preemption": `want every replica running on worker-a.* got 1 Pending`,
@@ -145,7 +145,7 @@ var mutants = []mutant{
 		unrelated: []string{"drain/cordon"},
 	},
 	{
-		name:     "grace period shorter than declared",
+		name: "grace period shorter than declared", inCI: true,
 		declared: "nodeMonitorGracePeriod: 20s",
 		caught: map[string]string{
 			"failure/node-down": `want detection after 19s to 23s, got it early`,
@@ -159,7 +159,7 @@ var mutants = []mutant{
 		},
 	},
 	{
-		name: "default toleration shorter than declared", slow: true,
+		name:     "default toleration shorter than declared",
 		declared: "defaultToleration: 10s",
 		caught: map[string]string{
 			"placement/defaults": `want node.kubernetes.io/not-ready tolerated for 10s`,
@@ -167,7 +167,7 @@ var mutants = []mutant{
 		},
 	},
 	{
-		name: "no limit on the rate of taints", slow: true,
+		name:     "no limit on the rate of taints",
 		flag:     "--controller-manager-arg=--node-eviction-rate=100",
 		declared: "taintInterval: 2s",
 		caught: map[string]string{
@@ -176,7 +176,7 @@ var mutants = []mutant{
 		unrelated: []string{"failure/node-down"},
 	},
 	{
-		name: "a rate of taints of 0", slow: true,
+		name:      "a rate of taints of 0",
 		flag:      "--controller-manager-arg=--node-eviction-rate=0",
 		caught:    map[string]string{"failure/zone-down": `want second taint after 9s to 12.5s, got nothing`},
 		unrelated: []string{"taint/no-execute"},

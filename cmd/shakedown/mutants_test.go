@@ -24,14 +24,14 @@ type mutant struct {
 	// unrelated specs must pass, unless their pods happen to break the invariant that breaks names. Some spec's must.
 	unrelated []string
 	breaks    string
-	slow      bool
+	inCI      bool
 }
 
 // TestMutants is "make mutants".
 func TestMutants(t *testing.T) {
 	for _, m := range mutants {
 		t.Run(m.name, func(t *testing.T) {
-			if m.slow {
+			if !m.inCI {
 				long(t)
 			}
 			i := m.prepare(t)

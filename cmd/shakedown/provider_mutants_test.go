@@ -77,9 +77,7 @@ func TestEverySpecAboutADutyFailsOnAProviderThatNeglectsIt(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if len(c.edits) > 1 {
-				long(t)
-			}
+			long(t)
 			i := onEmbedded(t, "--focus", c.focus(), "--procs", "2")
 			i.command.Path = buildWith(t, c.edits)
 			c.check(i)
