@@ -1,6 +1,8 @@
 # Static binaries, and one build cache for every target.
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+# Vetting is lint's job, and "go test" would do it again for every dependency.
+TEST := go test -vet=off
 
 CLUSTER ?= auto
 KUBERNETES ?=
@@ -44,43 +46,43 @@ publish:
 	gh release create "$${TAG:?name a tag that has been pushed}" "$(DIST)"/*.tar.gz "$(DIST)"/checksums.txt --verify-tag --generate-notes
 
 docs:
-	go test -count 1 -run '^TestTheCatalogue' ./cmd/shakedown -update
+	$(TEST) -count 1 -run '^TestTheCatalogue' ./cmd/shakedown -update
 
-# One package at a time: most start a control plane, and some judge its timing. Vetting is lint's job.
+# One package at a time: most start a control plane, and some judge its timing.
 test:
-	go test -short -vet=off -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
-	go tool ginkgo --procs 4 --no-color --succinct ./suites
+	$(TEST) -short -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
+	go tool ginkgo --vet off --procs 4 --no-color --succinct ./suites
 
 test-browser:
-	go test -count 1 -tags browser ./internal/page
+	$(TEST) -count 1 -tags browser ./internal/page
 
 # It installs what is committed.
 test-install:
-	go test -count 1 -timeout 30m -tags install -run '^TestInstalled' ./cmd/shakedown
+	$(TEST) -count 1 -timeout 30m -tags install -run '^TestInstalled' ./cmd/shakedown
 
 # From its own folder, "go test" shows what the test prints.
 mutants:
 	go test -C cmd/shakedown -count 1 -timeout 30m -run '^TestMutants$$'
 
 test-long:
-	go test -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|ACloudThatDies|ComparingReleases)' ./cmd/shakedown
+	$(TEST) -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|AFaultThat|ACloudThatDies|ComparingReleases)' ./cmd/shakedown
 
 # The rehearsals that "make test" has no time for, and the observed clusters five times over.
 test-rehearsal:
-	go test -count 1 -timeout 30m -run '^TestRehears' ./cmd/shakedown
-	go test -count 4 -run '^TestRehearsalsAgree' ./cmd/shakedown
+	$(TEST) -count 1 -timeout 30m -run '^TestRehears' ./cmd/shakedown
+	$(TEST) -count 4 -run '^TestRehearsalsAgree' ./cmd/shakedown
 
 test-kind:
-	$(OFFLINE) go test -count 1 -timeout 45m -tags kind -run '^TestKind' ./cmd/shakedown
+	$(OFFLINE) $(TEST) -count 1 -timeout 45m -tags kind -run '^TestKind' ./cmd/shakedown
 
 test-existing:
-	$(OFFLINE) go test -short -count 1 -timeout 30m -tags kind -run '^TestKindAsAnExistingCluster$$' ./cmd/shakedown
+	$(OFFLINE) $(TEST) -short -count 1 -timeout 30m -tags kind -run '^TestKindAsAnExistingCluster$$' ./cmd/shakedown
 
 test-safety:
-	go test -count 1 -parallel 4 -timeout 45m -run '^TestExisting' ./cmd/shakedown
+	$(TEST) -count 1 -parallel 4 -timeout 45m -run '^TestExisting' ./cmd/shakedown
 
 test-openstack:
-	hack/openstack/run go test -p 1 -count 1 -tags openstack -run '^Test(Contract|ZunClient)' ./internal/standin ./cmd/shakedown
+	hack/openstack/run $(TEST) -p 1 -count 1 -tags openstack -run '^Test(Contract|ZunClient)' ./internal/standin ./cmd/shakedown
 
 # What the tests need of a Debian machine, ahead of their first run.
 provision:
@@ -112,4 +114,4 @@ bench: build
 	hack/bench/run
 
 bench-large: build
-	BENCH_TOOLS=$(CURDIR)/bin go test -tags bench -bench Large -benchtime 1x -timeout 1h ./hack/bench
+	BENCH_TOOLS=$(CURDIR)/bin $(TEST) -tags bench -bench Large -benchtime 1x -timeout 1h ./hack/bench

@@ -17,6 +17,7 @@ import (
 )
 
 func TestAFaultThatDoesNothingIsNeverAPass(t *testing.T) {
+	long(t)
 	unwired := []edit{
 		{"../clusters/embedded/power.go", "machine.outages[how] = true\n\t\tc.halt(machine)", "_ = machine"},
 		{"../internal/localplane/components.go", "case err != nil || component.process == nil:\n\t\treturn err\n", "case true:\n\t\treturn err\n"},

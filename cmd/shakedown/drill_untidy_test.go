@@ -83,6 +83,7 @@ var innocentCases = []drillCase{
 }
 
 func TestRehearsingAnUntidyCluster(t *testing.T) {
+	long(t)
 	playCases(t, slices.Concat(hiddenCases, innocentCases), 1, "upgrade")
 }
 
