@@ -121,8 +121,10 @@ func TestExistingIsLeftAsItWasAfterAKill(t *testing.T) {
 			defer s.staysAsItIs()()
 			run := s.onCanaries(at.spec, "--allow-pending", "--storage-class", zonalClass, "--config", "config.yaml").withFile("config.yaml", config)
 			s.killAt(run, at.request, nth, after)
-			s.Expect(run.artifact("summary.md")).To(SatisfyAll(
-				MatchRegexp("shakedown cleanup --config config.yaml .*--context production"), ContainSubstring("others are not listed")))
+			if kind != "the Lease" && kind != "the journal" { // which are first written before there is a report
+				s.Expect(run.artifact("summary.md")).To(SatisfyAll(
+					MatchRegexp("shakedown cleanup --config config.yaml .*--context production"), ContainSubstring("others are not listed")))
+			}
 			s.hurry()
 			s.command("cleanup", "--config", "config.yaml").withFile("config.yaml", config).start().exits(0)
 		})
