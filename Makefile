@@ -2,7 +2,8 @@
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 # Vetting is lint's job, and "go test" would do it again for every dependency.
-TEST := go test -vet=off
+# A failed test of the command leaves its output folder in _artifacts.
+TEST := go test -vet=off -artifacts -outputdir "$(CURDIR)"
 
 CLUSTER ?= auto
 KUBERNETES ?=
@@ -62,7 +63,7 @@ test-install:
 
 # From its own folder, "go test" shows what the test prints.
 mutants:
-	go test -C cmd/shakedown -count 1 -timeout 30m -run '^TestMutants$$'
+	cd cmd/shakedown && $(TEST) -count 1 -timeout 30m -run '^TestMutants$$'
 
 test-long:
 	$(TEST) -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|AFaultThat|ACloudThatDies|ComparingReleases)' ./cmd/shakedown

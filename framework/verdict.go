@@ -57,7 +57,7 @@ func (f *Fixture) conclude(ctx context.Context) {
 			spec.Detail = strings.TrimLeft(spec.Detail+"\nstep: "+f.step, "\n")
 		}
 		if saved := f.saveEvidence(ctx, history); saved != "" {
-			spec.Detail += "\nevidence: " + saved
+			spec.Detail += wire.EvidenceLabel + saved
 		}
 	}
 	f.worker.link.Send(wire.News{Result: &result})

@@ -125,3 +125,9 @@ jobs:
       - *checkout
       - *go
       - run: make ${{ matrix.target }}
+      - if: failure()
+        uses: *upload
+        with:
+          name: ${{ matrix.target }}
+          path: _artifacts
+          overwrite: true

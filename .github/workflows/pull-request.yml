@@ -32,6 +32,12 @@ jobs:
         with:
           go-version-file: go.mod
       - run: make ${{ matrix.target }}
+      - if: failure()
+        uses: &upload actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: ${{ matrix.target }}
+          path: _artifacts
+          overwrite: true
 
   embedded:
     runs-on: ubuntu-24.04
@@ -43,7 +49,7 @@ jobs:
       - if: always() && hashFiles('artifacts/summary.md') != ''
         run: cat artifacts/summary.md >>"$GITHUB_STEP_SUMMARY"
       - if: always()
-        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        uses: *upload
         with:
           name: embedded
           path: artifacts

@@ -73,7 +73,18 @@ func prepare(t *testing.T, args ...string) *invocation {
 	i.command.Dir = i.work
 	i.command.Env = append(os.Environ(), "TMPDIR="+i.tmp)
 	i.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	t.Cleanup(i.keepOutputOnFailure)
 	return i
+}
+
+func (i *invocation) keepOutputOnFailure() {
+	if !i.t.Failed() {
+		return
+	}
+	err := os.CopyFS(filepath.Join(i.t.ArtifactDir(), filepath.Base(i.work)), os.DirFS(filepath.Join(i.work, "artifacts")))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		i.t.Log("cannot keep the output folder:", err)
+	}
 }
 
 func onEmbedded(t *testing.T, args ...string) *invocation {

@@ -33,8 +33,12 @@ func TestOnlyACleanAndWholePassReadsAsOne(t *testing.T) {
 		about, clean := brief.Of(report), report.Verdict == reports.Pass && len(report.Leftovers) == 0
 		g.Expect(about.Word == "PASS" || about.Word == "GO").To(Equal(clean), about.Word)
 
-		idle := slices.ContainsFunc(about.Advice, func(advice brief.Advice) bool { return strings.Contains(advice.Text, "nothing to do") })
-		g.Expect(idle).To(Equal(clean && report.Shard == nil && report.Rehearsal == nil && report.Count(reports.Skipped) == 0 && report.Focus+report.LabelFilter == ""))
+		advises := func(words string) bool {
+			return slices.ContainsFunc(about.Advice, func(advice brief.Advice) bool { return strings.Contains(advice.Text, words) })
+		}
+		chosen := report.Focus+report.LabelFilter != ""
+		g.Expect(advises("nothing to do")).To(Equal(clean && report.Shard == nil && report.Rehearsal == nil && report.Count(reports.Skipped) == 0 && !chosen))
+		g.Expect(advises("nothing of the others")).To(Equal(report.Verdict == reports.Pass && report.Rehearsal == nil && chosen))
 		g.Expect(strings.Contains(about.Subject, "shard 1/2")).To(Equal(report.Shard != nil))
 		g.Expect(strings.Contains(brief.Side("", report), "shard 1/2")).To(Equal(report.Shard != nil))
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// The problem that a report has for as long as more may be written to it.
+// The problem that a report has for as long as more may be written to it. Stored reports are known by these words.
 const (
 	runUnfinished       = "the run has not come to its end"
 	rehearsalUnfinished = "the rehearsal has not come to its end"

@@ -67,7 +67,7 @@ func (b *Brief) adviseOnRun(report reports.Report) {
 	b.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
 	passed := report.Verdict == reports.Pass
 	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
-	b.advise(passed && len(b.Advice) == 0 && selection(report) != "", "Every chosen spec has passed. That says nothing of the others.", "")
+	b.advise(passed && selection(report) != "", "This is a verdict on the chosen specs, and says nothing of the others.", "")
 	b.advise(passed && len(b.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
 }
 

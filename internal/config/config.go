@@ -19,6 +19,8 @@ import (
 
 // Config is what the user asked for. Its zero value asks for nothing.
 type Config struct {
+	// Path is the file's, as it was given.
+	Path string `json:",omitempty"`
 	// Timing holds the declared settings, and is zero in the others.
 	Timing reports.Timing
 	// Limits are for the runner alone.
@@ -79,6 +81,7 @@ func Load(path string) (Config, error) {
 	if err != nil {
 		return Config{}, fmt.Errorf("--config: %s: %w", path, err)
 	}
+	config.Path = path
 	return config, nil
 }
 

@@ -14,11 +14,14 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
+// load leaves out the path, which no test can foresee.
 func load(t *testing.T, content string) (config.Config, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "config.yaml")
 	NewWithT(t).Expect(os.WriteFile(path, []byte(content), 0o644)).To(Succeed())
-	return config.Load(path)
+	loaded, err := config.Load(path)
+	loaded.Path = ""
+	return loaded, err
 }
 
 func sample(t *testing.T, name string) string {

@@ -17,11 +17,11 @@ func Cleanup(ctx context.Context, options Options, settings config.Config, say f
 	if err != nil {
 		return nil, err
 	}
-	return client.cleanUp(ctx, holderName("cleanup", newID()), settings.PowerOn, say)
+	return client.cleanUp(ctx, holderName("cleanup", newID()), settings, say)
 }
 
 // cleanUp changes nothing where there is no Lease.
-func (c connection) cleanUp(ctx context.Context, holder string, powerOn []string, say func(string)) (left []string, err error) {
+func (c connection) cleanUp(ctx context.Context, holder string, settings config.Config, say func(string)) (left []string, err error) {
 	if _, found, err := lease.Peek(ctx, c); !found || err != nil {
 		return nil, c.explain(err)
 	}
@@ -29,7 +29,7 @@ func (c connection) cleanUp(ctx context.Context, holder string, powerOn []string
 	if err != nil {
 		return nil, c.explain(err)
 	}
-	return newRestorer(c, held, powerOn, say).restoreAndRelease(ctx), nil
+	return newRestorer(c, held, settings, say).restoreAndRelease(ctx), nil
 }
 
 func quietly(string) {}
@@ -46,7 +46,7 @@ func (t *Target) Arrive(ctx context.Context, say func(string)) (left []string, e
 		return nil, client.explain(err)
 	}
 	if len(held.Entries()) > 0 {
-		left = newRestorer(client, held, t.Settings.PowerOn, func(step string) {
+		left = newRestorer(client, held, t.Settings, func(step string) {
 			t.Visit.Recovered = append(t.Visit.Recovered, step)
 			say(step)
 		}).restore(ctx)
@@ -64,17 +64,25 @@ func (t *Target) Sweep(ctx context.Context) []string {
 	if err != nil {
 		return []string{err.Error()}
 	}
-	left, err := client.cleanUp(ctx, t.Holder, t.Settings.PowerOn, quietly)
+	left, err := client.cleanUp(ctx, t.Holder, t.Settings, quietly)
 	if err != nil {
-		return client.withRemedy("all that is in the journal: " + err.Error())
+		return client.withRemedy(t.Settings, "all that is in the journal: "+err.Error())
 	}
 	return left
 }
 
+// cleanupCommand undoes what a run with these settings has left.
+func (c connection) cleanupCommand(settings config.Config) string {
+	if len(settings.PowerOn) > 0 {
+		return c.access.Command("shakedown", "cleanup", "--config", settings.Path)
+	}
+	return c.access.Command("shakedown", "cleanup")
+}
+
 // withRemedy ends a list of what is left with the command that tries again.
-func (c connection) withRemedy(left ...string) []string {
+func (c connection) withRemedy(settings config.Config, left ...string) []string {
 	if len(left) > 0 {
-		left[len(left)-1] += "\nto try again: " + c.access.Command("shakedown", "cleanup")
+		left[len(left)-1] += "\nto try again: " + c.cleanupCommand(settings)
 	}
 	return left
 }

@@ -120,7 +120,7 @@ type Departure struct {
 
 // Leave undoes all that is in the journal, even if ctx has ended, and gives up the Lease.
 func (c *Cluster) Leave(ctx context.Context) Departure {
-	left := newRestorer(c.client, c.lease, c.target.Settings.PowerOn, quietly).restoreAndRelease(context.WithoutCancel(ctx))
+	left := newRestorer(c.client, c.lease, c.target.Settings, quietly).restoreAndRelease(context.WithoutCancel(ctx))
 	c.stop(errors.New("the run has left the cluster"))
 	return Departure{slices.Clone(c.changes), c.bystanders.Report(), left}
 }

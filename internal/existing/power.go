@@ -95,10 +95,10 @@ func (r *restorer) powerOn(ctx context.Context, entry *journal.Entry) (outcome s
 		return "", silence
 	case node != nil && !offered(node):
 		return "", fmt.Errorf("%w, and is no canary: %s", silence, byHand)
-	case len(r.powerOnCommand) == 0:
+	case len(r.settings.PowerOn) == 0:
 		return "", fmt.Errorf("%w: power it on, or give the --config that has powerOn; if it is gone for good, %s", silence, byHand)
 	}
-	if err := switchPower(ctx, "powerOn", r.powerOnCommand, name); err != nil {
+	if err := switchPower(ctx, "powerOn", r.settings.PowerOn, name); err != nil {
 		return "", hopeless{err}
 	}
 	r.begun[entry] = time.Now()

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/internal/journal"
 	"github.com/shakedown/shakedown/internal/lease"
 	"github.com/shakedown/shakedown/internal/startup"
@@ -35,10 +36,10 @@ func final(err error) bool {
 
 // A restorer undoes a journal, whichever run wrote it.
 type restorer struct {
-	client         connection
-	lease          *lease.Held
-	powerOnCommand []string
-	say            func(string)
+	client   connection
+	lease    *lease.Held
+	settings config.Config
+	say      func(string)
 
 	// obstacles say why each entry is not yet undone.
 	obstacles map[*journal.Entry]error
@@ -47,15 +48,15 @@ type restorer struct {
 	pulses map[string]*pulse
 }
 
-func newRestorer(client connection, held *lease.Held, powerOn []string, say func(string)) *restorer {
-	return &restorer{client, held, powerOn, say, map[*journal.Entry]error{}, map[*journal.Entry]time.Time{}, map[string]*pulse{}}
+func newRestorer(client connection, held *lease.Held, settings config.Config, say func(string)) *restorer {
+	return &restorer{client, held, settings, say, map[*journal.Entry]error{}, map[*journal.Entry]time.Time{}, map[string]*pulse{}}
 }
 
 // restoreAndRelease names what is left, the Lease included.
 func (r *restorer) restoreAndRelease(ctx context.Context) (left []string) {
 	left = r.restore(ctx)
 	if err := r.lease.Release(context.WithoutCancel(ctx)); err != nil && len(left) == 0 {
-		left = r.client.withRemedy(fmt.Sprintf("the Lease %s/%s: %v", lease.Namespace, lease.Name, err))
+		left = r.client.withRemedy(r.settings, fmt.Sprintf("the Lease %s/%s: %v", lease.Namespace, lease.Name, err))
 	}
 	return left
 }
@@ -80,7 +81,7 @@ func (r *restorer) restore(ctx context.Context) (left []string) {
 	for _, entry := range slices.Backward(r.lease.Entries()) {
 		left = append(left, fmt.Sprintf("%s: %v", entry.Fault, cmp.Or(blocked, r.obstacles[entry], ctx.Err())))
 	}
-	return r.client.withRemedy(left...)
+	return r.client.withRemedy(r.settings, left...)
 }
 
 // pass tries each entry once, the newest first, and returns an obstacle that waiting may remove.

@@ -55,7 +55,7 @@ func Inspect(ctx context.Context, options Options, settings config.Config) (*Tar
 	}
 	t := &Target{Options: options, Access: client.access, Settings: settings, Run: newID()}
 	t.Holder = holderName("run", t.Run)
-	t.Visit = reports.Visit{Context: options.Context, Server: kubeconfig.Server(client.config)}
+	t.Visit = reports.Visit{Context: options.Context, Server: kubeconfig.Server(client.config), Cleanup: client.cleanupCommand(settings)}
 	return t, client.explain(t.inspect(ctx, client))
 }
 

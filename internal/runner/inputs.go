@@ -55,7 +55,7 @@ func (o Options) inputs(plan wire.Plan) []reports.Input {
 	if o.Config != "" {
 		// A digest of a command could give its password away, and the report has the limits.
 		said := plan.Config
-		said.PowerOff, said.PowerOn = said.PowerOff[:min(1, len(said.PowerOff))], nil
+		said.Path, said.PowerOff, said.PowerOn = "", said.PowerOff[:min(1, len(said.PowerOff))], nil
 		config, _ = json.Marshal(said) // it has nothing that JSON lacks
 	}
 	return append(o.settings(), given(

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/internal/wire"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -85,9 +86,9 @@ func (p part) hadCluster() bool { return p.Cluster.Timing != reports.Timing{} }
 
 // seenFrom returns one of the part's specs with paths that lead to its logs from another folder.
 func (p part) seenFrom(other string, spec reports.Spec) reports.Spec {
-	const label = "\nevidence: " // which begins the last line
-	if at := strings.LastIndex(spec.Detail, label); at >= 0 {
-		spec.Detail = spec.Detail[:at] + label + p.pathFrom(other, spec.Detail[at+len(label):])
+	if at := strings.LastIndex(spec.Detail, wire.EvidenceLabel); at >= 0 {
+		at += len(wire.EvidenceLabel)
+		spec.Detail = spec.Detail[:at] + p.pathFrom(other, spec.Detail[at:])
 	}
 	spec.Logs = p.pathFrom(other, spec.Logs)
 	return spec

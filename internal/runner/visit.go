@@ -21,11 +21,6 @@ func (r *run) inspect(ctx context.Context, specs []framework.Description, in io.
 		return err
 	}
 	r.plan.Target, r.report.Cluster, r.report.Visit, r.report.OpenStack = target, target.Cluster, &target.Visit, nil
-	cleanup := []string{"cleanup"}
-	if len(r.plan.Config.PowerOn) > 0 {
-		cleanup = append(cleanup, "--config", r.options.Config)
-	}
-	target.Visit.Cleanup = target.Access.Command("shakedown", cleanup...)
 	plan := planOf(target, specs)
 	r.console.Plan(plan, r.options.Plan)
 	switch {
