@@ -45,12 +45,13 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          run=$(gh run list --workflow "$GITHUB_WORKFLOW" --event schedule --status completed --limit 1 --json databaseId --jq '.[].databaseId')
-          if [[ -n $run ]] && gh run download "$run" --name reports --dir yesterday; then
-            shakedown compare yesterday/today reports/today --out reports/changes
-          else
-            echo "::warning::There is no earlier report to compare with."
-          fi
+          runs=$(gh run list --workflow "$GITHUB_WORKFLOW" --event schedule --status completed --limit 10 --json databaseId --jq '.[].databaseId')
+          for run in $runs; do
+            if gh run download "$run" --name reports --dir "$run"; then
+              exec shakedown compare "$run/today" reports/today --out reports/changes
+            fi
+          done
+          echo "::warning::There is no earlier report to compare with."
 
       - if: always() && hashFiles('reports/today/summary.md') != ''
         run: cat reports/today/summary.md >>"$GITHUB_STEP_SUMMARY"
