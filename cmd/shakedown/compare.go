@@ -42,14 +42,15 @@ Exit codes: 0 no regression, 1 a regression, 2 bad input, 3 inconclusive.`,
 		},
 		RunE: func(command *cobra.Command, args []string) error {
 			thresholds.Absolute = reports.Seconds(slowerBy.Seconds())
+			screen := console.New(command.OutOrStdout())
 			comparison, err := compareSaved(args[0], args[1], thresholds)
 			if err == nil && command.Flags().Changed("out") {
-				err = output.SaveComparison(out, comparison, args[0], args[1])
+				err = output.SaveComparison(out, comparison, args[0], args[1], screen.Say)
 			}
 			if err != nil {
 				return err
 			}
-			console.New(command.OutOrStdout()).Comparison(comparison, args[0], args[1])
+			screen.Comparison(comparison, args[0], args[1])
 			*exitCode = runner.ExitCode(reports.Report{Verdict: comparison.Verdict})
 			return nil
 		},

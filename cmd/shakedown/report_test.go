@@ -83,6 +83,13 @@ func TestEveryStoredRunIsJudgedAgainToTheSameVerdict(t *testing.T) {
 			i.Expect(i.report()).To(SatisfyAll(HaveField("Verdict", reports.Inconclusive), HaveField("Specs", ContainElement(HaveField("Measurements", stored.Specs[0].Measurements)))), sample)
 			continue
 		}
+		way, _ := filepath.Rel(filepath.Join(i.work, "artifacts"), folder)
+		for n, spec := range stored.Specs {
+			stored.Specs[n].Detail = strings.Replace(spec.Detail, "\nevidence: ", "\nevidence: "+way+"/", 1)
+			if spec.Logs != "" {
+				stored.Specs[n].Logs = filepath.Join(way, spec.Logs)
+			}
+		}
 		i.Expect(i.report()).To(SatisfyAll(HaveField("Verdict", stored.Verdict), HaveField("Specs", stored.Specs)), sample)
 	}
 }

@@ -24,7 +24,7 @@ func BenchmarkJudging(b *testing.B) {
 	g.Expect(output.Saved(soak).ScanHistory(func(entry reports.Entry) { history = append(history, entry) })).To(Succeed())
 
 	judge := func(entries int) (seconds, megabytes float64) {
-		folder, err := output.Open(b.TempDir())
+		folder, err := output.Open(b.TempDir(), func(string) {})
 		g.Expect(err).NotTo(HaveOccurred())
 		report.Specs[0].Entries = 0
 		for lap := 0; report.Specs[0].Entries < entries; lap++ {

@@ -9,6 +9,8 @@ type Brief struct {
 	// Title is "Run", "Upgrade rehearsal" or the like.
 	Title   string
 	Verdict reports.Verdict
+	// Qualified is true of a pass that must not be shown in green, since it is no all-clear.
+	Qualified bool
 	// Word is the verdict as it is shown, such as PASS or NO-GO.
 	Word string
 	// Subject says what was judged, and Tally how its parts came out.

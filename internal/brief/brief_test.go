@@ -25,6 +25,8 @@ func TestOnlyACleanAndWholePassReadsAsOne(t *testing.T) {
 			Specs:     []reports.Spec{{Verdict: rapid.SampledFrom([]reports.Verdict{reports.Pass, reports.Skipped}).Draw(t, "spec")}},
 		}
 		report.Focus, report.LabelFilter = rapid.StringMatching("a?").Draw(t, "focus"), rapid.StringMatching("a?").Draw(t, "labels")
+		flag := rapid.SampledFrom([]string{"--timing", "--nodes", "--node", "--zone"}).Draw(t, "flag")
+		report.Inputs = []reports.Input{{Flag: flag, Value: "a"}}
 		if rapid.Bool().Draw(t, "shard") {
 			report.Shard = &reports.Shard{Index: 1, Count: 2}
 		} else if rapid.Bool().Draw(t, "rehearsal") {
@@ -36,9 +38,9 @@ func TestOnlyACleanAndWholePassReadsAsOne(t *testing.T) {
 		advises := func(words string) bool {
 			return slices.ContainsFunc(about.Advice, func(advice brief.Advice) bool { return strings.Contains(advice.Text, words) })
 		}
-		chosen := report.Focus+report.LabelFilter != ""
+		chosen := report.Focus+report.LabelFilter != "" && report.Rehearsal == nil || flag != "--timing"
 		g.Expect(advises("nothing to do")).To(Equal(clean && report.Shard == nil && report.Rehearsal == nil && report.Count(reports.Skipped) == 0 && !chosen))
-		g.Expect(advises("nothing of the others")).To(Equal(report.Verdict == reports.Pass && report.Rehearsal == nil && chosen))
+		g.Expect(advises("nothing of the others")).To(Equal(report.Verdict == reports.Pass && chosen))
 		g.Expect(strings.Contains(about.Subject, "shard 1/2")).To(Equal(report.Shard != nil))
 		g.Expect(strings.Contains(brief.Side("", report), "shard 1/2")).To(Equal(report.Shard != nil))
 	})
@@ -86,6 +88,19 @@ func TestACleanUpIsClaimedOnlyWhereItWasSeen(t *testing.T) {
 			NewWithT(t).Expect(brief.Of(report).Facts).To(ContainElement(SatisfyAll(HaveField("Name", "Clean-up"), HaveField("Value", HavePrefix(want)))))
 		}
 	}
+}
+
+func TestAPassNamesTheNodesThatWereNotReady(t *testing.T) {
+	about := brief.Of(reports.Report{Verdict: reports.Pass, Visit: &reports.Visit{CleanedUp: true, NotReady: []string{"a", "b"}}})
+	NewWithT(t).Expect(about).To(SatisfyAll(
+		HaveField("Advice", ConsistOf(HaveField("Text", ContainSubstring("the 2 nodes")))),
+		HaveField("Lists", ContainElement(brief.List{Title: "Not Ready as the run began", Items: []string{"a", "b"}, Grave: true})),
+	))
+}
+
+func TestHarmToABystanderIsNotCalledChecked(t *testing.T) {
+	watched := reports.Bystanders{Nodes: []string{"a"}, Pods: 2, Checked: "for eviction", Harm: "shop/pay was evicted"}
+	NewWithT(t).Expect(brief.Bystanders(watched)).To(Equal("watched 2 pods on a, and saw harm: shop/pay was evicted"))
 }
 
 func TestTheCommandToCleanUpIsTheRunsOwnOrElseQuotesItsContext(t *testing.T) {

@@ -19,6 +19,7 @@ func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
 	}
 	// A pass here says only that nothing got worse.
 	passed, afterPassed := c.Verdict == reports.Pass, c.After.Verdict == reports.Pass
+	b.Qualified = passed && !allClear(c.After)
 	if passed && !afterPassed {
 		b.Word = "NO WORSE, BUT NO PASS"
 		b.Tally += "; AFTER itself did not pass"
@@ -26,6 +27,7 @@ func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
 	b.advise(regressions > 0, "Something got worse. Find the cause of "+the(regressions, "regression")+" below before you go on.", "")
 	b.advise(doubts > 0, "A regression may be hidden by "+the(doubts, "doubt")+" below. Mend the cause, and compare again.", "")
 	b.advise(passed && !afterPassed, "Nothing got worse, but AFTER did not pass by itself. Read its own report.", "")
+	b.advise(c.After.Shard != nil, "AFTER is one shard. Join it with the others for a comparison of the whole.", "")
 	b.advise(len(c.Warnings) > 0, "Read the warnings before you trust the result.", "")
 	b.advise(passed && len(b.Advice) == 0, "Nothing got worse. There is nothing to do.", "")
 

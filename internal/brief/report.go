@@ -9,6 +9,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/shakedown/shakedown/internal/prose"
+	"github.com/shakedown/shakedown/internal/provenance"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -30,7 +31,7 @@ func Unfinished(report reports.Report) reports.Report {
 
 // Of words the report of a run or a rehearsal.
 func Of(report reports.Report) Brief {
-	b := Brief{Verdict: report.Verdict}
+	b := Brief{Verdict: report.Verdict, Qualified: report.Verdict == reports.Pass && !allClear(report)}
 	b.adviseOnTrouble(report)
 	b.warn("Left behind", report.Leftovers)
 	b.warn("Problems", report.Problems)
@@ -48,12 +49,25 @@ func Of(report reports.Report) Brief {
 	b.state("shakedown", report.Tool)
 	var flags []string
 	for _, input := range report.Inputs {
-		flags = append(flags, input.Flag+" "+shellescape.Quote(input.Value))
+		flags = append(flags, typed(input))
 	}
 	b.state("Flags", strings.Join(flags, " "))
 	b.state("Clean-up", cleanup(report))
 	return b
 }
+
+func allClear(report reports.Report) bool {
+	return report.Verdict == reports.Pass && len(report.Leftovers) == 0 && report.Shard == nil
+}
+
+func (b *Brief) adviseOnChosenNodes(report reports.Report) {
+	for _, input := range report.Inputs {
+		b.advise(report.Verdict == reports.Pass && slices.Contains(provenance.NodeFlags, input.Flag),
+			"This is a verdict on the nodes of "+typed(input)+", and says nothing of the others.", "")
+	}
+}
+
+func typed(input reports.Input) string { return input.Flag + " " + shellescape.Quote(input.Value) }
 
 func (b *Brief) adviseOnTrouble(report reports.Report) {
 	if visit := report.Visit; visit != nil && (!visit.CleanedUp || len(report.Leftovers) > 0) {

@@ -45,7 +45,7 @@ func (b *Brief) describeRun(report reports.Report) {
 	if visit := report.Visit; visit != nil {
 		b.list("Changes made", changes(*visit))
 		b.list("Undone first, after a run that had died", visit.Recovered)
-		b.list("Not Ready as the run began", visit.NotReady)
+		b.warn("Not Ready as the run began", visit.NotReady)
 		b.list("Notes", visit.Notes)
 	}
 }
@@ -64,10 +64,14 @@ func (b *Brief) adviseOnRun(report reports.Report) {
 		b.advise(slo.Verdict == reports.Inconclusive, fmt.Sprintf("The SLO %s has a limit, and no sample. Choose a spec that measures it, or drop the limit.", slo.Name), "")
 	}
 	b.advise(open > 0, "Nothing was proved by "+prose.Counted(open, "spec")+". That is no pass: read why below, and run each again.", again(reports.Inconclusive))
+	if visit := report.Visit; visit != nil {
+		b.advise(len(visit.NotReady) > 0, "No spec ran on "+the(len(visit.NotReady), "node")+" listed below as not Ready. Find out what is wrong there.", "")
+	}
 	b.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
 	passed := report.Verdict == reports.Pass
 	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
 	b.advise(passed && selection(report) != "", "This is a verdict on the chosen specs, and says nothing of the others.", "")
+	b.adviseOnChosenNodes(report)
 	b.advise(passed && len(b.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
 }
 
@@ -120,7 +124,11 @@ func Bystanders(watched reports.Bystanders) string {
 	if len(watched.Nodes) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("watched %s on %s, %s", prose.Counted(watched.Pods, "pod"), strings.Join(watched.Nodes, ", "), watched.Checked)
+	outcome := watched.Checked
+	if watched.Harm != "" {
+		outcome = "and saw harm: " + watched.Harm
+	}
+	return fmt.Sprintf("watched %s on %s, %s", prose.Counted(watched.Pods, "pod"), strings.Join(watched.Nodes, ", "), outcome)
 }
 
 func assumptions(report reports.Report) (items []string) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/prose"
+	"github.com/shakedown/shakedown/internal/provenance"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -125,7 +126,7 @@ func (c *Comparison) circumstances(s sighting) (text string) {
 // leftOut are the steps that AFTER was told not to play. Nodes that have left the cluster are not among them.
 func (c *Comparison) leftOut() []string {
 	before, after := c.Before.Rehearsal, c.After.Rehearsal
-	narrowed := slices.ContainsFunc([]string{"--nodes", "--node", "--zone"}, func(flag string) bool {
+	narrowed := slices.ContainsFunc(provenance.NodeFlags, func(flag string) bool {
 		return given(c.After, flag) != "" && given(c.After, flag) != given(c.Before, flag)
 	})
 	if !recordsInputs(c.After) {

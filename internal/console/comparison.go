@@ -21,7 +21,7 @@ func (c *Console) Comparison(comparison compare.Comparison, before, after string
 	about := brief.OfComparison(comparison, before, after)
 	blocks := []string{
 		"before " + oneLine(brief.Side(before, comparison.Before)) + "\nafter  " + oneLine(brief.Side(after, comparison.After)) + "\n",
-		warnings.String(), changes.String(), c.badge(about.Verdict) + " " + about.Tally + "\n",
+		warnings.String(), changes.String(), c.verdict(about, brief.Word(about.Verdict)) + " " + about.Tally + "\n",
 	}
 	c.update(strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n"), func() {})
 }

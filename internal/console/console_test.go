@@ -27,6 +27,20 @@ func TestATerminalHasItsStatusErasedBeforeEachLine(t *testing.T) {
 	NewWithT(t).Expect(out.String()).To(MatchRegexp(`^( +\d+s a/long\n\x1b\[1F\x1b\[J)+$`))
 }
 
+func TestOnlyACleanAndWholePassIsGreen(t *testing.T) {
+	passed, left := reports.Report{Verdict: reports.Pass}, reports.Report{Verdict: reports.Pass, Leftovers: []string{"a taint"}, Rehearsal: &reports.Rehearsal{}}
+	shard := reports.Report{Verdict: reports.Pass, Shard: &reports.Shard{Index: 1, Count: 2}}
+	var out strings.Builder
+	c := New(&out)
+	c.colour = true
+	c.Summary(shard, "")
+	c.Rehearsal(left, "")
+	c.Comparison(compare.Comparison{Verdict: reports.Pass, After: reports.Report{Verdict: reports.Fail}}, "", "")
+	NewWithT(t).Expect(out.String()).NotTo(ContainSubstring("[" + green + "m"))
+	c.Summary(passed, "")
+	NewWithT(t).Expect(out.String()).To(ContainSubstring("[" + green + "mPASS"))
+}
+
 func TestNothingPrintedIsACommandToACIRunner(t *testing.T) {
 	const hostile = "::error::a\n  ::stop-commands::b\n\u00a0:::c\r::d ##[error]e ##vso[task.complete]"
 	list := []string{hostile}

@@ -31,5 +31,5 @@ func (c *Console) remarks(colour, label string, remarks []string) string {
 }
 
 func (c *Console) headline(about brief.Brief, folder string) string {
-	return fmt.Sprintf("%s %s; report in %s\n", c.paint(colourOf(about.Verdict), about.Word), oneLine(about.Subject+"; "+about.Tally), Plain(folder))
+	return fmt.Sprintf("%s %s; report in %s\n", c.verdict(about, about.Word), oneLine(about.Subject+"; "+about.Tally), Plain(folder))
 }

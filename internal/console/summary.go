@@ -39,7 +39,7 @@ func (c *Console) summary(report reports.Report, folder string) string {
 	}
 	about := brief.Of(report)
 	fmt.Fprintf(&text, "%s on %s, in %.0fs, seed %s; report in %s\n%s\n",
-		c.paint(colourOf(about.Verdict), about.Word), oneLine(about.Subject), report.Seconds, brief.Seed(report), Plain(folder), about.Tally)
+		c.verdict(about, about.Word), oneLine(about.Subject), report.Seconds, brief.Seed(report), Plain(folder), about.Tally)
 	return text.String()
 }
 

@@ -38,6 +38,14 @@ func (c *Console) badge(verdict reports.Verdict) string {
 	return c.paint(colourOf(verdict), brief.Word(verdict))
 }
 
+// verdict paints a word in the colour of the whole.
+func (c *Console) verdict(about brief.Brief, word string) string {
+	if about.Qualified {
+		return c.paint(yellow, word)
+	}
+	return c.paint(colourOf(about.Verdict), word)
+}
+
 func colourOf(verdict reports.Verdict) string {
 	switch verdict {
 	case reports.Pass:

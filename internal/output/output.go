@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 
@@ -57,9 +58,9 @@ func Check(path string) error {
 	return nil
 }
 
-// Open takes the folder for a run, making it if need be, and moves an earlier run's files aside.
-func Open(path string) (*Folder, error) {
-	folder, err := take(path)
+// Open takes the folder for a run, making it if need be, and moves aside the files whose names it needs. It says where to.
+func Open(path string, say func(string)) (*Folder, error) {
+	folder, err := take(path, say)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func Open(path string) (*Folder, error) {
 	return folder, nil
 }
 
-func take(path string) (*Folder, error) {
+func take(path string, say func(string)) (*Folder, error) {
 	absolute, err := filepath.Abs(path)
 	if err == nil {
 		err = os.MkdirAll(absolute, 0o755)
@@ -85,36 +86,38 @@ func take(path string) (*Folder, error) {
 	if locked, err := folder.lock.TryLock(); err == nil && !locked { // some file systems have no locks
 		return nil, unusable(path, errors.New("another run is writing to it"))
 	}
-	if err := folder.moveAside(); err != nil {
-		_ = folder.lock.Close()
-		return nil, unusable(path, err)
+	earlier := slices.DeleteFunc([]string{reportFile, junitFile, summaryFile, pageFile, logsFolder, historyFile}, func(name string) bool { return !exists(folder.file(name)) })
+	if len(earlier) > 0 {
+		destination, err := folder.moveAside(earlier)
+		if err != nil {
+			_ = folder.lock.Close()
+			return nil, unusable(path, err)
+		}
+		say("moved the earlier " + strings.Join(earlier, ", ") + " to " + filepath.Join(path, destination))
 	}
 	return folder, nil
 }
 
-func (f *Folder) moveAside() error {
-	earlier := slices.DeleteFunc([]string{reportFile, junitFile, summaryFile, pageFile, logsFolder, historyFile}, func(name string) bool { return !exists(f.file(name)) })
-	if len(earlier) == 0 {
-		return nil
-	}
-	info, err := os.Lstat(f.file(earlier[0]))
+// moveAside returns the folder that it has made for the files, within this one.
+func (f *Folder) moveAside(names []string) (string, error) {
+	info, err := os.Lstat(f.file(names[0]))
 	if err != nil {
-		return err
+		return "", err
 	}
-	base := filepath.Join(f.file(earlierFolder), info.ModTime().UTC().Format("2006-01-02T150405Z"))
+	base := filepath.Join(earlierFolder, info.ModTime().UTC().Format("2006-01-02T150405Z"))
 	destination := base
-	for n := 2; exists(destination); n++ {
+	for n := 2; exists(f.file(destination)); n++ {
 		destination = fmt.Sprintf("%s-%d", base, n)
 	}
-	if err := os.MkdirAll(destination, 0o755); err != nil {
-		return err
+	if err := os.MkdirAll(f.file(destination), 0o755); err != nil {
+		return "", err
 	}
-	for _, name := range earlier {
-		if err := os.Rename(f.file(name), filepath.Join(destination, name)); err != nil {
-			return err
+	for _, name := range names {
+		if err := os.Rename(f.file(name), filepath.Join(f.file(destination), name)); err != nil {
+			return "", err
 		}
 	}
-	return nil
+	return destination, nil
 }
 
 // CreateLog makes a file among the logs.

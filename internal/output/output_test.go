@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -13,16 +14,18 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
+func quietly(string) {}
+
 func TestEarlierReportsAreMovedAsideWhole(t *testing.T) {
 	g := NewWithT(t)
 	path := filepath.Join(t.TempDir(), "new", "out[1]")
 	g.Expect(output.Check(path)).To(Succeed())
 	g.Expect(filepath.Dir(path)).NotTo(BeAnExistingFile())
 	for seed := range int64(3) {
-		folder, err := output.Open(path)
+		folder, err := output.Open(path, quietly)
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(folder.Save(reports.Report{SchemaVersion: reports.SchemaVersion, Seed: seed})).To(Succeed())
-		g.Expect(output.Open(path)).Error().To(MatchError(ContainSubstring("another run")))
+		g.Expect(output.Open(path, quietly)).Error().To(MatchError(ContainSubstring("another run")))
 		g.Expect(folder.Close()).To(Succeed())
 	}
 
@@ -39,6 +42,16 @@ func TestEarlierReportsAreMovedAsideWhole(t *testing.T) {
 		seeds = append(seeds, report.Seed)
 	}
 	g.Expect(seeds).To(Equal([]int64{0, 1, 2}))
+}
+
+func TestSomeoneElsesSummaryIsNotMovedInSilence(t *testing.T) {
+	g, path := NewWithT(t), t.TempDir()
+	g.Expect(os.WriteFile(filepath.Join(path, "summary.md"), []byte("my notes"), 0o644)).To(Succeed())
+	var said string
+	folder, err := output.Open(path, func(text string) { said = text })
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(folder.Close()).To(Succeed())
+	g.Expect(os.ReadFile(filepath.Join(strings.TrimPrefix(said, "moved the earlier summary.md to "), "summary.md"))).To(BeEquivalentTo("my notes"))
 }
 
 func TestSomeoneElsesLogsAreLeftAlone(t *testing.T) {

@@ -59,7 +59,7 @@ func (f *Folder) replace(name string, write func(io.Writer) error) error {
 }
 
 // SaveCopy stores a report in a folder of its own, with the histories of the folders that it was made from.
-func SaveCopy(path string, report reports.Report, sources []Saved) error {
+func SaveCopy(path string, report reports.Report, sources []Saved, say func(string)) error {
 	for _, source := range sources {
 		own, _ := os.Stat(string(source))
 		if other, err := os.Stat(path); err == nil && os.SameFile(own, other) {
@@ -69,7 +69,7 @@ func SaveCopy(path string, report reports.Report, sources []Saved) error {
 	if err := Check(path); err != nil {
 		return err
 	}
-	folder, err := Open(path)
+	folder, err := Open(path, say)
 	if err != nil {
 		return err
 	}
@@ -84,14 +84,14 @@ func SaveCopy(path string, report reports.Report, sources []Saved) error {
 }
 
 // SaveComparison stores the page and the summary of a comparison of the reports at two paths.
-func SaveComparison(path string, comparison compare.Comparison, before, after string) error {
+func SaveComparison(path string, comparison compare.Comparison, before, after string, say func(string)) error {
 	if err := Check(path); err != nil {
 		return err
 	}
 	if exists(filepath.Join(path, reportFile)) {
 		return unusable(path, errors.New("it has the report of a run or a rehearsal"))
 	}
-	folder, err := take(path)
+	folder, err := take(path, say)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ var oneSpec = reports.Report{
 func recorded(t *testing.T) *output.Folder {
 	t.Helper()
 	g := NewWithT(t)
-	folder, err := output.Open(t.TempDir())
+	folder, err := output.Open(t.TempDir(), quietly)
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { g.Expect(folder.Close()).To(Succeed()) })
 	g.Expect(folder.Append("a/b", reports.History{{Spec: "a/b", Step: "the only step"}})).To(Succeed())
@@ -54,7 +54,7 @@ func TestASpoiltHistoryCostsOnlyTheTimelines(t *testing.T) {
 			g.Expect(pageIn(g, folder.Path)).To(SatisfyAll(ContainSubstring("could not be read"), Not(ContainSubstring(folder.Path))))
 
 			copied := t.TempDir()
-			g.Expect(output.SaveCopy(copied, oneSpec, []output.Saved{output.Saved(folder.Path)})).To(MatchError(ContainSubstring("history.jsonl")))
+			g.Expect(output.SaveCopy(copied, oneSpec, []output.Saved{output.Saved(folder.Path)}, quietly)).To(MatchError(ContainSubstring("history.jsonl")))
 			g.Expect(output.Saved(copied).Report()).To(Equal(oneSpec))
 		})
 	}
@@ -63,12 +63,12 @@ func TestASpoiltHistoryCostsOnlyTheTimelines(t *testing.T) {
 func TestARehearsalIsCopiedWithoutAHistory(t *testing.T) {
 	g, copied := NewWithT(t), t.TempDir()
 	report := reports.Report{Verdict: reports.Fail, Rehearsal: &reports.Rehearsal{}}
-	g.Expect(output.SaveCopy(copied, report, []output.Saved{output.Saved(t.TempDir())})).To(Succeed())
+	g.Expect(output.SaveCopy(copied, report, []output.Saved{output.Saved(t.TempDir())}, quietly)).To(Succeed())
 	g.Expect(pageIn(g, copied)).To(ContainSubstring("NO-GO"))
 }
 
 func TestAComparisonHasAPage(t *testing.T) {
 	g, path := NewWithT(t), t.TempDir()
-	g.Expect(output.SaveComparison(path, compare.Comparison{Verdict: reports.Fail}, "monday", "tuesday")).To(Succeed())
+	g.Expect(output.SaveComparison(path, compare.Comparison{Verdict: reports.Fail}, "monday", "tuesday", quietly)).To(Succeed())
 	g.Expect(pageIn(g, path)).To(ContainSubstring("from monday to tuesday"))
 }

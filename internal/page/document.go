@@ -23,12 +23,19 @@ var files embed.FS
 type document struct {
 	brief.Brief
 	assets
-	Tone       tone
 	Leads      folded[lead]
 	Choices    []choice
 	Run        *run
 	Rehearsal  *rehearsal
 	Difference *difference
+}
+
+// Tone is the verdict's.
+func (d document) Tone() tone {
+	if d.Qualified {
+		return caution
+	}
+	return toneOf(d.Verdict)
 }
 
 // assets are the same in every page.

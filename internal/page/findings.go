@@ -2,7 +2,6 @@ package page
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/finding"
@@ -28,14 +27,13 @@ type discovery struct {
 	nodes []string
 }
 
-// discoveries puts what rules out a go first, since a page is not read to its end.
+var bearingTones = [...]tone{brief.RulesOut: bad, brief.LeavesInDoubt: doubtful, brief.Allows: caution, brief.Waived: neutral}
+
 func discoveries(findings []reports.Finding, played reports.Rehearsal, anchor string) (all []*discovery) {
-	ordered := brief.ByUrgency(findings)
-	slices.SortStableFunc(ordered, func(a, b reports.Finding) int { return int(findingTone(a, played) - findingTone(b, played)) })
-	for i, f := range ordered {
+	for i, f := range brief.ByBearing(findings, played) {
 		about := brief.Particulars(f)
 		d := &discovery{
-			Anchor: fmt.Sprint(anchor, "-", i+1), Badge: badge{brief.Severity(f), findingTone(f, played)},
+			Anchor: fmt.Sprint(anchor, "-", i+1), Badge: badge{brief.Severity(f), bearingTones[brief.BearingOf(f, played)]},
 			Code: f.Code, Object: f.Object, Message: f.Message, Fix: f.Fix, Waiver: about.Waiver, nodes: about.Nodes,
 		}
 		if len(d.nodes) == 0 && f.Node != "" {
@@ -52,19 +50,6 @@ func discoveries(findings []reports.Finding, played reports.Rehearsal, anchor st
 		all = append(all, d)
 	}
 	return all
-}
-
-func findingTone(f reports.Finding, played reports.Rehearsal) tone {
-	switch {
-	case brief.Particulars(f).Waiver != nil:
-		return neutral
-	case f.Severity == finding.Blocker, f.Severity == finding.Risk && played.FailOn == finding.Risk:
-		return bad
-	case f.Severity == finding.Risk:
-		return caution
-	default:
-		return doubtful
-	}
 }
 
 func (d *discovery) stalls() bool { return d.Code == string(finding.DrainStalls) }

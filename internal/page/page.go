@@ -15,7 +15,7 @@ type History func(visit func(reports.Entry)) error
 // Report writes the page of a run or a rehearsal. With a nil history, as while a run goes on, it has no timelines.
 // A history that cannot be read is no error: the page says so, and has the verdict all the same.
 func Report(w io.Writer, about brief.Brief, report reports.Report, history History) error {
-	d := document{Brief: about, Tone: toneOf(about.Verdict)}
+	d := document{Brief: about}
 	if report.Rehearsal != nil {
 		d.Rehearsal = newRehearsal(report)
 		d.Leads, d.Choices = d.Rehearsal.leads(), d.Rehearsal.choices()
@@ -23,18 +23,12 @@ func Report(w io.Writer, about brief.Brief, report reports.Report, history Histo
 		d.Run = newRun(report, history)
 		d.Leads, d.Choices = d.Run.leads(), d.Run.choices()
 	}
-	if d.Tone == good && (len(report.Leftovers) > 0 || report.Shard != nil) {
-		d.Tone = caution
-	}
 	return d.write(w)
 }
 
 // Comparison writes the page of a comparison.
 func Comparison(w io.Writer, about brief.Brief, comparison compare.Comparison) error {
-	d := document{Brief: about, Tone: toneOf(about.Verdict), Difference: newDifference(comparison)}
+	d := document{Brief: about, Difference: newDifference(comparison)}
 	d.Leads, d.Choices = d.Difference.leads(), d.Difference.choices()
-	if d.Tone == good && comparison.After.Verdict != reports.Pass {
-		d.Tone = caution
-	}
 	return d.write(w)
 }

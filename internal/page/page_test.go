@@ -35,17 +35,19 @@ func TestWhatEarlierReleasesWroteIsDrawn(t *testing.T) {
 func TestOnlyACleanPassIsGreen(t *testing.T) {
 	g := NewWithT(t)
 	run := func(report reports.Report) string { return render(g, report, nil) }
-	unchanged := func(after reports.Verdict) string {
-		return renderComparison(g, compare.Comparison{Verdict: reports.Pass, After: reports.Report{Verdict: after}})
+	unchanged := func(after reports.Report) string {
+		return renderComparison(g, compare.Comparison{Verdict: reports.Pass, After: after})
 	}
+	shard := reports.Report{Verdict: reports.Pass, Shard: &reports.Shard{Index: 1, Count: 2}}
 	for name, c := range map[string]struct{ page, tone string }{
 		"a pass":                 {run(reports.Report{Verdict: reports.Pass}), "good"},
 		"a failure":              {run(reports.Report{Verdict: reports.Fail}), "bad"},
 		"an unknown verdict":     {run(reports.Report{Verdict: "passed"}), "doubtful"},
 		"a pass with leftovers":  {run(reports.Report{Verdict: reports.Pass, Leftovers: []string{"a taint"}}), "caution"},
-		"a shard's pass":         {run(reports.Report{Verdict: reports.Pass, Shard: &reports.Shard{Index: 1, Count: 2}}), "caution"},
-		"no worse than a pass":   {unchanged(reports.Pass), "good"},
-		"no worse than a defeat": {unchanged(reports.Fail), "caution"},
+		"a shard's pass":         {run(shard), "caution"},
+		"no worse than a pass":   {unchanged(reports.Report{Verdict: reports.Pass}), "good"},
+		"no worse in one shard":  {unchanged(shard), "caution"},
+		"no worse than a defeat": {unchanged(reports.Report{Verdict: reports.Fail}), "caution"},
 	} {
 		g.Expect(parse(g, c.page).all(".verdict")[0].attribute("class")).To(Equal("verdict "+c.tone), name)
 	}

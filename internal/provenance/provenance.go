@@ -9,6 +9,9 @@ import (
 
 const unstamped = "devel"
 
+// NodeFlags are the inputs that narrow a run or a rehearsal to some of the nodes.
+var NodeFlags = []string{"--nodes", "--node", "--zone"}
+
 // Tool is the version of this program: its module's, or else its commit, or else "devel".
 func Tool() string {
 	info, ok := debug.ReadBuildInfo()

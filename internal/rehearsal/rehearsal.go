@@ -49,7 +49,7 @@ func Run(ctx context.Context, options Options, stdin io.Reader, out io.Writer) (
 	if err := r.prepare(ctx, stdin); err != nil && ctx.Err() == nil {
 		return r.result, err
 	}
-	folder, err := output.Open(options.Out)
+	folder, err := output.Open(options.Out, r.console.Say)
 	if err != nil {
 		return r.result, err
 	}

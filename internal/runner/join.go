@@ -3,20 +3,17 @@ package runner
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A part is a report, and the folder that it was read from.
-type part struct {
-	folder string
-	reports.Report
-}
+// staleAfter is short of a day, so that last night's shard cannot stand in for one that is missing tonight.
+const staleAfter = 12 * time.Hour
 
 // join makes one report of shards, for the folder out. It has every chosen spec, and no verdict yet.
 func join(parts []part, out string) (reports.Report, error) {
@@ -32,11 +29,11 @@ func join(parts []part, out string) (reports.Report, error) {
 	results := map[string]reports.Spec{}
 	for _, each := range parts {
 		each.addTo(&whole)
-		for _, spec := range each.Specs {
+		for _, spec := range each.seenFrom(out).Specs {
 			if _, twice := results[spec.ID]; twice || !slices.Contains(first.Shard.Chosen, spec.ID) {
 				return whole, fmt.Errorf("%s has %s, which is not that shard's", each.folder, spec.ID)
 			}
-			results[spec.ID] = each.seenFrom(out, spec)
+			results[spec.ID] = spec
 		}
 	}
 	for i, seed := range whole.Joined.Seeds {
@@ -44,6 +41,7 @@ func join(parts []part, out string) (reports.Report, error) {
 			whole.Problems = append(whole.Problems, fmt.Sprintf("shard %d/%d is missing", i+1, first.Shard.Count))
 		}
 	}
+	whole.Problems = append(whole.Problems, stale(parts)...)
 	for _, id := range first.Shard.Chosen {
 		spec, ran := results[id]
 		if !ran {
@@ -56,6 +54,19 @@ func join(parts []part, out string) (reports.Report, error) {
 	}
 	return whole, nil
 }
+
+// stale returns a problem for each shard that had long ended when the last one began.
+func stale(parts []part) (problems []string) {
+	last := slices.MaxFunc(parts, func(a, b part) int { return a.StartedAt.Compare(b.StartedAt) })
+	for _, each := range parts {
+		if gap := last.StartedAt.Sub(each.StartedAt) - each.Seconds.Duration(); gap > staleAfter {
+			problems = append(problems, fmt.Sprintf("%s ended %.0f hours before %s began, so it is taken to be of an earlier run", each.name(), gap.Hours(), last.name()))
+		}
+	}
+	return problems
+}
+
+func (p part) name() string { return fmt.Sprintf("shard %d/%d", p.Shard.Index, p.Shard.Count) }
 
 // addTo adds all but the specs.
 func (p part) addTo(whole *reports.Report) {
@@ -70,7 +81,7 @@ func (p part) addTo(whole *reports.Report) {
 	whole.OpenStack = cmp.Or(whole.OpenStack, p.OpenStack)
 	// Only their limits are used: the quantiles are taken anew, over all the histories.
 	whole.SLOs = append(whole.SLOs, p.SLOs...)
-	label := fmt.Sprintf("shard %d/%d: ", p.Shard.Index, p.Shard.Count)
+	label := p.name() + ": "
 	for _, problem := range p.Problems {
 		if problem != nothingRan { // that is for the whole to say
 			whole.Problems = append(whole.Problems, label+problem)
@@ -83,26 +94,6 @@ func (p part) addTo(whole *reports.Report) {
 
 // hadCluster is false of a shard that ended before its cluster had said what it is.
 func (p part) hadCluster() bool { return p.Cluster.Timing != reports.Timing{} }
-
-// seenFrom returns one of the part's specs with paths that lead to its logs from another folder.
-func (p part) seenFrom(other string, spec reports.Spec) reports.Spec {
-	if at := strings.LastIndex(spec.Detail, wire.EvidenceLabel); at >= 0 {
-		at += len(wire.EvidenceLabel)
-		spec.Detail = spec.Detail[:at] + p.pathFrom(other, spec.Detail[at:])
-	}
-	spec.Logs = p.pathFrom(other, spec.Logs)
-	return spec
-}
-
-// pathFrom turns a path within the part's folder into one that starts from another folder.
-func (p part) pathFrom(other, path string) string {
-	from, _ := filepath.Abs(other)
-	to, _ := filepath.Abs(filepath.Join(p.folder, path))
-	if relative, err := filepath.Rel(from, to); err == nil && path != "" {
-		return relative
-	}
-	return path
-}
 
 // checkShards refuses parts that no one command line could have made, since their verdict would be of no one thing.
 func checkShards(parts []part) error {
@@ -118,7 +109,7 @@ func checkShards(parts []part) error {
 				return fmt.Errorf("%s and %s are not shards of one run: they differ in %s", earlier.folder, each.folder, what)
 			}
 			if earlier.Shard.Index == each.Shard.Index {
-				return fmt.Errorf("%s and %s are both shard %d/%d: name one", earlier.folder, each.folder, each.Shard.Index, each.Shard.Count)
+				return fmt.Errorf("%s and %s are both %s: name one", earlier.folder, each.folder, each.name())
 			}
 		}
 	}
@@ -135,6 +126,8 @@ func (p part) differsFrom(other part) string {
 		return "the chosen specs"
 	case !slices.Equal(p.Inputs, other.Inputs):
 		return "their flags or configuration"
+	case len(p.SLOs) > 0 && len(other.SLOs) > 0 && !maps.Equal(slo.LimitsOf(p.SLOs), slo.LimitsOf(other.SLOs)): // a killed shard has none
+		return "their SLOs' limits"
 	case p.hadCluster() && other.hadCluster() && p.Cluster != other.Cluster:
 		return fmt.Sprintf("the cluster or its timing (%s %s and %s %s)", p.Cluster.Type, p.Cluster.Version, other.Cluster.Type, other.Cluster.Version)
 	default:

@@ -40,7 +40,7 @@ func Rejudge(options RejudgeOptions, out io.Writer) (int, error) {
 		err = options.judgeRun(&report, saved)
 	}
 	if err == nil && options.Out != "" {
-		err = output.SaveCopy(options.Out, report, saved)
+		err = output.SaveCopy(options.Out, report, saved, screen.Say)
 	}
 	if err != nil {
 		return ExitBadInput, err
@@ -73,7 +73,7 @@ func (o RejudgeOptions) read() (reports.Report, []output.Saved, error) {
 	case len(parts) == 0, len(absent) > 0 && parts[0].Shard == nil:
 		return reports.Report{}, nil, absent[0]
 	case len(parts) == 1 && parts[0].Shard == nil:
-		return parts[0].Report, saved, nil
+		return parts[0].seenFrom(o.Out), saved, nil
 	}
 	report, err := join(parts, o.Out)
 	for _, each := range absent {
@@ -82,13 +82,15 @@ func (o RejudgeOptions) read() (reports.Report, []output.Saved, error) {
 	return report, saved, err
 }
 
-// doubted gives a problem to an inconclusive report whose content would pass, as that of a killed run may.
+// doubted marks the report of a killed run that does not say so: it is inconclusive, and gives no cause.
 func doubted(report reports.Report) reports.Report {
 	judge := verdict
 	if report.Rehearsal != nil {
 		judge = finding.Verdict
 	}
-	if report.Verdict == reports.Inconclusive && judge(report) == reports.Pass {
+	cutShort := len(report.Problems) == 0 && !report.Interrupted &&
+		slices.ContainsFunc(report.Specs, func(spec reports.Spec) bool { return spec.Reason == notReached })
+	if report.Verdict == reports.Inconclusive && (cutShort || judge(report) == reports.Pass) {
 		return brief.Unfinished(report)
 	}
 	return report

@@ -14,7 +14,11 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-const nothingRan = "nothing ran: every chosen spec was skipped"
+// Stored reports are known by these words.
+const (
+	nothingRan = "nothing ran: every chosen spec was skipped"
+	notReached = "the run ended before this spec did"
+)
 
 // newRun starts with every spec inconclusive, so that a report cut short at any point is never a pass.
 func newRun(options Options, specs []framework.Description, screen *console.Console) *run {
@@ -38,7 +42,7 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 		if slices.Contains(spec.Needs, clusters.OpenStack) {
 			r.report.OpenStack = &reports.OpenStack{Cloud: options.OpenStack, StandIn: options.OpenStack == ""}
 		}
-		r.report.Specs = append(r.report.Specs, unproved(spec, "the run ended before this spec did"))
+		r.report.Specs = append(r.report.Specs, unproved(spec, notReached))
 	}
 	return r
 }

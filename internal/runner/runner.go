@@ -65,7 +65,7 @@ func Run(ctx context.Context, options Options, in io.Reader, out io.Writer) (int
 	if err != nil && ctx.Err() == nil {
 		return ExitBadInput, err
 	}
-	if r.folder, err = output.Open(options.Out); err != nil {
+	if r.folder, err = output.Open(options.Out, r.console.Say); err != nil {
 		r.leave(ctx)
 		return ExitBadInput, err
 	}

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/seeded"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -60,6 +62,13 @@ func TestJoinedShardsPassOnlyIfAllAreThereAndWell(t *testing.T) {
 		"cut short":   func(parts []part) []part { parts[0].Specs = parts[0].Specs[1:]; return parts },
 		"interrupted": func(parts []part) []part { parts[0].Interrupted = true; return parts },
 		"troubled":    func(parts []part) []part { parts[0].Problems = []string{"etcd died"}; return parts },
+		"stale": func(parts []part) []part {
+			parts[0].StartedAt = parts[0].StartedAt.Add(-23 * time.Hour)
+			if len(parts) == 1 {
+				return nil
+			}
+			return parts
+		},
 		"killed": func(parts []part) []part {
 			parts[0].Verdict = reports.Inconclusive
 			parts[0].Report = doubted(parts[0].Report)
@@ -81,6 +90,13 @@ func TestJoinedShardsPassOnlyIfAllAreThereAndWell(t *testing.T) {
 	}
 }
 
+func TestAKilledRunIsKnownByASpecThatItDidNotReach(t *testing.T) {
+	killed := reports.Report{Verdict: reports.Inconclusive, Specs: []reports.Spec{{Verdict: reports.Fail}, {Verdict: reports.Inconclusive, Reason: "the run ended before this spec did"}}}
+	NewWithT(t).Expect(doubted(killed)).To(Satisfy(brief.IsUnfinished))
+	killed.Interrupted = true
+	NewWithT(t).Expect(doubted(killed)).NotTo(Satisfy(brief.IsUnfinished))
+}
+
 func TestAJoinedSpecLeadsToItsShardsLogs(t *testing.T) {
 	failed := reports.Spec{ID: "a/a", Verdict: reports.Fail, Logs: "logs/cluster-1", Detail: "step: wait\nevidence: logs/specs/a/a"}
 	whole, err := join([]part{{"out/shard-1", reports.Report{Shard: &reports.Shard{Index: 1, Count: 1, Chosen: []string{"a/a"}}, Specs: []reports.Spec{failed}}}}, "out")
@@ -97,6 +113,7 @@ func TestShardsOfDifferentRunsAreRefused(t *testing.T) {
 		"the chosen specs":          func(p *part) { p.Shard.Chosen[0] = "z/z" },
 		"shakedown's version":       func(p *part) { p.Tool = "v2" },
 		"flags or configuration":    func(p *part) { p.Inputs = []reports.Input{{Flag: "--soak", Value: "1h"}} },
+		"their SLOs' limits":        func(p *part) { p.SLOs[0].Quantiles[0].LimitSeconds = new(reports.Seconds(60)) },
 		"the cluster or its timing": func(p *part) { p.Cluster.Version = "v1.31.4" },
 		"has z/z, which is not":     func(p *part) { p.Specs = []reports.Spec{{ID: "z/z"}} },
 		"has a/a, which is not":     func(p *part) { p.Specs = []reports.Spec{{ID: "a/a"}} },
@@ -105,6 +122,7 @@ func TestShardsOfDifferentRunsAreRefused(t *testing.T) {
 		for i, id := range []string{"a/a", "b/b"} {
 			parts[i].Shard = &reports.Shard{Index: i + 1, Count: 2, Chosen: []string{"a/a", "b/b", "c/c"}}
 			parts[i].Cluster.Timing.Profile, parts[i].Specs = "fast", []reports.Spec{{ID: id}}
+			parts[i].SLOs = []reports.SLO{{Name: "startup", Quantiles: []reports.Quantile{{Name: "max", LimitSeconds: new(reports.Seconds(1))}}}}
 		}
 		edit(&parts[1])
 		_, err := join(parts, "")

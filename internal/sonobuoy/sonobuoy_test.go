@@ -46,7 +46,7 @@ func TestOnlyARunThatPassedLooksGreen(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			g, results := NewWithT(t), t.TempDir()
 			for _, report := range test.runs {
-				folder, err := output.Open(results)
+				folder, err := output.Open(results, func(string) {})
 				g.Expect(err).NotTo(HaveOccurred())
 				g.Expect(errors.Join(folder.Save(report), folder.Close())).To(Succeed())
 			}

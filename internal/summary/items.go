@@ -20,6 +20,16 @@ func specs(report reports.Report, verdict reports.Verdict) (items []string) {
 	return items
 }
 
+// notes are where a spec says what it left unchecked.
+func notes(report reports.Report) (items []string) {
+	for _, spec := range report.Specs {
+		for _, note := range spec.Notes {
+			items = append(items, item(spec.ID+":", note))
+		}
+	}
+	return items
+}
+
 func skips(report reports.Report) []string {
 	return grouped(report, reports.Skipped, func(spec reports.Spec) string { return spec.Reason })
 }
@@ -68,11 +78,11 @@ func slos(all []reports.SLO) (items []string) {
 	return items
 }
 
-func findings(all []reports.Finding) (items []string) {
-	for _, each := range brief.ByUrgency(all) {
+func findings(all []reports.Finding, played reports.Rehearsal) (items []string) {
+	for _, each := range brief.ByBearing(all, played) {
 		about := brief.Particulars(each)
 		text := []string{each.Message, prose.Labelled("nodes", strings.Join(about.Nodes, ", ")), prose.Labelled("services", strings.Join(about.Services, ", ")), prose.Labelled("fix", each.Fix)}
-		for _, caused := range brief.ByUrgency(about.Caused) {
+		for _, caused := range brief.ByBearing(about.Caused, played) {
 			text = append(text, fmt.Sprintf("forcing past it caused %s %s %s: %s", brief.Severity(caused), caused.Code, caused.Object, caused.Message))
 		}
 		items = append(items, item(fmt.Sprintf("%s %s %s:", brief.Severity(each), each.Code, each.Object), lines(text...)))

@@ -23,11 +23,14 @@ type document struct{ text strings.Builder }
 // Report writes the summary of a run or a rehearsal.
 func Report(w io.Writer, about brief.Brief, report reports.Report) error {
 	d := begin(about)
-	d.section("Findings", findings(report.Findings))
+	if report.Rehearsal != nil {
+		d.section("Findings", findings(report.Findings, *report.Rehearsal))
+	}
 	d.section("Failed", specs(report, reports.Fail))
 	d.section("Inconclusive", specs(report, reports.Inconclusive))
 	d.section("SLOs", slos(report.SLOs))
 	d.section("Skipped", skips(report))
+	d.section("Notes of the specs", notes(report))
 	d.lists(about, false)
 	d.section("Passed", passes(report))
 	_, err := io.WriteString(w, d.text.String())

@@ -33,7 +33,7 @@ func TestATicketGetsAllThatItNeeds(t *testing.T) {
 		Cluster: reports.Cluster{Type: "existing", Version: "v1.34.3", Timing: reports.Timing{Slack: reports.Setting{Seconds: 5, Source: reports.Assumed}}},
 		Visit:   &reports.Visit{Context: "production", Server: "https://api.test", Changes: []string{"cordoned canary-1"}, CleanedUp: true},
 		Specs: []reports.Spec{
-			{ID: "drain/evict", Verdict: reports.Pass},
+			{ID: "drain/evict", Verdict: reports.Pass, Notes: []string{"only one pod was checked"}},
 			{ID: "dns/a", Verdict: reports.Skipped, Reason: "needs kubelet"},
 			{ID: "dns/b", Verdict: reports.Skipped, Reason: "needs kubelet"},
 			{ID: "taint/effects", Verdict: reports.Fail, Reason: "want no pod on canary-1", Detail: "canary-1  web-4k2", Again: "shakedown run"},
@@ -71,6 +71,10 @@ Run: existing v1.34.3 with real kubelets. 1 passed, 1 failed, 2 skipped.
 
 - **needs kubelet:** dns/a, dns/b
 
+## Notes of the specs
+
+- **drain/evict:** only one pod was checked
+
 ## Assumptions
 
 - These settings were neither read nor declared, so their defaults are assumed: slack 5s.
@@ -94,7 +98,7 @@ func saying(g Gomega, s string) string {
 		Cluster: reports.Cluster{Type: s, Version: s, ID: s}, OpenStack: &reports.OpenStack{Cloud: s},
 		Visit: &reports.Visit{Context: s, Server: s, Canaries: list, Autoscaler: s, NotReady: list, Notes: list, Recovered: list, Changes: list},
 		SLOs:  []reports.SLO{{Name: s, Verdict: reports.Fail, Reason: s}},
-		Specs: []reports.Spec{{ID: "area/" + s, Verdict: reports.Pass}},
+		Specs: []reports.Spec{{ID: "area/" + s, Verdict: reports.Pass, Notes: list}},
 	}
 	for _, verdict := range []reports.Verdict{reports.Fail, reports.Inconclusive, reports.Skipped} {
 		run.Specs = append(run.Specs, reports.Spec{ID: s, Verdict: verdict, Reason: s, Detail: s, Again: s})
@@ -158,9 +162,11 @@ func TestASummaryFitsAJobsPageAndCountsWhatItLeavesOut(t *testing.T) {
 	many := slices.Repeat([]string{strings.Repeat("long ", 200)}, 2000)
 	report := reports.Report{Problems: many, Leftovers: many, Rehearsal: &reports.Rehearsal{Notes: many, Adjustments: many, WaiverNotes: many}}
 	for n := range 2000 {
-		report.Findings = append(report.Findings, reports.Finding{Code: "outage", Severity: "risk", Object: fmt.Sprint("Deployment/shop/", n), Message: many[0]})
+		report.Findings = append(report.Findings, reports.Finding{
+			Code: "outage", Severity: "risk", Object: fmt.Sprint("Deployment/shop/", n), Message: many[0], Particulars: &reports.Particulars{Services: []string{"web"}},
+		})
 	}
-	report.Findings[1999].Severity = "blocker"
+	report.Findings[1999].Severity, report.Findings[1999].Particulars = "blocker", nil
 
 	markdown := summarise(g, report)
 	g.Expect(len(markdown)).To(BeNumerically("<", 1<<20))

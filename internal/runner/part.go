@@ -1,0 +1,40 @@
+package runner
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A part is a report, and the folder that it was read from.
+type part struct {
+	folder string
+	reports.Report
+}
+
+// seenFrom returns the report with paths that lead to its logs from another folder.
+func (p part) seenFrom(other string) reports.Report {
+	p.Specs = slices.Clone(p.Specs)
+	for i := range p.Specs {
+		spec := &p.Specs[i]
+		if at := strings.LastIndex(spec.Detail, wire.EvidenceLabel); at >= 0 {
+			at += len(wire.EvidenceLabel)
+			spec.Detail = spec.Detail[:at] + p.pathFrom(other, spec.Detail[at:])
+		}
+		spec.Logs = p.pathFrom(other, spec.Logs)
+	}
+	return p.Report
+}
+
+// pathFrom turns a path within the part's folder into one that starts from another folder.
+func (p part) pathFrom(other, path string) string {
+	from, _ := filepath.Abs(other)
+	to, _ := filepath.Abs(filepath.Join(p.folder, path))
+	if relative, err := filepath.Rel(from, to); err == nil && path != "" {
+		return relative
+	}
+	return path
+}
