@@ -26,35 +26,10 @@ func ByUrgency(findings []reports.Finding) []reports.Finding {
 	})
 }
 
-// A Bearing is what a finding does to the verdict.
-type Bearing int
-
-// The bearings, from the gravest.
-const (
-	RulesOut Bearing = iota
-	LeavesInDoubt
-	Allows
-	Waived
-)
-
-// BearingOf is that of a finding of the rehearsal.
-func BearingOf(f reports.Finding, played reports.Rehearsal) Bearing {
-	switch {
-	case Particulars(f).Waiver != nil:
-		return Waived
-	case f.Severity == finding.Blocker, f.Severity == finding.Risk && played.FailOn == finding.Risk:
-		return RulesOut
-	case f.Severity == finding.Risk:
-		return Allows
-	default:
-		return LeavesInDoubt
-	}
-}
-
 // ByBearing puts what rules out a go first, for a file that may be neither written nor read to its end.
 func ByBearing(findings []reports.Finding, played reports.Rehearsal) []reports.Finding {
 	return slices.SortedStableFunc(slices.Values(ByUrgency(findings)), func(a, b reports.Finding) int {
-		return cmp.Compare(BearingOf(a, played), BearingOf(b, played))
+		return cmp.Compare(finding.BearingOf(a, played.FailOn), finding.BearingOf(b, played.FailOn))
 	})
 }
 

@@ -23,17 +23,8 @@ type sighting struct {
 
 func (s sighting) waived() bool { return s.Particulars != nil && s.Waiver != nil }
 
-// weight is what it would come to as a regression.
-func (s sighting) weight(failOnRisk bool) Kind {
-	switch {
-	case !s.found, s.waived(), s.Severity == finding.Risk && !failOnRisk:
-		return Note
-	case s.Severity == finding.Blocker, s.Severity == finding.Risk:
-		return Regression
-	default:
-		return Doubt
-	}
-}
+// weights are what a finding would come to as a regression.
+var weights = [...]Kind{finding.RulesOut: Regression, finding.LeavesInDoubt: Doubt, finding.Allows: Note, finding.Waived: Note}
 
 // sightings has each name once. A finding in its own right comes before the same one under a stall.
 func sightings(findings []reports.Finding) (names []string, byName map[string]sighting) {
@@ -91,8 +82,7 @@ func (c *Comparison) compareRehearsals() {
 
 func (c *Comparison) compareSightings(before, after sighting) (Kind, string) {
 	// Both are held to the stricter rule, so that a changed flag neither makes a regression nor hides one.
-	failOnRisk := c.Before.Rehearsal.FailOn == finding.Risk || c.After.Rehearsal.FailOn == finding.Risk
-	weight := after.weight(failOnRisk)
+	weight := weights[min(finding.BearingOf(after.Finding, c.Before.Rehearsal.FailOn), finding.BearingOf(after.Finding, c.After.Rehearsal.FailOn))]
 	switch {
 	case !before.found:
 		return weight, "a new " + after.Severity

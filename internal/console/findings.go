@@ -11,20 +11,22 @@ import (
 
 const maxNames = 5
 
+var bearingColours = [...]string{finding.RulesOut: red, finding.LeavesInDoubt: yellow, finding.Allows: yellow, finding.Waived: faint}
+
 // findings returns a block for each, the most urgent first.
-func (c *Console) findings(findings []reports.Finding, repeats int) []string {
+func (c *Console) findings(findings []reports.Finding, played reports.Rehearsal) []string {
 	var blocks []string
 	for _, each := range brief.ByUrgency(findings) {
-		blocks = append(blocks, c.finding(each, repeats))
+		blocks = append(blocks, c.finding(each, played))
 	}
 	return blocks
 }
 
-func (c *Console) finding(f reports.Finding, repeats int) string {
+func (c *Console) finding(f reports.Finding, played reports.Rehearsal) string {
 	about := brief.Particulars(f)
 	title := f.Code + " " + f.Object
-	if repeats > 1 {
-		title += fmt.Sprintf(" (seen in %d of %d)", about.Seen, repeats)
+	if played.Repeats > 1 {
+		title += fmt.Sprintf(" (seen in %d of %d)", about.Seen, played.Repeats)
 	}
 	lines := []string{oneLine(title), f.Message}
 	if len(about.Nodes) > 0 {
@@ -41,20 +43,8 @@ func (c *Console) finding(f reports.Finding, repeats int) string {
 	}
 	text := Plain(strings.Join(lines, "\n"))
 	if len(about.Caused) > 0 {
-		caused := strings.TrimSuffix(strings.Join(c.findings(about.Caused, repeats), ""), "\n")
+		caused := strings.TrimSuffix(strings.Join(c.findings(about.Caused, played), ""), "\n")
 		text += "\n" + Indent("forcing past it caused:\n"+caused)
 	}
-	return c.severityBadge(f) + " " + Indent(text) + "\n"
-}
-
-func (c *Console) severityBadge(f reports.Finding) string {
-	label := oneLine(brief.Severity(f))
-	switch {
-	case brief.Particulars(f).Waiver != nil:
-		return c.paint(faint, label)
-	case f.Severity == finding.Blocker:
-		return c.paint(red, label)
-	default:
-		return c.paint(yellow, label)
-	}
+	return c.paint(bearingColours[finding.BearingOf(f, played.FailOn)], oneLine(brief.Severity(f))) + " " + Indent(text) + "\n"
 }

@@ -16,7 +16,7 @@ func (c *Console) rehearsal(report reports.Report, folder string) string {
 	blocks := slices.Concat(
 		[]string{c.remarks(faint, "adjusted:", capped(rehearsal.Adjustments, maxRemarks)) + c.remarks(faint, "note:", capped(rehearsal.Notes, maxRemarks))},
 		recoveries(rehearsal.Recoveries),
-		c.findings(report.Findings, rehearsal.Repeats),
+		c.findings(report.Findings, *rehearsal),
 		[]string{c.remarks(yellow, "WAIVER", rehearsal.WaiverNotes) + c.trouble(report), c.headline(brief.Of(report), folder)},
 	)
 	return "\n" + strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")

@@ -30,10 +30,10 @@ func JudgeAsRecorded(report *reports.Report, now time.Time) {
 func Verdict(report reports.Report) reports.Verdict {
 	verdict := reports.Pass
 	for _, each := range report.Findings {
-		switch outcome(each, failOn(report)) {
-		case reports.Fail:
+		switch BearingOf(each, failOn(report)) {
+		case RulesOut:
 			return reports.Fail
-		case reports.Inconclusive:
+		case LeavesInDoubt:
 			verdict = reports.Inconclusive
 		}
 	}
@@ -42,20 +42,6 @@ func Verdict(report reports.Report) reports.Verdict {
 		return reports.Inconclusive
 	}
 	return verdict
-}
-
-// outcome is the verdict of a rehearsal with only this finding. A severity that we do not know is no pass.
-func outcome(f reports.Finding, failOn string) reports.Verdict {
-	switch {
-	case f.Particulars != nil && f.Waiver != nil:
-		return reports.Pass
-	case f.Severity == Blocker, f.Severity == Risk && failOn == Risk:
-		return reports.Fail
-	case f.Severity == Risk:
-		return reports.Pass
-	default:
-		return reports.Inconclusive
-	}
 }
 
 func failOn(report reports.Report) string {

@@ -27,13 +27,13 @@ type discovery struct {
 	nodes []string
 }
 
-var bearingTones = [...]tone{brief.RulesOut: bad, brief.LeavesInDoubt: doubtful, brief.Allows: caution, brief.Waived: neutral}
+var bearingTones = [...]tone{finding.RulesOut: bad, finding.LeavesInDoubt: doubtful, finding.Allows: caution, finding.Waived: neutral}
 
 func discoveries(findings []reports.Finding, played reports.Rehearsal, anchor string) (all []*discovery) {
 	for i, f := range brief.ByBearing(findings, played) {
 		about := brief.Particulars(f)
 		d := &discovery{
-			Anchor: fmt.Sprint(anchor, "-", i+1), Badge: badge{brief.Severity(f), bearingTones[brief.BearingOf(f, played)]},
+			Anchor: fmt.Sprint(anchor, "-", i+1), Badge: badge{brief.Severity(f), bearingTones[finding.BearingOf(f, played.FailOn)]},
 			Code: f.Code, Object: f.Object, Message: f.Message, Fix: f.Fix, Waiver: about.Waiver, nodes: about.Nodes,
 		}
 		if len(d.nodes) == 0 && f.Node != "" {
