@@ -19,25 +19,30 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
+      - name: Clear what an earlier night left on a runner of your own
+        run: rm -rf reports
+
       - name: Install shakedown
         env:
           GH_TOKEN: ${{ github.token }}
+        working-directory: ${{ runner.temp }}
         run: |
           gh release download ${SHAKEDOWN_TAG:+"$SHAKEDOWN_TAG"} --repo shakedown/shakedown --pattern '*linux_amd64*' --pattern checksums.txt
           sha256sum --check --ignore-missing checksums.txt
-          tar -xzf shakedown_linux_amd64.tar.gz -C "$RUNNER_TEMP" shakedown
+          tar -xzf shakedown_linux_amd64.tar.gz shakedown
           echo "$RUNNER_TEMP" >>"$GITHUB_PATH"
 
       - name: Take a snapshot
         env:
           KUBECONFIG_TEXT: ${{ secrets.SNAPSHOT_KUBECONFIG }}
+        working-directory: ${{ runner.temp }}
         run: |
           trap 'rm -f kubeconfig' EXIT
           (umask 077 && printenv KUBECONFIG_TEXT >kubeconfig)
           shakedown snapshot --kubeconfig kubeconfig -o cluster.json.gz
 
       - name: Rehearse
-        run: shakedown rehearse upgrade --snapshot cluster.json.gz --to "$UPGRADE_TO" --out reports/today
+        run: shakedown rehearse upgrade --snapshot "$RUNNER_TEMP/cluster.json.gz" --to "$UPGRADE_TO" --out reports/today
 
       - name: Compare with the night before
         if: ${{ !cancelled() && hashFiles('reports/today/report.json') != '' }}
@@ -47,8 +52,8 @@ jobs:
         run: |
           runs=$(gh run list --workflow "$GITHUB_WORKFLOW" --event schedule --status completed --limit 10 --json databaseId --jq '.[].databaseId')
           for run in $runs; do
-            if gh run download "$run" --name reports --dir "$run"; then
-              exec shakedown compare "$run/today" reports/today --out reports/changes
+            if gh run download "$run" --name reports --dir "$RUNNER_TEMP/$run"; then
+              exec shakedown compare "$RUNNER_TEMP/$run/today" reports/today --out reports/changes
             fi
           done
           echo "::warning::There is no earlier report to compare with."

@@ -32,6 +32,8 @@ jobs:
         with:
           go-version-file: go.mod
       - run: make ${{ matrix.target }}
+        env:
+          SHAKEDOWN_CHROMIUM: google-chrome # AppArmor denies the runner's chromium its sandbox
       - if: failure()
         uses: &upload actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:

@@ -23,6 +23,7 @@ import (
 )
 
 // installTag is given to the commit in a clone, and must be the version that the program tells.
+// The clone gets no other, since Go would take a release's higher one.
 const installTag = "v0.999.0"
 
 // install clones this repository by its URL, and runs a script in the clone. That must put the program in $TARGET.
@@ -30,7 +31,7 @@ func install(t *testing.T, script string) string {
 	t.Helper()
 	root, _ := filepath.Abs("../..")
 	target := t.TempDir()
-	command := exec.CommandContext(t.Context(), "sh", "-exc", `git clone --quiet "$URL" . && git tag `+installTag+"\n"+script)
+	command := exec.CommandContext(t.Context(), "sh", "-exc", `git clone --quiet --no-tags "$URL" . && git tag `+installTag+"\n"+script)
 	command.Dir, command.Stdout, command.Stderr = t.TempDir(), t.Output(), t.Output()
 	// Some machines have told Go not to read the tag.
 	command.Env = append(os.Environ(), "URL=file://"+root, "TARGET="+target, "GOFLAGS="+os.Getenv("GOFLAGS")+" -buildvcs=auto")

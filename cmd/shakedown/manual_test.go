@@ -65,7 +65,7 @@ func TestTheManualsCommandsAreReal(t *testing.T) {
 		if strings.HasSuffix(path, ".md") {
 			text = strings.Join(regexp.MustCompile("(?s)```sh\n.*?```").FindAllString(text, -1), "\n")
 		}
-		for _, found := range regexp.MustCompile(`(?m)^ *(?:run: |bin/|\./)?(shakedown (?:.*\\\n)*.*)`).FindAllStringSubmatch(text, -1) {
+		for _, found := range regexp.MustCompile(`(?m)^ *(?:run: |exec |bin/|\./)?(shakedown (?:.*\\\n)*.*)`).FindAllStringSubmatch(text, -1) {
 			parses(g, strings.ReplaceAll(found[1], "\\\n", ""))
 		}
 	}
