@@ -25,13 +25,13 @@ func TestOnlyACleanAndWholePassReadsAsOne(t *testing.T) {
 			Specs:     []reports.Spec{{Verdict: rapid.SampledFrom([]reports.Verdict{reports.Pass, reports.Skipped}).Draw(t, "spec")}},
 		}
 		report.Focus, report.LabelFilter = rapid.StringMatching("a?").Draw(t, "focus"), rapid.StringMatching("a?").Draw(t, "labels")
-		flag := rapid.SampledFrom([]string{"--timing", "--nodes", "--node", "--zone"}).Draw(t, "flag")
-		report.Inputs = []reports.Input{{Flag: flag, Value: "a"}}
+		flag := "--timing"
 		if rapid.Bool().Draw(t, "shard") {
 			report.Shard = &reports.Shard{Index: 1, Count: 2}
 		} else if rapid.Bool().Draw(t, "rehearsal") {
-			report.Rehearsal = &reports.Rehearsal{}
+			report.Rehearsal, flag = &reports.Rehearsal{}, rapid.SampledFrom([]string{flag, "--nodes", "--node", "--zone"}).Draw(t, "flag")
 		}
+		report.Inputs = []reports.Input{{Flag: flag, Value: "a"}}
 		about, clean := brief.Of(report), report.Verdict == reports.Pass && len(report.Leftovers) == 0
 		g.Expect(about.Word == "PASS" || about.Word == "GO").To(Equal(clean), about.Word)
 
@@ -91,11 +91,24 @@ func TestACleanUpIsClaimedOnlyWhereItWasSeen(t *testing.T) {
 }
 
 func TestAPassNamesTheNodesThatWereNotReady(t *testing.T) {
-	about := brief.Of(reports.Report{Verdict: reports.Pass, Visit: &reports.Visit{CleanedUp: true, NotReady: []string{"a", "b"}}})
-	NewWithT(t).Expect(about).To(SatisfyAll(
+	report := reports.Report{Verdict: reports.Pass, Visit: &reports.Visit{CleanedUp: true, NotReady: []string{"a", "b"}}}
+	NewWithT(t).Expect([]brief.Brief{
+		brief.Of(report), brief.OfComparison(compare.Comparison{Verdict: reports.Pass, Before: report, After: report}, "before", "after"),
+	}).To(HaveEach(SatisfyAll(
+		HaveField("Qualified", true),
 		HaveField("Advice", ConsistOf(HaveField("Text", ContainSubstring("the 2 nodes")))),
-		HaveField("Lists", ContainElement(brief.List{Title: "Not Ready as the run began", Items: []string{"a", "b"}, Grave: true})),
-	))
+		HaveField("Lists", ContainElement(SatisfyAll(HaveField("Title", HavePrefix("Not Ready")), HaveField("Items", []string{"a", "b"}), HaveField("Grave", true)))),
+	)))
+}
+
+func TestOnlyASweepSpeaksForTheChosenNodes(t *testing.T) {
+	for want, specs := range map[string][]reports.Spec{
+		"node/sweep has checked only the nodes of --nodes pool=a": {{ID: "node/sweep", Verdict: reports.Pass}},
+		"Nothing has checked the nodes of --nodes pool=a":         {{ID: "node/sweep", Verdict: reports.Skipped}, {ID: "drain/evict", Verdict: reports.Pass}},
+	} {
+		about := brief.Of(reports.Report{Verdict: reports.Pass, Specs: specs, Inputs: []reports.Input{{Flag: "--nodes", Value: "pool=a"}}})
+		NewWithT(t).Expect(about.Advice).To(ContainElement(HaveField("Text", HavePrefix(want))))
+	}
 }
 
 func TestHarmToABystanderIsNotCalledChecked(t *testing.T) {

@@ -58,7 +58,8 @@ func (b *Brief) adviseOnRehearsal(report reports.Report, counts severities) {
 	} else {
 		b.advise(counts.risks > 0, "Weigh "+risks+" below. A risk does not rule out a go.", "")
 	}
-	b.adviseOnChosenNodes(report)
+	nodes := chosenNodes(report)
+	b.advise(report.Verdict == reports.Pass && nodes != "", "This is a verdict on the nodes of "+nodes+", and says nothing of the others.", "")
 	b.advise(report.Verdict == reports.Pass, "Nothing that was rehearsed rules out a go. See to what was not checked, and to what has changed since the snapshot.", "")
 	b.advise(len(b.Advice) == 0, "Nothing was played to its end, so this is no go. Rehearse again.", "")
 }

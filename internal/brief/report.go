@@ -57,14 +57,30 @@ func Of(report reports.Report) Brief {
 }
 
 func allClear(report reports.Report) bool {
-	return report.Verdict == reports.Pass && len(report.Leftovers) == 0 && report.Shard == nil
+	return report.Verdict == reports.Pass && len(report.Leftovers) == 0 && report.Shard == nil && len(notReady(report)) == 0
 }
 
-func (b *Brief) adviseOnChosenNodes(report reports.Report) {
-	for _, input := range report.Inputs {
-		b.advise(report.Verdict == reports.Pass && slices.Contains(provenance.NodeFlags, input.Flag),
-			"This is a verdict on the nodes of "+typed(input)+", and says nothing of the others.", "")
+func notReady(report reports.Report) []string {
+	if report.Visit == nil {
+		return nil
 	}
+	return report.Visit.NotReady
+}
+
+// adviseOnNotReady is needed because no spec fails for such a node.
+func (b *Brief) adviseOnNotReady(report reports.Report) {
+	nodes := notReady(report)
+	b.advise(len(nodes) > 0, "No spec ran on "+the(len(nodes), "node")+" listed below as not Ready. Find out what is wrong there.", "")
+}
+
+// chosenNodes returns the flag that narrowed them, if one did.
+func chosenNodes(report reports.Report) string {
+	for _, input := range report.Inputs {
+		if slices.Contains(provenance.NodeFlags, input.Flag) {
+			return typed(input)
+		}
+	}
+	return ""
 }
 
 func typed(input reports.Input) string { return input.Flag + " " + shellescape.Quote(input.Value) }

@@ -9,6 +9,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/shakedown/shakedown/internal/prose"
+	"github.com/shakedown/shakedown/internal/provenance"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -64,14 +65,16 @@ func (b *Brief) adviseOnRun(report reports.Report) {
 		b.advise(slo.Verdict == reports.Inconclusive, fmt.Sprintf("The SLO %s has a limit, and no sample. Choose a spec that measures it, or drop the limit.", slo.Name), "")
 	}
 	b.advise(open > 0, "Nothing was proved by "+prose.Counted(open, "spec")+". That is no pass: read why below, and run each again.", again(reports.Inconclusive))
-	if visit := report.Visit; visit != nil {
-		b.advise(len(visit.NotReady) > 0, "No spec ran on "+the(len(visit.NotReady), "node")+" listed below as not Ready. Find out what is wrong there.", "")
-	}
+	b.adviseOnNotReady(report)
 	b.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
 	passed := report.Verdict == reports.Pass
 	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
 	b.advise(passed && selection(report) != "", "This is a verdict on the chosen specs, and says nothing of the others.", "")
-	b.adviseOnChosenNodes(report)
+	if nodes := chosenNodes(report); passed && nodes != "" {
+		swept := slices.ContainsFunc(report.Specs, func(spec reports.Spec) bool { return spec.ID == provenance.Sweep && spec.Verdict == reports.Pass })
+		b.advise(swept, provenance.Sweep+" has checked only the nodes of "+nodes+".", "")
+		b.advise(!swept, "Nothing has checked the nodes of "+nodes+": only "+provenance.Sweep+" does, and it did not run.", "")
+	}
 	b.advise(passed && len(b.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
 }
 

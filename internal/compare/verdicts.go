@@ -1,16 +1,13 @@
 package compare
 
 import (
-	"fmt"
 	"maps"
 
 	"github.com/shakedown/shakedown/internal/prose"
+	"github.com/shakedown/shakedown/internal/provenance"
 	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
 )
-
-// sweep is the one spec whose failure stands for any number of faults. Its reason names their nodes.
-const sweep = "node/sweep"
 
 // An outcome is that of a spec, or of an SLO's limits, on one side.
 type outcome struct {
@@ -65,8 +62,10 @@ func (c *Comparison) compareSpecs() {
 		c.say(Note, "", "passed after, with no verdict before: "+some(added))
 	}
 	// No spec fails for a node that is not Ready.
-	if was, is := c.Before.Visit, c.After.Visit; was != nil && is != nil && len(is.NotReady) > len(was.NotReady) {
-		c.say(Doubt, "", fmt.Sprintf("nodes that are not Ready went from %d to %d: %s", len(was.NotReady), len(is.NotReady), some(is.NotReady)))
+	if was, is := c.Before.Visit, c.After.Visit; was != nil && is != nil {
+		if lost := without(is.NotReady, was.NotReady); len(lost) > 0 {
+			c.say(Doubt, "", "not Ready after, and not so before: "+some(lost))
+		}
 	}
 	if c.Specs == 0 {
 		c.say(Doubt, "", "nothing to compare: no spec passed or failed in both")
@@ -83,7 +82,7 @@ func (c *Comparison) compareOutcomes(subject string, before, after outcome) {
 		c.say(Fixed, subject, text, details...)
 	case before.verdict == reports.Fail && after.verdict == reports.Fail && before.reason == after.reason:
 		c.say(Standing, subject, "failed in both", after.reason)
-	case before.verdict == reports.Fail && after.verdict == reports.Fail && subject == sweep:
+	case before.verdict == reports.Fail && after.verdict == reports.Fail && subject == provenance.Sweep: // its reason names any number of faulty nodes
 		c.say(Doubt, subject, "failed in both, but not on the same nodes", details...)
 	case before.verdict == reports.Fail && after.verdict == reports.Fail:
 		c.say(Standing, subject, "failed in both", details...)

@@ -146,8 +146,9 @@ func TestNodesThatAreLostOrBreakAreNoPass(t *testing.T) {
 	notReady := func(nodes ...string) reports.Report {
 		return edited(withSpec(reports.Pass), func(report *reports.Report) { report.Visit = &reports.Visit{NotReady: nodes} })
 	}
-	expect(t, notReady("a"), notReady("b", "c"), reports.Inconclusive, "doubt : nodes that are not Ready went from 1 to 2")
-	expect(t, notReady("a"), notReady("b"), reports.Pass)
+	expect(t, notReady("a"), notReady("b", "c"), reports.Inconclusive, "doubt : not Ready after, and not so before: b, c$")
+	expect(t, notReady("a", "b"), notReady("b", "c"), reports.Inconclusive, "doubt : not Ready after, and not so before: c$")
+	expect(t, notReady("a", "b"), notReady("b"), reports.Pass)
 
 	faulty := func(nodes string) reports.Report {
 		return run(reports.Spec{ID: "node/sweep", Verdict: reports.Fail, Reason: "got faults on " + nodes})

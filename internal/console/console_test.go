@@ -41,13 +41,29 @@ func TestOnlyACleanAndWholePassIsGreen(t *testing.T) {
 	NewWithT(t).Expect(out.String()).To(ContainSubstring("[" + green + "mPASS"))
 }
 
+func TestARiskIsRedWhereItRulesOutAGo(t *testing.T) {
+	for failOn, colour := range map[string]string{"blocker": yellow, "risk": red} {
+		var out strings.Builder
+		c := New(&out)
+		c.colour = true
+		c.Rehearsal(reports.Report{Findings: []reports.Finding{{Severity: "risk"}}, Rehearsal: &reports.Rehearsal{FailOn: failOn}}, "")
+		NewWithT(t).Expect(out.String()).To(ContainSubstring("[" + colour + "mRISK"))
+	}
+}
+
+func TestAPassNamesTheNodesThatWereNotReady(t *testing.T) {
+	var out strings.Builder
+	New(&out).Summary(reports.Report{Verdict: reports.Pass, Visit: &reports.Visit{NotReady: []string{"a", "b"}}}, "")
+	NewWithT(t).Expect(out.String()).To(ContainSubstring("not Ready, so not checked: a, b\n"))
+}
+
 func TestNothingPrintedIsACommandToACIRunner(t *testing.T) {
 	const hostile = "::error::a\n  ::stop-commands::b\n\u00a0:::c\r::d ##[error]e ##vso[task.complete]"
 	list := []string{hostile}
 	spec := reports.Spec{ID: hostile, Verdict: reports.Fail, Reason: hostile, Detail: hostile, Again: hostile, Measurements: []reports.Measurement{{Name: hostile}}}
 	run := reports.Report{
 		Specs: []reports.Spec{spec}, Problems: list, Leftovers: list, SLOs: []reports.SLO{{Name: hostile, Reason: hostile, Samples: 1}},
-		Cluster: reports.Cluster{Version: hostile}, Visit: &reports.Visit{Changes: list, Notes: list},
+		Cluster: reports.Cluster{Version: hostile}, Visit: &reports.Visit{Changes: list, Notes: list, NotReady: list},
 	}
 	var out strings.Builder
 	c := New(&out)

@@ -20,6 +20,9 @@ func visit(report reports.Report) string {
 	if watched := brief.Bystanders(report.Visit.Bystanders); watched != "" {
 		fmt.Fprintf(&text, "bystanders: %s\n", oneLine(watched))
 	}
+	if nodes := report.Visit.NotReady; len(nodes) > 0 {
+		fmt.Fprintf(&text, "not Ready, so not checked: %s\n", oneLine(strings.Join(capped(nodes, maxNames), ", ")))
+	}
 	if report.Visit.CleanedUp {
 		fmt.Fprintf(&text, "nothing of the run is left in %q\n", report.Visit.Context)
 	}

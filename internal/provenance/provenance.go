@@ -9,8 +9,11 @@ import (
 
 const unstamped = "devel"
 
-// NodeFlags are the inputs that narrow a run or a rehearsal to some of the nodes.
+// NodeFlags are the inputs that narrow a rehearsal, or a run's Sweep, to some of the nodes.
 var NodeFlags = []string{"--nodes", "--node", "--zone"}
+
+// Sweep is the one spec that checks every node.
+const Sweep = "node/sweep"
 
 // Tool is the version of this program: its module's, or else its commit, or else "devel".
 func Tool() string {
