@@ -60,7 +60,7 @@ func stale(parts []part) (problems []string) {
 	last := slices.MaxFunc(parts, func(a, b part) int { return a.StartedAt.Compare(b.StartedAt) })
 	for _, each := range parts {
 		if gap := last.StartedAt.Sub(each.StartedAt) - each.Seconds.Duration(); gap > staleAfter {
-			problems = append(problems, fmt.Sprintf("%s ended %.0f hours before %s began, so it is taken to be of an earlier run", each.name(), gap.Hours(), last.name()))
+			problems = append(problems, fmt.Sprintf("%s ended %.0f hours before %s began, so it may be of an earlier run: run it again too", each.name(), gap.Hours(), last.name()))
 		}
 	}
 	return problems
