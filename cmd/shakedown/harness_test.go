@@ -81,7 +81,7 @@ func (i *invocation) keepOutputOnFailure() {
 	if !i.t.Failed() {
 		return
 	}
-	err := os.CopyFS(filepath.Join(i.t.ArtifactDir(), filepath.Base(i.work)), os.DirFS(filepath.Join(i.work, "artifacts")))
+	err := os.CopyFS(filepath.Join(i.t.ArtifactDir(), filepath.Base(filepath.Dir(i.work)), filepath.Base(i.work)), os.DirFS(filepath.Join(i.work, "artifacts")))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		i.t.Log("cannot keep the output folder:", err)
 	}
