@@ -66,7 +66,7 @@ mutants:
 	cd cmd/shakedown && $(TEST) -count 1 -timeout 30m -run '^TestMutants$$'
 
 test-long:
-	$(TEST) -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|AFaultThat|ACloudThatDies|ComparingReleases)' ./cmd/shakedown
+	$(TEST) -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|AFaultThat|ACloudThatDies|ComparingReleases|TheUsersNightly)' ./cmd/shakedown
 
 # The rehearsals that "make test" has no time for, and the observed clusters five times over.
 test-rehearsal:
