@@ -9,7 +9,7 @@ type Visit struct {
 	Canaries []string `json:"canaries,omitempty"`
 	// Autoscaler names what adds and removes the cluster's nodes, if one was found.
 	Autoscaler string `json:"autoscaler,omitempty"`
-	// NotReady are the nodes that were so as the run began.
+	// NotReady are the nodes that were so as the run began or ended.
 	NotReady []string `json:"notReady,omitempty"`
 	// Notes say which nodes were passed over, and why.
 	Notes []string `json:"notes,omitempty"`

@@ -13,6 +13,7 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/reports"
@@ -45,4 +46,27 @@ func TestExistingTakesTroubleForNoSkip(t *testing.T) {
 	s.Expect(i.report().Specs).To(HaveEach(HaveField("Verdict", reports.Inconclusive)))
 	s.Expect(i.spec("lifecycle/rejected-requests").Reason).To(ContainSubstring("it got 401"))
 	s.Expect(i.spec("volume/missing-claim").Reason).To(ContainSubstring("can reach it"))
+}
+
+func TestExistingNamesTheNodesThatAreDown(t *testing.T) {
+	t.Parallel()
+	s := simulatedSite(t, embedded.Options{})
+	lose := func(node string) {
+		const notReady = `{"status": {"conditions": [{"type": "Ready", "status": "False"}]}}`
+		s.Expect(s.simulated.PowerOff(s.ctx, node)).To(Succeed())
+		s.Expect(s.client.CoreV1().Nodes().Patch(s.ctx, node, types.StrategicMergePatchType, []byte(notReady), metav1.PatchOptions{}, "status")).Error().To(Succeed())
+	}
+	windows, late, scaledDown := s.workers[3], s.workers[2], "control-plane-2"
+	s.edit(windows, func(node *corev1.Node) { node.Labels[corev1.LabelOSStable] = string(corev1.Windows) })
+	lose(windows)
+	s.once(`^POST /api/v1/namespaces `, func() {
+		lose(late)
+		s.edit(scaledDown, func(node *corev1.Node) {
+			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: "ToBeDeletedByClusterAutoscaler", Effect: corev1.TaintEffectNoSchedule})
+		})
+		lose(scaledDown)
+		s.create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "still-starting"}})
+	})
+	ran := []string{"lifecycle/create-flow"}
+	s.Expect(s.run("--focus", only(ran)).passes(ran).report().Visit.NotReady).To(Equal([]string{late, windows}))
 }

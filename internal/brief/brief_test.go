@@ -108,6 +108,7 @@ func TestOnlyASweepSpeaksForTheChosenNodes(t *testing.T) {
 	} {
 		about := brief.Of(reports.Report{Verdict: reports.Pass, Specs: specs, Inputs: []reports.Input{{Flag: "--nodes", Value: "pool=a"}}})
 		NewWithT(t).Expect(about.Advice).To(ContainElement(HaveField("Text", HavePrefix(want))))
+		NewWithT(t).Expect(about.Qualified).To(Equal(specs[0].Verdict != reports.Pass), want)
 	}
 }
 

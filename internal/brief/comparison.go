@@ -41,7 +41,7 @@ func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
 		b.state("Not checked", notChecked)
 	}
 	b.warn("Warnings", c.Warnings)
-	b.warn("Not Ready as AFTER began", notReady(c.After))
+	b.warn("Not Ready as AFTER began or ended", notReady(c.After))
 	return b
 }
 

@@ -57,7 +57,7 @@ func Of(report reports.Report) Brief {
 }
 
 func allClear(report reports.Report) bool {
-	return report.Verdict == reports.Pass && len(report.Leftovers) == 0 && report.Shard == nil && len(notReady(report)) == 0
+	return report.Verdict == reports.Pass && len(report.Leftovers) == 0 && report.Shard == nil && len(notReady(report)) == 0 && Unswept(report) == ""
 }
 
 func notReady(report reports.Report) []string {
@@ -67,10 +67,9 @@ func notReady(report reports.Report) []string {
 	return report.Visit.NotReady
 }
 
-// adviseOnNotReady is needed because no spec fails for such a node.
 func (b *Brief) adviseOnNotReady(report reports.Report) {
 	nodes := notReady(report)
-	b.advise(len(nodes) > 0, "No spec ran on "+the(len(nodes), "node")+" listed below as not Ready. Find out what is wrong there.", "")
+	b.advise(len(nodes) > 0, "No spec fails for "+the(len(nodes), "node")+" listed below as not Ready. Find out what is wrong there.", "")
 }
 
 // chosenNodes returns the flag that narrowed them, if one did.

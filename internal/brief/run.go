@@ -46,7 +46,7 @@ func (b *Brief) describeRun(report reports.Report) {
 	if visit := report.Visit; visit != nil {
 		b.list("Changes made", changes(*visit))
 		b.list("Undone first, after a run that had died", visit.Recovered)
-		b.warn("Not Ready as the run began", visit.NotReady)
+		b.warn("Not Ready as the run began or ended", visit.NotReady)
 		b.list("Notes", visit.Notes)
 	}
 }
@@ -70,12 +70,20 @@ func (b *Brief) adviseOnRun(report reports.Report) {
 	passed := report.Verdict == reports.Pass
 	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
 	b.advise(passed && selection(report) != "", "This is a verdict on the chosen specs, and says nothing of the others.", "")
-	if nodes := chosenNodes(report); passed && nodes != "" {
-		swept := slices.ContainsFunc(report.Specs, func(spec reports.Spec) bool { return spec.ID == provenance.Sweep && spec.Verdict == reports.Pass })
-		b.advise(swept, provenance.Sweep+" has checked only the nodes of "+nodes+".", "")
-		b.advise(!swept, "Nothing has checked the nodes of "+nodes+": only "+provenance.Sweep+" does, and it did not run.", "")
-	}
+	nodes, unswept := chosenNodes(report), Unswept(report)
+	b.advise(unswept != "", unswept, "")
+	b.advise(passed && nodes != "" && unswept == "", provenance.Sweep+" has checked only the nodes of "+nodes+".", "")
 	b.advise(passed && len(b.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
+}
+
+// Unswept is a warning if a run has passed without a look at the nodes that it was given, and otherwise empty.
+func Unswept(report reports.Report) string {
+	nodes := chosenNodes(report)
+	swept := slices.ContainsFunc(report.Specs, func(spec reports.Spec) bool { return spec.ID == provenance.Sweep && spec.Verdict == reports.Pass })
+	if nodes == "" || swept || report.Verdict != reports.Pass || report.Rehearsal != nil {
+		return ""
+	}
+	return "Nothing has checked the nodes of " + nodes + ": only " + provenance.Sweep + " does, and it did not run."
 }
 
 // share is empty for a whole run.

@@ -51,10 +51,10 @@ func TestARiskIsRedWhereItRulesOutAGo(t *testing.T) {
 	}
 }
 
-func TestAPassNamesTheNodesThatWereNotReady(t *testing.T) {
+func TestAPassNamesTheNodesThatItDoesNotSpeakFor(t *testing.T) {
 	var out strings.Builder
-	New(&out).Summary(reports.Report{Verdict: reports.Pass, Visit: &reports.Visit{NotReady: []string{"a", "b"}}}, "")
-	NewWithT(t).Expect(out.String()).To(ContainSubstring("not Ready, so not checked: a, b\n"))
+	New(&out).Summary(reports.Report{Verdict: reports.Pass, Visit: &reports.Visit{NotReady: []string{"a", "b"}}, Inputs: []reports.Input{{Flag: "--nodes", Value: "pool=a"}}}, "")
+	NewWithT(t).Expect(out.String()).To(ContainSubstring("not Ready as the run began or ended: a, b\nNothing has checked the nodes of --nodes pool=a"))
 }
 
 func TestNothingPrintedIsACommandToACIRunner(t *testing.T) {

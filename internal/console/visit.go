@@ -21,7 +21,10 @@ func visit(report reports.Report) string {
 		fmt.Fprintf(&text, "bystanders: %s\n", oneLine(watched))
 	}
 	if nodes := report.Visit.NotReady; len(nodes) > 0 {
-		fmt.Fprintf(&text, "not Ready, so not checked: %s\n", oneLine(strings.Join(capped(nodes, maxNames), ", ")))
+		fmt.Fprintf(&text, "not Ready as the run began or ended: %s\n", oneLine(strings.Join(capped(nodes, maxNames), ", ")))
+	}
+	if warning := brief.Unswept(report); warning != "" {
+		fmt.Fprintln(&text, oneLine(warning))
 	}
 	if report.Visit.CleanedUp {
 		fmt.Fprintf(&text, "nothing of the run is left in %q\n", report.Visit.Context)

@@ -47,9 +47,7 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 	}
 	t.choosePassive(nodes)
 	for _, n := range matching(nodes, "") {
-		if objects.CannotHost(n.Node) == objects.NotReady {
-			t.Visit.NotReady = append(t.Visit.NotReady, n.Name)
-		}
+		t.noteReadiness(n.Node)
 	}
 	t.Cluster.SimulatedNodes = strings.HasPrefix(nodes[t.Hosts[0]].Status.NodeInfo.ContainerRuntimeVersion, "kwok")
 

@@ -42,6 +42,9 @@ type Target struct {
 	ControlPlane, Virtual string
 	// Unevictable is a DaemonSet that a NoExecute taint would evict from a canary without leave, or empty.
 	Unevictable string
+
+	// upAtFirst is known only to the process that inspected the cluster.
+	upAtFirst []string
 }
 
 // Inspect reads the cluster, changes nothing, and refuses what would not be safe.

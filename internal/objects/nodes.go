@@ -25,17 +25,21 @@ func Virtual(node *corev1.Node) bool {
 		slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == VirtualTaint.Key })
 }
 
-// CannotHost says why the node cannot run a spec's pod whatever that tolerates, as in "not Ready", or is empty.
-func CannotHost(node *corev1.Node) string {
-	leaving := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+// BeingRemoved reports whether the node is being deleted, or an autoscaler has marked it for that.
+func BeingRemoved(node *corev1.Node) bool {
+	return node.DeletionTimestamp != nil || slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
 		return slices.Contains([]string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted", "karpenter.sh/disruption"}, taint.Key)
 	})
+}
+
+// CannotHost says why the node cannot run a spec's pod whatever that tolerates, as in "not Ready", or is empty.
+func CannotHost(node *corev1.Node) string {
 	switch system := node.Labels[corev1.LabelOSStable]; {
 	case Virtual(node):
 		return "virtual"
 	case system != "" && system != string(corev1.Linux):
 		return "not Linux"
-	case leaving || node.DeletionTimestamp != nil:
+	case BeingRemoved(node):
 		return Leaving
 	case !NodeReady(node):
 		return NotReady

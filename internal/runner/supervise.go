@@ -74,6 +74,7 @@ func (r *run) supervise(ctx context.Context) error {
 	}
 	s.sweep(ctx)
 	r.leave(ctx)
+	r.lookBack(ctx)
 	// A kept cluster's report is out already, and needs another only for what went wrong since.
 	if !s.finished || len(r.report.Leftovers)+len(r.report.Problems) > 0 {
 		r.finish()

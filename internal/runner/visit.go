@@ -104,6 +104,16 @@ func (r *run) leave(ctx context.Context) {
 	}
 }
 
+// lookBack finds the nodes that were lost where no spec was looking. A run that was cut short is no pass anyway.
+func (r *run) lookBack(ctx context.Context) {
+	if r.plan.Target == nil || !r.report.Visit.CleanedUp || r.report.Interrupted {
+		return
+	}
+	if err := r.plan.Target.NoteLostNodes(context.WithoutCancel(ctx)); err != nil {
+		r.problem(err.Error())
+	}
+}
+
 func (r *run) left(leftovers []string) {
 	r.mustLeave, r.report.Visit.CleanedUp = false, len(leftovers) == 0
 	r.report.Leftovers = append(r.report.Leftovers, leftovers...)

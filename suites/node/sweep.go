@@ -110,7 +110,7 @@ func (s *sweep) gone(ctx context.Context, p *probe) bool {
 	var now corev1.Node
 	err := s.f.Client.Resources().Get(ctx, p.node.Name, "", &now)
 	s.f.Must(ctrlclient.IgnoreNotFound(err), "read the node "+p.node.Name)
-	if err == nil && objects.CannotHost(&now) != objects.Leaving {
+	if err == nil && !objects.BeingRemoved(&now) {
 		return false
 	}
 	s.passOver(p, objects.Leaving)

@@ -61,7 +61,7 @@ func barredNodes(ctx context.Context, f *framework.Fixture) (barred []corev1.Nod
 			}
 		}
 		slices.Sort(bars)
-		if set := fmt.Sprint(bars); len(bars) > 0 && !seen[set] && objects.NodeReady(&node) && objects.CannotHost(&node) != objects.Leaving {
+		if set := fmt.Sprint(bars); len(bars) > 0 && !seen[set] && objects.NodeReady(&node) && !objects.BeingRemoved(&node) {
 			seen[set], barred = true, append(barred, node)
 		}
 	}
