@@ -164,4 +164,11 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 		const config = "powerOff: [podman, kill]\npowerOn: [env, --unset=TMPDIR, --chdir=/, podman, start]"
 		s.run("--canary-nodes", canaries, "--focus", "^failure/", "--config", "config.yaml").withFile("config.yaml", config).passes(withPower)
 	})
+	t.Run("with a dead Windows node in the batch", func(t *testing.T) {
+		long(t)
+		s := cluster.in(t)
+		s.edit(s.workers[2], func(node *corev1.Node) { node.Labels["batch"] = "1" })
+		s.create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "windows", Labels: map[string]string{"batch": "1", corev1.LabelOSStable: string(corev1.Windows)}}})
+		s.Expect(s.run("--focus", "node/sweep", "--nodes", "batch=1").start().exits(3).spec("node/sweep").Reason).To(HaveSuffix("Ready and with room for a pod, got windows"))
+	})
 }

@@ -35,14 +35,14 @@ func BeingRemoved(node *corev1.Node) bool {
 // CannotHost says why the node cannot run a spec's pod whatever that tolerates, as in "not Ready", or is empty.
 func CannotHost(node *corev1.Node) string {
 	switch system := node.Labels[corev1.LabelOSStable]; {
+	case BeingRemoved(node):
+		return Leaving
+	case !NodeReady(node): // whatever its kind: an upgrade can lose a node where no spec runs
+		return NotReady
 	case Virtual(node):
 		return "virtual"
 	case system != "" && system != string(corev1.Linux):
 		return "not Linux"
-	case BeingRemoved(node):
-		return Leaving
-	case !NodeReady(node):
-		return NotReady
 	default:
 		return ""
 	}
