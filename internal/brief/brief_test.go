@@ -112,6 +112,14 @@ func TestOnlyASweepSpeaksForTheChosenNodes(t *testing.T) {
 	}
 }
 
+func TestAComparisonSaysThatTheChosenNodesWereNotSwept(t *testing.T) {
+	report := reports.Report{Verdict: reports.Pass, Inputs: []reports.Input{{Flag: "--nodes", Value: "pool=a"}}}
+	NewWithT(t).Expect(brief.OfComparison(compare.Comparison{Verdict: reports.Pass, Before: report, After: report}, "before", "after")).To(SatisfyAll(
+		HaveField("Tally", HaveSuffix("--nodes not swept")),
+		HaveField("Advice", ConsistOf(HaveField("Text", HavePrefix("Nothing has checked the nodes of --nodes pool=a")))),
+	))
+}
+
 func TestHarmToABystanderIsNotCalledChecked(t *testing.T) {
 	watched := reports.Bystanders{Nodes: []string{"a"}, Pods: 2, Checked: "for eviction", Harm: "shop/pay was evicted"}
 	NewWithT(t).Expect(brief.Bystanders(watched)).To(Equal("watched 2 pods on a, and saw harm: shop/pay was evicted"))

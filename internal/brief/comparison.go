@@ -27,11 +27,16 @@ func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
 	if nodes := notReady(c.After); len(nodes) > 0 {
 		b.Tally += "; " + prose.Counted(len(nodes), "node") + " not Ready"
 	}
+	unswept := Unswept(c.After)
+	if unswept != "" {
+		b.Tally += "; --nodes not swept"
+	}
 	b.advise(regressions > 0, "Something got worse. Find the cause of "+the(regressions, "regression")+" below before you go on.", "")
 	b.advise(doubts > 0, "A regression may be hidden by "+the(doubts, "doubt")+" below. Mend the cause, and compare again.", "")
 	b.advise(passed && !afterPassed, "Nothing got worse, but AFTER did not pass by itself. Read its own report.", "")
 	b.advise(c.After.Shard != nil, "AFTER is one shard. Join it with the others for a comparison of the whole.", "")
 	b.adviseOnNotReady(c.After)
+	b.advise(unswept != "", unswept, "")
 	b.advise(len(c.Warnings) > 0, "Read the warnings before you trust the result.", "")
 	b.advise(passed && len(b.Advice) == 0, "Nothing got worse. There is nothing to do.", "")
 
