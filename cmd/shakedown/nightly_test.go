@@ -25,6 +25,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/shakedown/shakedown/clusters/embedded"
+	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/reports"
 )
 
 // standInForGH has one release, and what each night left in a folder of $NIGHTS.
@@ -100,6 +102,13 @@ func (r keptRunner) play(number int, secret string) (ended night) {
 	return ended
 }
 
+// cancel keeps what a night leaves that is cancelled while its twin is built.
+func (r keptRunner) cancel(number int) {
+	folder, err := output.Open(filepath.Join(r.nights, strconv.Itoa(number), "reports", "today"), func(string) {})
+	r.Expect(err).NotTo(HaveOccurred())
+	r.Expect(errors.Join(folder.SaveUnfinished(reports.Report{Verdict: reports.Inconclusive, Rehearsal: &reports.Rehearsal{Drill: "upgrade"}}), folder.Close())).To(Succeed())
+}
+
 // takes knows the conditions that the workflow has: that a step follows a failure too, and that a file exists.
 func (r keptRunner) takes(condition string, failed bool) bool {
 	if failed && !strings.Contains(condition, "always()") && !strings.Contains(condition, "!cancelled()") {
@@ -125,6 +134,7 @@ func TestTheUsersNightlyComparesWithTheLastReport(t *testing.T) {
 	r.Expect(r.play(1, secret)).To(SatisfyAll(
 		HaveField("FailedSteps", BeEmpty()), HaveField("Log", ContainSubstring("::warning::There is no earlier report")), HaveField("Summary", MatchRegexp(`^# .*\bGO\b`))))
 	r.Expect(r.play(2, "")).To(SatisfyAll(HaveField("FailedSteps", ConsistOf("Take a snapshot")), HaveField("Summary", BeEmpty())), "want nothing of the first night shown again")
+	r.cancel(3)
 
 	api, err := ctrlclient.New(cluster.Info().Config, ctrlclient.Options{})
 	r.Expect(err).NotTo(HaveOccurred())
@@ -140,6 +150,6 @@ func TestTheUsersNightlyComparesWithTheLastReport(t *testing.T) {
 		err := api.Get(t.Context(), ctrlclient.ObjectKeyFromObject(deployment), deployment)
 		return deployment.Status.ReadyReplicas, err
 	}, patience).Should(BeEquivalentTo(1))
-	r.Expect(r.play(3, secret)).To(SatisfyAll(
+	r.Expect(r.play(4, secret)).To(SatisfyAll(
 		HaveField("FailedSteps", ConsistOf("Rehearse", "Compare with the night before")), HaveField("Summary", MatchRegexp(`(?s)NO-GO.*\n# shakedown: FAIL.*a new blocker`))))
 }
