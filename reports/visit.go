@@ -11,6 +11,8 @@ type Visit struct {
 	Autoscaler string `json:"autoscaler,omitempty"`
 	// NotReady are the nodes that were so as the run began or ended.
 	NotReady []string `json:"notReady,omitempty"`
+	// Unsteady are those of NotReady that were Ready at the run's other end.
+	Unsteady []string `json:"unsteady,omitempty"`
 	// Notes say which nodes were passed over, and why.
 	Notes []string `json:"notes,omitempty"`
 	// Recovered is what was done first, to clean up after a run that had died.

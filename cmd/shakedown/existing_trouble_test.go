@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/clusters/embedded"
+	"github.com/shakedown/shakedown/internal/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -56,10 +57,13 @@ func TestExistingNamesTheNodesThatAreDown(t *testing.T) {
 		s.Expect(s.simulated.PowerOff(s.ctx, node)).To(Succeed())
 		s.Expect(s.client.CoreV1().Nodes().Patch(s.ctx, node, types.StrategicMergePatchType, []byte(notReady), metav1.PatchOptions{}, "status")).Error().To(Succeed())
 	}
-	windows, late, scaledDown := s.workers[3], s.workers[2], "control-plane-2"
+	windows, late, scaledDown, booting := s.workers[3], s.workers[2], "control-plane-2", "control-plane-1"
 	s.edit(windows, func(node *corev1.Node) { node.Labels[corev1.LabelOSStable] = string(corev1.Windows) })
 	lose(windows)
+	lose(booting)
 	s.once(`^POST /api/v1/namespaces `, func() {
+		s.Expect(s.simulated.PowerOn(s.ctx, booting)).To(Succeed())
+		s.Eventually(s.node).WithArguments(booting).Should(Satisfy(objects.NodeReady))
 		lose(late)
 		s.edit(scaledDown, func(node *corev1.Node) {
 			node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{Key: "ToBeDeletedByClusterAutoscaler", Effect: corev1.TaintEffectNoSchedule})
@@ -68,5 +72,6 @@ func TestExistingNamesTheNodesThatAreDown(t *testing.T) {
 		s.create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "still-starting"}})
 	})
 	ran := []string{"lifecycle/create-flow"}
-	s.Expect(s.run("--focus", only(ran)).passes(ran).report().Visit.NotReady).To(Equal([]string{late, windows}))
+	s.Expect(s.run("--focus", only(ran)).passes(ran).report().Visit).To(SatisfyAll(
+		HaveField("NotReady", []string{booting, late, windows}), HaveField("Unsteady", []string{booting, late})))
 }

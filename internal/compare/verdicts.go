@@ -63,7 +63,7 @@ func (c *Comparison) compareSpecs() {
 	}
 	// No spec fails for a node that is not Ready.
 	if was, is := c.Before.Visit, c.After.Visit; was != nil && is != nil {
-		if lost := without(is.NotReady, was.NotReady); len(lost) > 0 {
+		if lost := without(is.NotReady, without(was.NotReady, was.Unsteady)); len(lost) > 0 {
 			c.say(Doubt, "", "not Ready after, and not so before: "+some(lost))
 		}
 	}

@@ -149,6 +149,8 @@ func TestNodesThatAreLostOrBreakAreNoPass(t *testing.T) {
 	expect(t, notReady("a"), notReady("b", "c"), reports.Inconclusive, "doubt : not Ready after, and not so before: b, c$")
 	expect(t, notReady("a", "b"), notReady("b", "c"), reports.Inconclusive, "doubt : not Ready after, and not so before: c$")
 	expect(t, notReady("a", "b"), notReady("b"), reports.Pass)
+	booted := edited(notReady("a", "b"), func(report *reports.Report) { report.Visit.Unsteady = []string{"b"} })
+	expect(t, booted, notReady("a", "b"), reports.Inconclusive, "doubt : not Ready after, and not so before: b$")
 
 	faulty := func(nodes string) reports.Report {
 		return run(reports.Spec{ID: "node/sweep", Verdict: reports.Fail, Reason: "got faults on " + nodes})

@@ -10,8 +10,7 @@ import (
 	"github.com/shakedown/shakedown/internal/objects"
 )
 
-// down holds for virtual and Windows nodes too: no spec runs there, but an upgrade can lose them.
-func down(node *corev1.Node) bool { return !objects.NodeReady(node) && !objects.BeingRemoved(node) }
+func down(node *corev1.Node) bool { return objects.CannotHost(node) == objects.NotReady }
 
 func (t *Target) noteReadiness(node *corev1.Node) {
 	if down(node) {
@@ -21,15 +20,19 @@ func (t *Target) noteReadiness(node *corev1.Node) {
 	}
 }
 
-// NoteLostNodes adds to the visit the nodes that have gone down since Inspect. One that has come since may still be starting.
-func (t *Target) NoteLostNodes(ctx context.Context) error {
+// LookAtNodesAgain adds to the visit the nodes that have gone down or come up since Inspect. One that is new may still be starting.
+func (t *Target) LookAtNodesAgain(ctx context.Context) error {
 	client, err := connect(t.Access)
 	if err != nil {
 		return err
 	}
 	if err := each(ctx, client.CoreV1().Nodes().List, func(node *corev1.Node) {
-		if down(node) && slices.Contains(t.upAtFirst, node.Name) {
+		switch {
+		case down(node) && slices.Contains(t.upAtFirst, node.Name):
 			t.Visit.NotReady = append(t.Visit.NotReady, node.Name)
+			t.Visit.Unsteady = append(t.Visit.Unsteady, node.Name)
+		case objects.NodeReady(node) && slices.Contains(t.Visit.NotReady, node.Name):
+			t.Visit.Unsteady = append(t.Visit.Unsteady, node.Name)
 		}
 	}); err != nil {
 		return fmt.Errorf("cannot see whether the nodes are still Ready: %w", client.explain(err))

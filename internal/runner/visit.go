@@ -109,7 +109,7 @@ func (r *run) lookBack(ctx context.Context) {
 	if r.plan.Target == nil || !r.report.Visit.CleanedUp || r.report.Interrupted {
 		return
 	}
-	if err := r.plan.Target.NoteLostNodes(context.WithoutCancel(ctx)); err != nil {
+	if err := r.plan.Target.LookAtNodesAgain(context.WithoutCancel(ctx)); err != nil {
 		r.problem(err.Error())
 	}
 }
