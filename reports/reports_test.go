@@ -18,7 +18,7 @@ import (
 func samples(t *testing.T, name string) [][]byte {
 	t.Helper()
 	var contents [][]byte
-	for _, folder := range []string{"v1", "v1-existing", "v1-joined", "v1-openstack", "v1-rehearsal", "v1-shard", "v1-slos", "v1-zone-loss"} {
+	for _, folder := range []string{"v1", "v1-existing", "v1-joined", "v1-killed", "v1-openstack", "v1-rehearsal", "v1-shard", "v1-slos", "v1-zone-loss"} {
 		content, err := os.ReadFile(filepath.Join("testdata", folder, name))
 		NewWithT(t).Expect(err).NotTo(HaveOccurred())
 		contents = append(contents, content)

@@ -94,6 +94,12 @@ func TestEveryStoredRunIsJudgedAgainToTheSameVerdict(t *testing.T) {
 	}
 }
 
+func TestAStoredRunThatWasKilledIsSaidToBe(t *testing.T) {
+	saved, _ := filepath.Abs("../../reports/testdata/v1-killed")
+	i := prepare(t, "report", saved, "--out", "artifacts").start().exits(3)
+	i.Expect(i.artifact("summary.md")).To(SatisfyAll(ContainSubstring("It was killed"), ContainSubstring("not confirmed")))
+}
+
 func TestARehearsalIsJudgedAgainWithTodaysWaivers(t *testing.T) {
 	const (
 		stall   = "waivers:\n- {code: drain-stalls, object: '*/pay', reason: agreed, expires: 2999-01-01}\n"

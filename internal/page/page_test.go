@@ -2,6 +2,7 @@ package page_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -24,7 +25,8 @@ func TestWhatEarlierReleasesWroteIsDrawn(t *testing.T) {
 			p := parse(g, render(g, report, saved.ScanHistory))
 			g.Expect(p.texts("h1")).To(Equal([]string{brief.Of(report).Word}))
 			g.Expect(p.all(".spec")).To(HaveLen(len(report.Specs)))
-			g.Expect(p.all(".timeline")).To(HaveLen(len(report.Specs) - report.Count(reports.Skipped)))
+			played := slices.DeleteFunc(slices.Clone(report.Specs), func(spec reports.Spec) bool { return spec.Verdict == reports.Skipped || spec.Seconds == 0 })
+			g.Expect(p.all(".timeline")).To(HaveLen(len(played)))
 			g.Expect(p.all(".card")).To(HaveLen(len(report.SLOs)))
 			g.Expect(p.all(".finding")).To(HaveLen(len(report.Findings)))
 			expectInert(g, p)
