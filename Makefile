@@ -55,35 +55,35 @@ test:
 	go tool ginkgo --vet off --procs 4 --no-color --succinct ./suites
 
 test-browser:
-	$(TEST) -count 1 -tags browser ./internal/page
+	$(TEST) -count 1 -tags browser ./internal/output/htmlreport
 
 # It installs what is committed.
 test-install:
-	$(TEST) -count 1 -timeout 30m -tags install -run '^TestInstalled' ./cmd/shakedown
+	$(TEST) -count 1 -timeout 30m -tags install -run '^TestInstalled' ./test
 
 # From its own folder, "go test" shows what the test prints.
 mutants:
-	cd cmd/shakedown && $(TEST) -count 1 -timeout 30m -run '^TestMutants$$'
+	cd test && $(TEST) -count 1 -timeout 30m -run '^TestMutants$$'
 
 test-long:
-	$(TEST) -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|AFaultThat|ACloudThatDies|ComparingReleases|TheUsersNightly)' ./cmd/shakedown
+	$(TEST) -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|AFaultThat|ACloudThatDies|ComparingReleases|TheUsersNightly)' ./test
 
 # The rehearsals that "make test" has no time for, and the observed clusters five times over.
 test-rehearsal:
-	$(TEST) -count 1 -timeout 30m -run '^TestRehears' ./cmd/shakedown
-	$(TEST) -count 4 -run '^TestRehearsalsAgree' ./cmd/shakedown
+	$(TEST) -count 1 -timeout 30m -run '^TestRehears' ./test
+	$(TEST) -count 4 -run '^TestRehearsalsAgree' ./test
 
 test-kind:
-	$(OFFLINE) $(TEST) -count 1 -timeout 45m -tags kind -run '^TestKind' ./cmd/shakedown
+	$(OFFLINE) $(TEST) -count 1 -timeout 45m -tags kind -run '^TestKind' ./test
 
 test-existing:
-	$(OFFLINE) $(TEST) -short -count 1 -timeout 30m -tags kind -run '^TestKindAsAnExistingCluster$$' ./cmd/shakedown
+	$(OFFLINE) $(TEST) -short -count 1 -timeout 30m -tags kind -run '^TestKindAsAnExistingCluster$$' ./test
 
 test-safety:
-	$(TEST) -count 1 -parallel 4 -timeout 45m -run '^TestExisting' ./cmd/shakedown
+	$(TEST) -count 1 -parallel 4 -timeout 45m -run '^TestExisting' ./test
 
 test-openstack:
-	hack/openstack/run $(TEST) -p 1 -count 1 -tags openstack -run '^Test(Contract|ZunClient)' ./internal/standin ./cmd/shakedown
+	hack/openstack/run $(TEST) -p 1 -count 1 -tags openstack -run '^Test(Contract|ZunClient)' ./internal/openstack/standin ./test
 
 # What the tests need of a Debian machine, ahead of their first run.
 provision:

@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/shakedown/shakedown/internal/evict"
 	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/kube/drain"
 )
 
 // Drain cordons a node and evicts its pods, as "kubectl drain --ignore-daemonsets --delete-emptydir-data --force"
@@ -37,7 +37,7 @@ func Drain(node string, namespaces ...string) Fault {
 		}
 		var obstacle error
 		err = wait.PollUntilContextCancel(ctx, 5*poll, true, func(ctx context.Context) (bool, error) {
-			leaving, refused, err := evict.Pass(ctx, i.client, node, chosen)
+			leaving, refused, err := drain.Pass(ctx, i.client, node, chosen)
 			if err != nil {
 				return false, err
 			}

@@ -20,7 +20,7 @@ import (
 
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/existing"
-	"github.com/shakedown/shakedown/internal/guestpod"
+	"github.com/shakedown/shakedown/internal/existing/poddefaults"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -85,7 +85,7 @@ func (w *Workload) podSpec() corev1.PodSpec {
 			among = w.f.loan.All
 		}
 	}
-	guestpod.Fence(pod, among)
+	poddefaults.Fence(pod, among)
 	return *pod
 }
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/onsi/ginkgo/v2"
 
-	"github.com/shakedown/shakedown/internal/invariant"
-	"github.com/shakedown/shakedown/internal/judge"
-	"github.com/shakedown/shakedown/internal/recorder"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/history/invariant"
+	"github.com/shakedown/shakedown/internal/history/judge"
+	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -44,7 +44,7 @@ func (f *Fixture) Checkpoint() {
 	if doubt := doubt(history); doubt != "" {
 		f.giveUp("the history is in doubt: ", doubt)
 	}
-	f.worker.link.Send(wire.News{Part: history[f.log.sent:]})
+	f.worker.link.Send(workerapi.News{Part: history[f.log.sent:]})
 	kept := f.recorder.Forget(len(history))
 	f.log.audited, f.log.sent, f.log.open = kept, kept, true
 

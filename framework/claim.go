@@ -14,8 +14,8 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/shakedown/shakedown/clusters/openstack"
-	"github.com/shakedown/shakedown/internal/cinder"
 	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/openstack/cinder"
 )
 
 // ClaimGibibytes is the size of every claim.

@@ -12,8 +12,8 @@ import (
 	"github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/guestpod"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/existing/poddefaults"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -24,7 +24,7 @@ type Workload struct {
 	definition workload.Definition
 	revision   int
 	// manners is nil on a cluster of our own.
-	manners *guestpod.Manners
+	manners *poddefaults.Manners
 }
 
 // Deploy creates a workload, and does not wait for its pods.

@@ -8,8 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/framework/when"
-	"github.com/shakedown/shakedown/internal/evict"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/drain"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // Drain makes one pass of "kubectl drain --ignore-daemonsets --force" over the spec's pods on a
@@ -18,7 +18,7 @@ import (
 func (f *Fixture) Drain(ctx context.Context, node string) (refused error) {
 	ginkgo.GinkgoHelper()
 	f.awaitScheduler(ctx) // or a replacement could land on the node
-	evicted, refused, err := evict.Pass(ctx, f.worker.clientset, node, f.drainable)
+	evicted, refused, err := drain.Pass(ctx, f.worker.clientset, node, f.drainable)
 	f.Must(err, "drain "+node)
 	for _, pod := range evicted {
 		f.Await(ctx, when.Gone(pod))

@@ -10,8 +10,8 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/internal/existing"
-	"github.com/shakedown/shakedown/internal/recorder"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -71,7 +71,7 @@ func (f *Fixture) By(step string) {
 	ginkgo.GinkgoHelper()
 	f.step = step
 	f.recorder.Add(reports.Entry{Step: step})
-	f.worker.link.Send(wire.News{Step: step})
+	f.worker.link.Send(workerapi.News{Step: step})
 	if !f.log.open { // Ginkgo keeps every step
 		ginkgo.By(step)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/existing"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // thirdTaint stands on a third canary for the control plane's taint on C.

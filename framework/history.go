@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/framework/when"
-	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/history/judge"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/internal/existing"
-	"github.com/shakedown/shakedown/internal/invariant"
-	"github.com/shakedown/shakedown/internal/recorder"
-	"github.com/shakedown/shakedown/internal/startup"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/history/invariant"
+	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/internal/kube/ready"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -37,8 +37,8 @@ func (w *worker) run(ctx context.Context, declared Declaration) {
 	if skip != "" {
 		f.Skip(skip)
 	}
-	w.link.Send(wire.News{Began: f.spec.ID})
-	ctx, cancel := startup.While(ctx, w.usable)
+	w.link.Send(workerapi.News{Began: f.spec.ID})
+	ctx, cancel := ready.While(ctx, w.usable)
 	defer cancel(nil)
 	f.setUp(ctx, cancel)
 	chosen.body(ctx, f)

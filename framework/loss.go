@@ -10,7 +10,7 @@ import (
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
-	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/history/judge"
 	"github.com/shakedown/shakedown/reports"
 )
 

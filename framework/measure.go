@@ -9,8 +9,8 @@ import (
 
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
-	"github.com/shakedown/shakedown/internal/judge"
-	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/history/judge"
+	"github.com/shakedown/shakedown/internal/history/recorder"
 	"github.com/shakedown/shakedown/reports"
 )
 

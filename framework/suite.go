@@ -12,8 +12,8 @@ import (
 	"github.com/onsi/gomega"
 	"k8s.io/klog/v2"
 
-	"github.com/shakedown/shakedown/internal/scratch"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/host/tempdir"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 )
 
 // RunSuite runs every registered spec, with a cluster for each Ginkgo process. Call it from a Go test.
@@ -34,13 +34,13 @@ func RunSuite(t ginkgo.GinkgoTestingT) bool {
 // as Ginkgo's coordinator and workers; in those, Reexec does their job and exits.
 func Reexec() {
 	switch filepath.Base(os.Args[0]) {
-	case wire.CoordinatorRole:
+	case workerapi.CoordinatorRole:
 		if err := coordinate(os.Args[1:]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
 		os.Exit(0)
-	case wire.WorkerRole:
+	case workerapi.WorkerRole:
 		flag.Duration("test.timeout", 0, "ignored, but Ginkgo passes it to every suite")
 		flag.Parse()
 		RunSuite(ignoreFailure{})
@@ -59,12 +59,12 @@ func coordinate(ginkgoFlags []string) error {
 	if err != nil {
 		return err
 	}
-	folder, err := scratch.New()
+	folder, err := tempdir.New()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = folder.Remove() }()
-	suite := folder.Path(wire.WorkerRole)
+	suite := folder.Path(workerapi.WorkerRole)
 	if err := os.Symlink(program, suite); err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 )
 
 // tearDown leaves the cluster as the next spec needs it, or else ends the run.
@@ -26,7 +26,7 @@ func (f *Fixture) tearDown(ctx context.Context) {
 	if !f.lent || f.worker.usable.Err() != nil {
 		return
 	}
-	ctx, cancel := startup.While(ctx, f.worker.usable)
+	ctx, cancel := ready.While(ctx, f.worker.usable)
 	defer cancel(nil)
 	if err := cmp.Or(err, f.restore(ctx)); err != nil {
 		problem := fmt.Errorf("cannot clean up after %s: %w", f.spec.ID, err)

@@ -10,15 +10,15 @@ import (
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/ginkgo/v2/types"
 
-	"github.com/shakedown/shakedown/internal/judge"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/history/judge"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
 // conclude gives the spec its verdict, and sends it off at once: a worker that crashes later loses nothing.
 func (f *Fixture) conclude(ctx context.Context) {
 	outcome := ginkgo.CurrentSpecReport()
-	result := wire.Result{Spec: reports.Spec{
+	result := workerapi.Result{Spec: reports.Spec{
 		ID: f.spec.ID, Title: f.spec.Title, Notes: f.notes, Measurements: append([]reports.Measurement{}, f.measurements...),
 	}}
 	spec := &result.Spec
@@ -57,10 +57,10 @@ func (f *Fixture) conclude(ctx context.Context) {
 			spec.Detail = strings.TrimLeft(spec.Detail+"\nstep: "+f.step, "\n")
 		}
 		if saved := f.saveEvidence(ctx, history); saved != "" {
-			spec.Detail += wire.EvidenceLabel + saved
+			spec.Detail += workerapi.EvidenceLabel + saved
 		}
 	}
-	f.worker.link.Send(wire.News{Result: &result})
+	f.worker.link.Send(workerapi.News{Result: &result})
 	if spec.Verdict == reports.Inconclusive || breach != "" {
 		ginkgo.Fail(fmt.Sprintf("%s: %s", spec.Verdict, spec.Reason))
 	}

@@ -18,17 +18,17 @@ import (
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/clusters/kind"
 	"github.com/shakedown/shakedown/clusters/openstack"
-	"github.com/shakedown/shakedown/internal/engine"
-	"github.com/shakedown/shakedown/internal/startup"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/host/container"
+	"github.com/shakedown/shakedown/internal/kube/ready"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 )
 
 const cleanupLimit = 5 * time.Minute
 
 // A worker is one Ginkgo process, and the cluster that it runs its specs on.
 type worker struct {
-	link    *wire.Link
-	plan    wire.Plan
+	link    *workerapi.Link
+	plan    workerapi.Plan
 	cluster clusters.Cluster
 	// An existing cluster has a guest, and any other a cloud.
 	guest     *guest
@@ -49,11 +49,11 @@ func (w *worker) start(ctx context.Context) {
 	var stop context.CancelCauseFunc
 	w.wanted, stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	w.usable, w.abandon = context.WithCancelCause(w.wanted)
-	ctx, cancel := startup.While(ctx, w.usable)
+	ctx, cancel := ready.While(ctx, w.usable)
 	defer cancel(nil)
 
 	var err error
-	if w.link, err = wire.Dial(ctx, ginkgo.GinkgoParallelProcess(), stop); err == nil {
+	if w.link, err = workerapi.Dial(ctx, ginkgo.GinkgoParallelProcess(), stop); err == nil {
 		w.plan, err = w.choosePlan()
 	}
 	if err == nil {
@@ -76,16 +76,16 @@ func (w *worker) watch() {
 	}()
 }
 
-func (w *worker) choosePlan() (wire.Plan, error) {
+func (w *worker) choosePlan() (workerapi.Plan, error) {
 	if w.link != nil {
 		return w.link.Plan, nil
 	}
-	soak, err := time.ParseDuration(cmp.Or(os.Getenv("SHAKEDOWN_SOAK"), wire.BriefSoak.String()))
+	soak, err := time.ParseDuration(cmp.Or(os.Getenv("SHAKEDOWN_SOAK"), workerapi.BriefSoak.String()))
 	if err != nil {
-		return wire.Plan{}, fmt.Errorf("SHAKEDOWN_SOAK: %w", err)
+		return workerapi.Plan{}, fmt.Errorf("SHAKEDOWN_SOAK: %w", err)
 	}
-	return wire.Plan{
-		Cluster:    cmp.Or(os.Getenv("SHAKEDOWN_CLUSTER"), wire.Embedded),
+	return workerapi.Plan{
+		Cluster:    cmp.Or(os.Getenv("SHAKEDOWN_CLUSTER"), workerapi.Embedded),
 		Kubernetes: os.Getenv("SHAKEDOWN_KUBERNETES"),
 		Timing:     os.Getenv("SHAKEDOWN_TIMING"),
 		Binaries:   os.Getenv("SHAKEDOWN_BINARIES"),
@@ -110,7 +110,7 @@ func (w *worker) connect(ctx context.Context) (err error) {
 		return err
 	}
 	w.info.Timing = w.plan.Config.Declare(w.info.Timing)
-	w.link.Send(wire.News{Cluster: &w.info.Cluster})
+	w.link.Send(workerapi.News{Cluster: &w.info.Cluster})
 
 	var clientErr, clientsetErr error
 	w.client, clientErr = klient.New(w.info.Config)
@@ -141,18 +141,18 @@ func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
 		Logs:                  w.logs(),
 		Progress: func(stage string) {
 			ginkgo.GinkgoWriter.Println(stage)
-			w.link.Send(wire.News{Stage: stage})
+			w.link.Send(workerapi.News{Stage: stage})
 		},
 	}
 	switch w.plan.Cluster {
-	case wire.Embedded:
+	case workerapi.Embedded:
 		return embedded.Start(ctx, embedded.Options{Options: options, Binaries: w.plan.Binaries})
-	case wire.Kind:
-		name := engine.NewClusterName()
-		w.link.Send(wire.News{Creating: name})
+	case workerapi.Kind:
+		name := container.NewClusterName()
+		w.link.Send(workerapi.News{Creating: name})
 		return kind.Start(ctx, kind.Options{Options: options, Name: name, NodeImage: w.plan.NodeImage})
 	default:
-		return nil, fmt.Errorf("unknown cluster %q: use %s or %s", w.plan.Cluster, wire.Embedded, wire.Kind)
+		return nil, fmt.Errorf("unknown cluster %q: use %s or %s", w.plan.Cluster, workerapi.Embedded, workerapi.Kind)
 	}
 }
 
@@ -169,7 +169,7 @@ func (w *worker) logs() string {
 // giveUp ends the run: no later verdict from this cluster could be trusted.
 func (w *worker) giveUp(problem error) {
 	if w.usable.Err() == nil {
-		w.link.Send(wire.News{Problem: problem.Error()})
+		w.link.Send(workerapi.News{Problem: problem.Error()})
 		w.abandon(problem)
 	}
 }
@@ -180,36 +180,36 @@ func (w *worker) finish(ctx context.Context) {
 	}
 	switch {
 	case w.cluster == nil:
-		w.link.Send(wire.News{Done: &wire.Done{}})
+		w.link.Send(workerapi.News{Done: &workerapi.Done{}})
 	case w.guest != nil:
 		w.stopWatching()
-		w.link.Send(wire.News{Stage: "undoing every change"})
-		w.link.Send(wire.News{Done: &wire.Done{Departure: new(w.guest.Leave(ctx))}})
+		w.link.Send(workerapi.News{Stage: "undoing every change"})
+		w.link.Send(workerapi.News{Done: &workerapi.Done{Departure: new(w.guest.Leave(ctx))}})
 	case w.plan.Keep && w.wanted.Err() == nil:
 		w.keep(ctx)
 	default:
 		err := w.close(ctx)
-		w.link.Send(wire.News{Done: &wire.Done{}})
+		w.link.Send(workerapi.News{Done: &workerapi.Done{}})
 		gomega.Expect(err).To(gomega.Succeed(), "want the cluster removed")
 	}
 }
 
 func (w *worker) keep(ctx context.Context) {
-	done := wire.Done{Kubeconfig: w.cluster.Info().Kubeconfig}
+	done := workerapi.Done{Kubeconfig: w.cluster.Info().Kubeconfig}
 	if cluster, standsAlone := w.cluster.(*kind.Cluster); standsAlone {
 		w.stopWatching()
 		var err error
 		if done.Removal, err = cluster.Detach(ctx); err != nil {
 			w.giveUp(err)
 		}
-		w.link.Send(wire.News{Done: &done})
+		w.link.Send(workerapi.News{Done: &done})
 		return
 	}
 	defer func() { _ = w.close(ctx) }() // the runner sweeps after us
 	if _, err := w.cluster.Lend(w.usable); err != nil {
 		w.giveUp(err)
 	}
-	w.link.Send(wire.News{Done: &done})
+	w.link.Send(workerapi.News{Done: &done})
 	<-w.wanted.Done()
 }
 

@@ -9,11 +9,11 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/internal/wishes"
-	"github.com/shakedown/shakedown/internal/binaries"
+	"github.com/shakedown/shakedown/clusters/internal/configure"
 	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/localplane"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/controlplane/local"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -31,7 +31,7 @@ type Cluster struct {
 	programs binaries.Set
 	settings controlplane.Settings
 	client   kubernetes.Interface
-	plane    *localplane.Plane
+	plane    *local.Plane
 
 	kwok     *kwok
 	machines []*machine
@@ -47,12 +47,12 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := wishes.Configure(programs.Release, options.Options)
+	settings, err := configure.Configure(programs.Release, options.Options)
 	if err != nil {
 		return nil, err
 	}
 	options.Progress("starting the control plane")
-	plane, err := localplane.Start(ctx, programs, settings, options.Logs)
+	plane, err := local.Start(ctx, programs, settings, options.Logs)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 func (c *Cluster) Info() clusters.Info { return c.info }
 
 // Wait blocks until a component dies or ctx ends, and says which.
-func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ctx, c.plane.Life()) }
+func (c *Cluster) Wait(ctx context.Context) error { return ready.FirstToEnd(ctx, c.plane.Life()) }
 
 // Close kills the components and removes their data and credentials.
 func (c *Cluster) Close(context.Context) error { return c.plane.Close() }

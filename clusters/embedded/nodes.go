@@ -14,8 +14,8 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -43,8 +43,8 @@ func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
 			return clusters.Nodes{}, err
 		}
 	}
-	return lent, startup.Await(ctx, nodeLimit, "new nodes", func(ctx context.Context) error {
-		return startup.NodesUsable(ctx, c.client, len(c.machines))
+	return lent, ready.Await(ctx, nodeLimit, "new nodes", func(ctx context.Context) error {
+		return ready.NodesUsable(ctx, c.client, len(c.machines))
 	})
 }
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/child"
+	"github.com/shakedown/shakedown/internal/host/process"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -57,7 +57,7 @@ func (c *Cluster) Resume(ctx context.Context, component clusters.Component) erro
 // Running reports whether a component has a process that is not frozen.
 func (c *Cluster) Running(ctx context.Context, component clusters.Component) (bool, error) {
 	status, err := c.onComponent(ctx, component, describeComponent)
-	return child.Runs(status), err
+	return process.Runs(status), err
 }
 
 func (c *Cluster) onComponent(ctx context.Context, component clusters.Component, script string) ([]byte, error) {
@@ -111,8 +111,8 @@ func (c *Cluster) awaitDeath(ctx context.Context, args []string) error {
 	}
 	output, _ := command.Output()
 	if component, log, died := bytes.Cut(output, []byte("\n")); died {
-		return child.WithLog(fmt.Sprintf("%s died", component), log)
+		return process.WithLog(fmt.Sprintf("%s died", component), log)
 	}
 	console, _ := c.engine.Run(ctx, "logs", c.nodes[0])
-	return child.WithLog(c.nodes[0]+" died", console)
+	return process.WithLog(c.nodes[0]+" died", console)
 }

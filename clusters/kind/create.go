@@ -11,9 +11,9 @@ import (
 	kindexec "sigs.k8s.io/kind/pkg/exec"
 	"sigs.k8s.io/kind/pkg/log"
 
-	"github.com/shakedown/shakedown/internal/child"
 	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/engine"
+	"github.com/shakedown/shakedown/internal/host/container"
+	"github.com/shakedown/shakedown/internal/host/process"
 )
 
 func (c *Cluster) create(ctx context.Context, image string, settings controlplane.Settings, progress func(string)) error {
@@ -22,7 +22,7 @@ func (c *Cluster) create(ctx context.Context, image string, settings controlplan
 		return err
 	}
 	onEngine := cluster.ProviderWithDocker()
-	if c.engine == engine.Podman {
+	if c.engine == container.Podman {
 		onEngine = cluster.ProviderWithPodman()
 	}
 	provider := cluster.NewProvider(onEngine, cluster.ProviderWithLogger(stageLogger{report: func(stage string) {
@@ -47,7 +47,7 @@ func (c *Cluster) create(ctx context.Context, image string, settings controlplan
 		if failed := kindexec.RunErrorForError(err); failed != nil {
 			// The rest of the command can hold a proxy's password.
 			command := strings.Join(failed.Command[:min(2, len(failed.Command))], " ")
-			return child.WithLog(fmt.Sprintf("kind could not create the cluster (%s: %v)", command, failed.Inner), failed.Output)
+			return process.WithLog(fmt.Sprintf("kind could not create the cluster (%s: %v)", command, failed.Inner), failed.Output)
 		}
 		return err
 	case <-ctx.Done():

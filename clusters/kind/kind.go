@@ -13,10 +13,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/internal/wishes"
-	"github.com/shakedown/shakedown/internal/engine"
-	"github.com/shakedown/shakedown/internal/scratch"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/clusters/internal/configure"
+	"github.com/shakedown/shakedown/internal/host/container"
+	"github.com/shakedown/shakedown/internal/host/tempdir"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -36,9 +36,9 @@ type Cluster struct {
 	info   clusters.Info
 	name   string
 	nodes  []string // the control-plane node first
-	engine engine.Engine
+	engine container.Engine
 	client kubernetes.Interface
-	folder *scratch.Folder
+	folder *tempdir.Folder
 	logs   string
 
 	// life ends when a component dies, with that as its cause, or when the cluster closes.
@@ -54,10 +54,10 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
-	c := &Cluster{name: cmp.Or(options.Name, engine.NewClusterName()), logs: options.Logs, killed: map[clusters.Component]bool{}, stopWatching: func() {}}
-	c.nodes = engine.NodeNames(c.name)
+	c := &Cluster{name: cmp.Or(options.Name, container.NewClusterName()), logs: options.Logs, killed: map[clusters.Component]bool{}, stopWatching: func() {}}
+	c.nodes = container.NodeNames(c.name)
 	var err error
-	if c.engine, err = engine.Detect(ctx); err != nil {
+	if c.engine, err = container.Detect(ctx); err != nil {
 		return nil, err
 	}
 	// A failed start deletes the cluster by name, so the name must be ours alone.
@@ -68,11 +68,11 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := wishes.Configure(image.Release, options.Options)
+	settings, err := configure.Configure(image.Release, options.Options)
 	if err != nil {
 		return nil, err
 	}
-	if c.folder, err = scratch.New(); err != nil {
+	if c.folder, err = tempdir.New(); err != nil {
 		return nil, err
 	}
 	c.info = clusters.Info{
@@ -97,7 +97,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 func (c *Cluster) Info() clusters.Info { return c.info }
 
 // Wait blocks until a control-plane component dies or ctx ends, and says which.
-func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ctx, c.life) }
+func (c *Cluster) Wait(ctx context.Context) error { return ready.FirstToEnd(ctx, c.life) }
 
 // Close saves the logs and deletes the cluster, even if ctx has ended.
 func (c *Cluster) Close(ctx context.Context) error {

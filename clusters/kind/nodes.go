@@ -11,15 +11,15 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 )
 
 const settleLimit = 3 * time.Minute
 
 func (c *Cluster) prepare(ctx context.Context) error {
 	var err error
-	if c.info.Config, c.client, err = startup.Connect(c.info.Kubeconfig); err != nil {
+	if c.info.Config, c.client, err = ready.Connect(c.info.Kubeconfig); err != nil {
 		return err
 	}
 	version, err := c.client.Discovery().ServerVersion()
@@ -57,7 +57,7 @@ func (c *Cluster) moveDNSToControlPlane(ctx context.Context) error {
 	if _, err := c.client.AppsV1().Deployments(metav1.NamespaceSystem).Patch(ctx, "coredns", types.MergePatchType, pin, metav1.PatchOptions{}); err != nil {
 		return err
 	}
-	if err := startup.Await(ctx, settleLimit, "DNS to move", onControlPlane); err != nil {
+	if err := ready.Await(ctx, settleLimit, "DNS to move", onControlPlane); err != nil {
 		return err
 	}
 	return c.settle(ctx)
@@ -65,8 +65,8 @@ func (c *Cluster) moveDNSToControlPlane(ctx context.Context) error {
 
 // settle waits until the nodes and the add-ons on them are Ready.
 func (c *Cluster) settle(ctx context.Context) error {
-	return startup.Await(ctx, settleLimit, "the cluster to settle", func(ctx context.Context) error {
-		if err := startup.NodesUsable(ctx, c.client, len(c.nodes)); err != nil {
+	return ready.Await(ctx, settleLimit, "the cluster to settle", func(ctx context.Context) error {
+		if err := ready.NodesUsable(ctx, c.client, len(c.nodes)); err != nil {
 			return err
 		}
 		pods, err := c.client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx, metav1.ListOptions{LabelSelector: "tier!=control-plane"})

@@ -9,16 +9,16 @@ import (
 	"time"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/estate"
-	"github.com/shakedown/shakedown/internal/keystone"
-	"github.com/shakedown/shakedown/internal/provider"
-	"github.com/shakedown/shakedown/internal/standin"
+	"github.com/shakedown/shakedown/internal/openstack/keystone"
+	"github.com/shakedown/shakedown/internal/openstack/project"
+	"github.com/shakedown/shakedown/internal/openstack/standin"
+	"github.com/shakedown/shakedown/internal/openstack/virtualkubelet"
 	"github.com/shakedown/shakedown/reports"
 )
 
 // A Cloud is one OpenStack project.
 type Cloud struct {
-	estate  *estate.Estate
+	estate  *project.Estate
 	builtIn *standin.Server
 }
 
@@ -36,7 +36,7 @@ func Connect(ctx context.Context, name string, operation time.Duration) (*Cloud,
 		credentials = c.builtIn.Credentials(standin.Admin)
 	}
 	if err == nil {
-		c.estate, err = estate.Open(ctx, credentials, operation)
+		c.estate, err = project.Open(ctx, credentials, operation)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -62,7 +62,7 @@ func (c *Cloud) Extend(info clusters.Info) clusters.Info {
 		info.Capabilities = append(info.Capabilities, clusters.TwoZones)
 	}
 	// An instance reads Zun as often as it sends a heartbeat, so that a timing profile scales both.
-	sync := min(info.Timing.LeaseRenewal.Seconds, reports.SecondsOf(provider.DefaultSyncPeriod))
+	sync := min(info.Timing.LeaseRenewal.Seconds, reports.SecondsOf(virtualkubelet.DefaultSyncPeriod))
 	info.Timing.ProviderSync = reports.Setting{Seconds: sync, Source: reports.Read}
 	info.Timing.OpenStackTimeout = reports.Setting{Seconds: reports.SecondsOf(c.estate.Timeout), Source: reports.Read}
 	info.Timing.OpenStackOperation = reports.Setting{Seconds: reports.SecondsOf(c.estate.Operation), Source: reports.Assumed}

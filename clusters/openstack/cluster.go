@@ -10,10 +10,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/child"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/proxy"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/host/process"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/ready"
+	"github.com/shakedown/shakedown/internal/openstack/faultproxy"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -35,12 +35,12 @@ type Cluster struct {
 	options Options
 	id      string
 	client  kubernetes.Interface
-	proxy   *proxy.Proxy
+	proxy   *faultproxy.Proxy
 	// looks keeps a spec that waits from flooding the cloud.
 	looks *rate.Limiter
 
 	instances   []*instance
-	provisioner *child.Process
+	provisioner *process.Process
 	released    bool
 }
 
@@ -54,13 +54,13 @@ func (c *Cloud) Join(ctx context.Context, cluster clusters.Cluster, options Opti
 	}
 	joined := &Cluster{Cluster: cluster, cloud: c, options: options, looks: rate.NewLimiter(rate.Every(c.estate.Poll), 5)}
 	var err error
-	if _, joined.client, err = startup.Connect(cluster.Info().Kubeconfig); err != nil {
+	if _, joined.client, err = ready.Connect(cluster.Info().Kubeconfig); err != nil {
 		return nil, err
 	}
 	if joined.id, err = objects.ClusterID(ctx, joined.client); err != nil {
 		return nil, err
 	}
-	if joined.proxy, err = proxy.Start(ctx, c.estate.Session, proxy.Options{
+	if joined.proxy, err = faultproxy.Start(ctx, c.estate.Session, faultproxy.Options{
 		Zun: c.estate.Zun.Endpoint(), Cinder: c.estate.Cinder.Endpoint(), Operation: c.estate.Operation, Observe: options.Observe,
 	}); err != nil {
 		return nil, err
@@ -75,7 +75,9 @@ func (c *Cluster) Info() clusters.Info { return c.cloud.Extend(c.Cluster.Info())
 func (c *Cluster) ID() string { return c.id }
 
 // Disrupt puts a fault of OpenStack's in force, or ends it.
-func (c *Cluster) Disrupt(name string, inForce bool) { c.proxy.Set(proxy.Disruption(name), inForce) }
+func (c *Cluster) Disrupt(name string, inForce bool) {
+	c.proxy.Set(faultproxy.Disruption(name), inForce)
+}
 
 // Release kills the processes, and then removes from OpenStack all that they made, even if ctx has ended.
 func (c *Cluster) Release(ctx context.Context) error {
@@ -110,7 +112,7 @@ func (c *Cluster) Close(ctx context.Context) error {
 	return errors.Join(c.Release(ctx), c.Cluster.Close(ctx))
 }
 
-func (c *Cluster) spawn(name, role string, args ...string) (*child.Process, error) {
+func (c *Cluster) spawn(name, role string, args ...string) (*process.Process, error) {
 	log := filepath.Join(filepath.Dir(c.Info().Kubeconfig), name+".log")
 	if c.options.Logs != "" {
 		log = filepath.Join(c.options.Logs, name+".log")
@@ -119,7 +121,7 @@ func (c *Cluster) spawn(name, role string, args ...string) (*child.Process, erro
 		return nil, err
 	}
 	timing := c.Info().Timing
-	return child.Start(name, child.Command{Log: log, Env: c.proxy.Env(), Args: append([]string{
+	return process.Start(name, process.Command{Log: log, Env: c.proxy.Env(), Args: append([]string{
 		role, "--kubeconfig", c.Info().Kubeconfig,
 		"--sync-period", timing.ProviderSync.Seconds.String(), "--request-timeout", timing.OpenStackTimeout.Seconds.String(),
 	}, args...)}, c.options.Died)

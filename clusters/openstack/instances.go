@@ -14,11 +14,11 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/shakedown/shakedown/internal/child"
 	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/provider"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/host/process"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/ready"
+	"github.com/shakedown/shakedown/internal/openstack/virtualkubelet"
 )
 
 const (
@@ -28,12 +28,12 @@ const (
 
 // Any program that links this package becomes "shakedown virtual-kubelet" when it is started under that role's name.
 func init() {
-	child.Role(instanceRole, func(args []string) error {
-		var options provider.Options
+	process.Role(instanceRole, func(args []string) error {
+		var options virtualkubelet.Options
 		flags := pflag.NewFlagSet(instanceRole, pflag.ExitOnError)
 		options.AddFlags(flags)
 		_ = flags.Parse(args)
-		instance, err := provider.Connect(context.Background(), options)
+		instance, err := virtualkubelet.Connect(context.Background(), options)
 		if err != nil {
 			return err
 		}
@@ -44,7 +44,7 @@ func init() {
 // An instance is one virtual kubelet. Its process is nil while it has no power.
 type instance struct {
 	node, zone string
-	process    *child.Process
+	process    *process.Process
 }
 
 // instancesStarted keeps node names new, so that nothing a controller remembers carries over.
@@ -58,7 +58,7 @@ func (c *Cluster) StartInstance(ctx context.Context, zone string) (string, error
 	if err := c.boot(started); err != nil {
 		return "", err
 	}
-	return started.node, startup.Await(ctx, nodeLimit, started.node, func(ctx context.Context) error {
+	return started.node, ready.Await(ctx, nodeLimit, started.node, func(ctx context.Context) error {
 		node, err := c.client.CoreV1().Nodes().Get(ctx, started.node, metav1.GetOptions{})
 		if err == nil && (!objects.NodeReady(node) || len(node.Spec.Taints) > 1) {
 			return fmt.Errorf("it is not Ready for pods: its taints are %v", node.Spec.Taints)
@@ -94,7 +94,7 @@ func (c *Cluster) deleteNode(ctx context.Context, node string) error {
 	if err := core.Nodes().Delete(ctx, node, metav1.DeleteOptions{}); ctrlclient.IgnoreNotFound(err) != nil {
 		return err
 	}
-	return startup.Await(ctx, nodeLimit, "the pods of "+node+" to go", func(ctx context.Context) error {
+	return ready.Await(ctx, nodeLimit, "the pods of "+node+" to go", func(ctx context.Context) error {
 		pods, err := core.Pods(corev1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 		if err != nil {
 			return err

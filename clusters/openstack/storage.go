@@ -9,10 +9,10 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shakedown/shakedown/internal/child"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/provisioner"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/host/process"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/ready"
+	"github.com/shakedown/shakedown/internal/openstack/provisioner"
 )
 
 const (
@@ -23,11 +23,11 @@ const (
 
 // The provisioner has a process of its own because its library writes to client-go's global scheme, with no lock.
 func init() {
-	child.Role(provisionerRole, func(args []string) error {
+	process.Role(provisionerRole, func(args []string) error {
 		flags := pflag.NewFlagSet(provisionerRole, pflag.ExitOnError)
 		kubeconfig, period, timeout := flags.String("kubeconfig", "", ""), flags.Duration("sync-period", 0, ""), flags.Duration("request-timeout", 0, "")
 		_ = flags.Parse(args)
-		_, client, err := startup.Connect(*kubeconfig)
+		_, client, err := ready.Connect(*kubeconfig)
 		if err != nil {
 			return err
 		}

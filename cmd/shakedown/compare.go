@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/shakedown/shakedown/internal/compare"
-	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/output"
+	"github.com/shakedown/shakedown/internal/output/console"
 	"github.com/shakedown/shakedown/internal/runner"
 	"github.com/shakedown/shakedown/reports"
 )

@@ -8,16 +8,16 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/kubeconfig"
+	"github.com/shakedown/shakedown/internal/kube/kubeconfig"
 	"github.com/shakedown/shakedown/internal/rehearsal"
 	"github.com/shakedown/shakedown/internal/runner"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 )
 
 // addCompletion comes after every other command has been added.
 func addCompletion(root *cobra.Command) {
 	completeFlags(root, map[string]cobra.CompletionFunc{
-		"cluster":  oneOf(runner.Auto, wire.Embedded, wire.Kind, wire.Existing),
+		"cluster":  oneOf(runner.Auto, workerapi.Embedded, workerapi.Kind, workerapi.Existing),
 		"timing":   oneOf(controlplane.Fast, controlplane.Default),
 		"strategy": oneOf(rehearsal.InPlace, rehearsal.Surge),
 		"fail-on":  oneOf(finding.Blocker, finding.Risk),

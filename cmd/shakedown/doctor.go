@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shakedown/shakedown/internal/console"
-	"github.com/shakedown/shakedown/internal/doctor"
-	"github.com/shakedown/shakedown/internal/provenance"
-	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
+	"github.com/shakedown/shakedown/internal/host/doctor"
+	"github.com/shakedown/shakedown/internal/output/console"
+	"github.com/shakedown/shakedown/internal/output/provenance"
 	"github.com/shakedown/shakedown/internal/runner"
 )
 

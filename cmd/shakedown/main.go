@@ -13,7 +13,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/output/console"
 	"github.com/shakedown/shakedown/internal/runner"
 	_ "github.com/shakedown/shakedown/suites"
 )

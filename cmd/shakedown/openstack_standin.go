@@ -8,7 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
-	"github.com/shakedown/shakedown/internal/standin"
+	"github.com/shakedown/shakedown/internal/openstack/standin"
 )
 
 func standInCommand() *cobra.Command {

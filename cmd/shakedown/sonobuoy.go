@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/output/console"
 	"github.com/shakedown/shakedown/internal/runner"
-	"github.com/shakedown/shakedown/internal/sonobuoy"
+	"github.com/shakedown/shakedown/internal/runner/sonobuoy"
 )
 
 // executeAndHandOver executes the command line, and in a Sonobuoy plugin hands over the outcome.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shakedown/shakedown/internal/provenance"
+	"github.com/shakedown/shakedown/internal/output/provenance"
 )
 
 func version() string {

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/shakedown/shakedown/internal/provider"
+	"github.com/shakedown/shakedown/internal/openstack/virtualkubelet"
 	"github.com/shakedown/shakedown/internal/runner"
 )
 
 func virtualKubeletCommand(exitCode *int) *cobra.Command {
-	var options provider.Options
+	var options virtualkubelet.Options
 	command := &cobra.Command{
 		Use:   "virtual-kubelet",
 		Short: "Serve a virtual node whose pods run as capsules in OpenStack Zun",
@@ -22,7 +22,7 @@ Exit codes: 0 stopped, 1 failed while serving, 2 bad input or no connection.`,
 		Args:    noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
-			instance, err := provider.Connect(ctx, options)
+			instance, err := virtualkubelet.Connect(ctx, options)
 			if err == nil {
 				logger := slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
 				if err := instance.Run(ctx, logger); ctx.Err() == nil {

@@ -6,7 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/judge"
+	"github.com/shakedown/shakedown/internal/history/judge"
 	"github.com/shakedown/shakedown/reports"
 )
 

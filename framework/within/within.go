@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/history/recorder"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -24,7 +24,7 @@ import (
 
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/clusters/kind"
-	"github.com/shakedown/shakedown/internal/binaries"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
 )
 
 const startups = 5

@@ -16,10 +16,10 @@ import (
 	"github.com/onsi/gomega/gexec"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shakedown/shakedown/internal/binaries"
-	"github.com/shakedown/shakedown/internal/release"
-	"github.com/shakedown/shakedown/internal/sample"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
+	"github.com/shakedown/shakedown/internal/kube/ready"
+	"github.com/shakedown/shakedown/internal/testsupport/sample"
 )
 
 // BenchmarkRehearsal times a whole rehearsal, the building of its twin included, against kubectl on a twin that is already built.
@@ -69,7 +69,7 @@ func timeKubectl(b *testing.B, snapshot string) float64 {
 	defer func() { <-twin.Interrupt().Exited }()
 	g.Eventually(twin.Out, 5*time.Minute).Should(gbytes.Say(`KUBECONFIG=.*\n`))
 	kubeconfig := string(regexp.MustCompile(`KUBECONFIG='?([^'\n]+)`).FindSubmatch(twin.Out.Contents())[1])
-	_, client, err := startup.Connect(kubeconfig)
+	_, client, err := ready.Connect(kubeconfig)
 	g.Expect(err).NotTo(HaveOccurred())
 	nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 	g.Expect(err).NotTo(HaveOccurred())

@@ -18,8 +18,8 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/keystone"
-	"github.com/shakedown/shakedown/internal/standin"
+	"github.com/shakedown/shakedown/internal/openstack/keystone"
+	"github.com/shakedown/shakedown/internal/openstack/standin"
 )
 
 // BenchmarkVirtual fills ten instances with 500 pods. Its yardstick is as many pods on the

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/prose"
-	"github.com/shakedown/shakedown/internal/provenance"
+	"github.com/shakedown/shakedown/internal/output/prose"
+	"github.com/shakedown/shakedown/internal/output/provenance"
 	"github.com/shakedown/shakedown/reports"
 )
 

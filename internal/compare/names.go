@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/shakedown/shakedown/internal/prose"
+	"github.com/shakedown/shakedown/internal/output/prose"
 )
 
 func some(names []string) string { return prose.First(5, names) }

@@ -12,7 +12,7 @@ import (
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/internal/compare"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/slo"
+	"github.com/shakedown/shakedown/internal/history/slo"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -3,9 +3,9 @@ package compare
 import (
 	"maps"
 
-	"github.com/shakedown/shakedown/internal/prose"
-	"github.com/shakedown/shakedown/internal/provenance"
-	"github.com/shakedown/shakedown/internal/slo"
+	"github.com/shakedown/shakedown/internal/history/slo"
+	"github.com/shakedown/shakedown/internal/output/prose"
+	"github.com/shakedown/shakedown/internal/output/provenance"
 	"github.com/shakedown/shakedown/reports"
 )
 

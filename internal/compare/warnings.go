@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/shakedown/shakedown/internal/prose"
+	"github.com/shakedown/shakedown/internal/output/prose"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/shakedown/shakedown/internal/slo"
-	"github.com/shakedown/shakedown/internal/userfile"
+	"github.com/shakedown/shakedown/internal/history/slo"
+	"github.com/shakedown/shakedown/internal/host/userfile"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -8,7 +8,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/shakedown/shakedown/internal/config"
-	"github.com/shakedown/shakedown/internal/slo"
+	"github.com/shakedown/shakedown/internal/history/slo"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
 	"github.com/shakedown/shakedown/reports"
 )
 

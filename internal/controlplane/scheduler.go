@@ -14,8 +14,8 @@ import (
 	strictjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
-	"github.com/shakedown/shakedown/internal/release"
-	"github.com/shakedown/shakedown/internal/userfile"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
+	"github.com/shakedown/shakedown/internal/host/userfile"
 	"github.com/shakedown/shakedown/reports"
 )
 

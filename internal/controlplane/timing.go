@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/lease"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/existing/lock"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // Changes says all that a run with these capabilities in use may do to the cluster.
@@ -26,7 +26,7 @@ func (t *Target) Changes(used func(clusters.Capability) bool) []string {
 	for _, entry := range t.Earlier {
 		add(true, "first undo, of an earlier run: %s", entry.Fault)
 	}
-	add(true, "create the Lease %s/%s, which holds the journal", lease.Namespace, lease.Name)
+	add(true, "create the Lease %s/%s, which holds the journal", lock.Namespace, lock.Name)
 	add(true, "create a PriorityClass %s* of %d, which never preempts", namePrefix, priority)
 	add(true, "create a namespace %s* for each spec, with small pods of %s", namePrefix, cmp.Or(t.Image, objects.Image))
 	add(t.PullSecret != "", "copy the Secret %s into each of those", t.PullSecret)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/shakedown/shakedown/internal/config"
-	"github.com/shakedown/shakedown/internal/lease"
+	"github.com/shakedown/shakedown/internal/existing/lock"
 )
 
 // Cleanup undoes what a dead run left, tells say of each step, and names what is still left.
@@ -22,10 +22,10 @@ func Cleanup(ctx context.Context, options Options, settings config.Config, say f
 
 // cleanUp changes nothing where there is no Lease.
 func (c connection) cleanUp(ctx context.Context, holder string, settings config.Config, say func(string)) (left []string, err error) {
-	if _, found, err := lease.Peek(ctx, c); !found || err != nil {
+	if _, found, err := lock.Peek(ctx, c); !found || err != nil {
 		return nil, c.explain(err)
 	}
-	held, err := lease.Take(ctx, c, holder, say)
+	held, err := lock.Take(ctx, c, holder, say)
 	if err != nil {
 		return nil, c.explain(err)
 	}
@@ -41,7 +41,7 @@ func (t *Target) Arrive(ctx context.Context, say func(string)) (left []string, e
 	if err != nil {
 		return nil, err
 	}
-	held, err := lease.Take(ctx, client, t.Holder, say)
+	held, err := lock.Take(ctx, client, t.Holder, say)
 	if err != nil {
 		return nil, client.explain(err)
 	}

@@ -12,10 +12,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/bystander"
+	"github.com/shakedown/shakedown/internal/existing/bystander"
+	"github.com/shakedown/shakedown/internal/existing/lock"
 	"github.com/shakedown/shakedown/internal/journal"
-	"github.com/shakedown/shakedown/internal/lease"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -27,7 +27,7 @@ type Cluster struct {
 	target *Target
 	info   clusters.Info
 	client connection
-	lease  *lease.Held
+	lease  *lock.Held
 	// pullSecret is nil if there is none.
 	pullSecret *corev1.Secret
 
@@ -52,7 +52,7 @@ func Open(ctx context.Context, target *Target) (*Cluster, error) {
 	if c.info.Config, err = target.Access.Config(); err != nil {
 		return nil, err
 	}
-	if c.lease, err = lease.Take(ctx, client, target.Holder, quietly); err != nil {
+	if c.lease, err = lock.Take(ctx, client, target.Holder, quietly); err != nil {
 		return nil, client.explain(err)
 	}
 	c.life, c.stop = context.WithCancelCause(c.lease.Life())
@@ -106,7 +106,7 @@ func (c *Cluster) keepFromScaleDown(ctx context.Context, name string) error {
 func (c *Cluster) Info() clusters.Info { return c.info }
 
 // Wait blocks until a bystander is harmed, a canary is taken back, the Lease is lost or ctx ends, and says which.
-func (c *Cluster) Wait(ctx context.Context) error { return startup.FirstToEnd(ctx, c.life) }
+func (c *Cluster) Wait(ctx context.Context) error { return ready.FirstToEnd(ctx, c.life) }
 
 // WindDown tells anyone who wants the Lease that it will soon be free.
 func (c *Cluster) WindDown() { _ = c.lease.End(context.Background()) } // Leave tries again

@@ -7,7 +7,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"github.com/shakedown/shakedown/internal/kubeconfig"
+	"github.com/shakedown/shakedown/internal/kube/kubeconfig"
 )
 
 // A connection gives up within seconds on a server that does not answer.

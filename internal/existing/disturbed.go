@@ -8,7 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // disturbed holds the DaemonSets that a spec's faults are known to take out on a canary, until they are back there.

@@ -13,10 +13,10 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/internal/guestpod"
+	"github.com/shakedown/shakedown/internal/existing/poddefaults"
 	"github.com/shakedown/shakedown/internal/journal"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 )
 
 const settleLimit = 3 * time.Minute
@@ -28,7 +28,7 @@ type Loan struct {
 	Virtual string
 	// All has each of them once.
 	All     []string
-	Manners guestpod.Manners
+	Manners poddefaults.Manners
 }
 
 // Lend returns two workers.
@@ -47,7 +47,7 @@ func (c *Cluster) LendFor(ctx context.Context, needs []clusters.Capability) (Loa
 		}
 		return Loan{}, err
 	}
-	loan := Loan{Manners: guestpod.Manners{Image: t.Image, PriorityClass: c.priorityClass()}}
+	loan := Loan{Manners: poddefaults.Manners{Image: t.Image, PriorityClass: c.priorityClass()}}
 	_, loan.Manners.PullSecret = t.pullSecret()
 	loan.Workers = []string{hosts[0].Name, hosts[min(1, len(hosts)-1)].Name}
 	if slices.Contains(needs, clusters.ThirdNode) {
@@ -111,7 +111,7 @@ func (c *Cluster) openHosts(ctx context.Context) (open []*corev1.Node, err error
 // settle waits for what follows from an undoing: a node's return, its taints' going, and its DaemonSets' pods.
 func (c *Cluster) settle(ctx context.Context) (canaries []*corev1.Node, err error) {
 	var cordoned error
-	err = startup.AwaitEvery(ctx, poll, settleLimit, "the canaries", func(ctx context.Context) error {
+	err = ready.AwaitEvery(ctx, poll, settleLimit, "the canaries", func(ctx context.Context) error {
 		canaries = nil
 		for _, name := range c.target.Hosts {
 			node, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/shakedown/shakedown/internal/lease"
+	"github.com/shakedown/shakedown/internal/existing/lock"
 )
 
 // The ClusterRoles of docs/existing-roles.yaml.
@@ -74,8 +74,8 @@ func permissions(options Options) []Permission {
 		Permission{Group: "policy", Resource: "poddisruptionbudgets", Verbs: verbs("list watch")},
 		Permission{Group: "scheduling.k8s.io", Resource: "priorityclasses", Verbs: verbs("get create delete")},
 		Permission{Group: coordination, Resource: "leases", Namespace: corev1.NamespaceNodeLease, Verbs: verbs("get list watch")},
-		Permission{Group: coordination, Resource: "leases", Namespace: lease.Namespace, Verbs: verbs("create")},
-		Permission{Group: coordination, Resource: "leases", Namespace: lease.Namespace, Name: lease.Name, Verbs: verbs("get update delete")},
+		Permission{Group: coordination, Resource: "leases", Namespace: lock.Namespace, Verbs: verbs("create")},
+		Permission{Group: coordination, Resource: "leases", Namespace: lock.Namespace, Name: lock.Name, Verbs: verbs("get update delete")},
 		Permission{Resource: "configmaps", Namespace: metav1.NamespaceSystem, Name: autoscalerStatus, Verbs: verbs("get")},
 		Permission{Resource: "pods/exec", Verbs: verbs("create"), Optional: true},
 		Permission{Resource: "services", Verbs: verbs("create delete"), Optional: true},

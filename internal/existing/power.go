@@ -17,8 +17,8 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/internal/journal"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 )
 
 // BootLimit is how long a node may take to return once it has power.
@@ -35,7 +35,7 @@ func (c *Cluster) PowerOn(ctx context.Context, node string) error {
 		return err
 	}
 	var pulse pulse
-	return startup.AwaitEvery(ctx, poll, BootLimit, node+" to boot", func(ctx context.Context) error {
+	return ready.AwaitEvery(ctx, poll, BootLimit, node+" to boot", func(ctx context.Context) error {
 		_, silence := pulse.check(ctx, c.client, node)
 		return silence
 	})

@@ -13,9 +13,9 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/existing/lock"
 	"github.com/shakedown/shakedown/internal/journal"
-	"github.com/shakedown/shakedown/internal/lease"
-	"github.com/shakedown/shakedown/internal/startup"
+	"github.com/shakedown/shakedown/internal/kube/ready"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 	restoreLimit = 2 * time.Minute
 )
 
-const byHand = "see to it, and delete the Lease " + lease.Namespace + "/" + lease.Name
+const byHand = "see to it, and delete the Lease " + lock.Namespace + "/" + lock.Name
 
 // A hopeless error is one that waiting cannot mend.
 type hopeless struct{ error }
@@ -37,7 +37,7 @@ func final(err error) bool {
 // A restorer undoes a journal, whichever run wrote it.
 type restorer struct {
 	client   connection
-	lease    *lease.Held
+	lease    *lock.Held
 	settings config.Config
 	say      func(string)
 
@@ -48,7 +48,7 @@ type restorer struct {
 	pulses map[string]*pulse
 }
 
-func newRestorer(client connection, held *lease.Held, settings config.Config, say func(string)) *restorer {
+func newRestorer(client connection, held *lock.Held, settings config.Config, say func(string)) *restorer {
 	return &restorer{client, held, settings, say, map[*journal.Entry]error{}, map[*journal.Entry]time.Time{}, map[string]*pulse{}}
 }
 
@@ -56,7 +56,7 @@ func newRestorer(client connection, held *lease.Held, settings config.Config, sa
 func (r *restorer) restoreAndRelease(ctx context.Context) (left []string) {
 	left = r.restore(ctx)
 	if err := r.lease.Release(context.WithoutCancel(ctx)); err != nil && len(left) == 0 {
-		left = r.client.withRemedy(r.settings, fmt.Sprintf("the Lease %s/%s: %v", lease.Namespace, lease.Name, err))
+		left = r.client.withRemedy(r.settings, fmt.Sprintf("the Lease %s/%s: %v", lock.Namespace, lock.Name, err))
 	}
 	return left
 }
@@ -64,13 +64,13 @@ func (r *restorer) restoreAndRelease(ctx context.Context) (left []string) {
 // restore goes on until the journal is empty or time is up, and names what is left.
 func (r *restorer) restore(ctx context.Context) (left []string) {
 	var blocked error
-	_ = startup.AwaitEvery(ctx, 2*poll, restoreLimit, "the clean-up", func(ctx context.Context) error {
+	_ = ready.AwaitEvery(ctx, 2*poll, restoreLimit, "the clean-up", func(ctx context.Context) error {
 		// Without the Lease, what looks like ours on a node could be another run's.
 		if err := r.lease.End(ctx); ctx.Err() == nil {
 			blocked = err
 		}
 		switch {
-		case errors.Is(blocked, lease.ErrTakenOver):
+		case errors.Is(blocked, lock.ErrTakenOver):
 			return nil
 		case blocked != nil || ctx.Err() != nil:
 			return cmp.Or(blocked, ctx.Err())

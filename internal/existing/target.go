@@ -15,10 +15,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
+	"github.com/shakedown/shakedown/internal/existing/lock"
 	"github.com/shakedown/shakedown/internal/journal"
-	"github.com/shakedown/shakedown/internal/kubeconfig"
-	"github.com/shakedown/shakedown/internal/lease"
-	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/kube/kubeconfig"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -74,7 +74,7 @@ func (t *Target) inspect(ctx context.Context, client kubernetes.Interface) error
 	if err := t.requirePermissions(); err != nil {
 		return err
 	}
-	if t.Earlier, _, err = lease.Peek(ctx, client); err != nil {
+	if t.Earlier, _, err = lock.Peek(ctx, client); err != nil {
 		return err
 	}
 	if err := t.checkStorageClass(ctx, client); err != nil {

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/internal/journal"
-	"github.com/shakedown/shakedown/internal/seeded"
+	"github.com/shakedown/shakedown/internal/testsupport/seeded"
 )
 
 // drawChange makes up a change to a node as it is now. Few keys and values make collisions common.

@@ -7,17 +7,17 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/compare"
-	"github.com/shakedown/shakedown/internal/page"
-	"github.com/shakedown/shakedown/internal/summary"
+	"github.com/shakedown/shakedown/internal/output/htmlreport"
+	"github.com/shakedown/shakedown/internal/output/markdown"
+	"github.com/shakedown/shakedown/internal/output/view"
 	"github.com/shakedown/shakedown/reports"
 )
 
 // SaveUnfinished stores a report that says that more is to come, so that a killed run leaves no pass behind.
 // It is called after every spec, so it does not read the history.
 func (f *Folder) SaveUnfinished(report reports.Report) error {
-	return f.save(brief.Unfinished(report), nil)
+	return f.save(view.Unfinished(report), nil)
 }
 
 // Save stores the last report, whose page also shows the history.
@@ -35,13 +35,13 @@ func (f *Folder) scanHistory(visit func(reports.Entry)) error {
 	return reports.ScanHistory(file, visit)
 }
 
-func (f *Folder) save(report reports.Report, history page.History) error {
-	about := brief.Of(report)
+func (f *Folder) save(report reports.Report, history htmlreport.History) error {
+	about := view.Of(report)
 	return errors.Join(
 		f.replace(reportFile, report.WriteJSON),
 		f.replace(junitFile, report.WriteJUnit),
-		f.replace(summaryFile, func(w io.Writer) error { return summary.Report(w, about, report) }),
-		f.replace(pageFile, func(w io.Writer) error { return page.Report(w, about, report, history) }),
+		f.replace(summaryFile, func(w io.Writer) error { return markdown.Report(w, about, report) }),
+		f.replace(pageFile, func(w io.Writer) error { return htmlreport.Report(w, about, report, history) }),
 	)
 }
 
@@ -95,10 +95,10 @@ func SaveComparison(path string, comparison compare.Comparison, before, after st
 	if err != nil {
 		return err
 	}
-	about := brief.OfComparison(comparison, before, after)
+	about := view.OfComparison(comparison, before, after)
 	return errors.Join(
-		folder.replace(summaryFile, func(w io.Writer) error { return summary.Comparison(w, about, comparison) }),
-		folder.replace(pageFile, func(w io.Writer) error { return page.Comparison(w, about, comparison) }),
+		folder.replace(summaryFile, func(w io.Writer) error { return markdown.Comparison(w, about, comparison) }),
+		folder.replace(pageFile, func(w io.Writer) error { return htmlreport.Comparison(w, about, comparison) }),
 		folder.lock.Close(),
 	)
 }

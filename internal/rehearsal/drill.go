@@ -8,10 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/prose"
-	"github.com/shakedown/shakedown/internal/twin"
+	"github.com/shakedown/shakedown/internal/output/prose"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -21,13 +21,13 @@ type drill struct {
 	twin     *twin.Twin
 	progress func(done int, what string)
 	// baseline has the Ready replicas that each workload began with.
-	baseline map[*blueprint.Workload]int
+	baseline map[*model.Workload]int
 	// moved has the workloads that lost a pod and are not yet whole again.
-	moved map[*blueprint.Workload]*shortfall
+	moved map[*model.Workload]*shortfall
 
 	found ledger
 	// forcing has, while a stall is being forced, the stall of each workload that was refused. Under nil is the first.
-	forcing    map[*blueprint.Workload]*entry
+	forcing    map[*model.Workload]*entry
 	recoveries []reports.Recovery
 	// The notes are made from these. lostEmptyDir is by owner.
 	kubeadmDid, remarks []string
@@ -35,7 +35,7 @@ type drill struct {
 }
 
 func newDrill(r *rehearsal, built *twin.Twin) *drill {
-	d := &drill{rehearsal: r, twin: built, baseline: map[*blueprint.Workload]int{}, moved: map[*blueprint.Workload]*shortfall{}, lostEmptyDir: map[string]bool{}}
+	d := &drill{rehearsal: r, twin: built, baseline: map[*model.Workload]int{}, moved: map[*model.Workload]*shortfall{}, lostEmptyDir: map[string]bool{}}
 	d.takeBaseline()
 	return d
 }
@@ -83,7 +83,7 @@ func (d *drill) reportDoubts() {
 }
 
 // about begins a finding. It names the workload where that is not the object itself.
-func about(workload *blueprint.Workload, code finding.Code, message, fix string, nodes ...string) entry {
+func about(workload *model.Workload, code finding.Code, message, fix string, nodes ...string) entry {
 	if workload.Name != workload.Owner {
 		message = workload.Name + ": " + message
 	}
@@ -92,7 +92,7 @@ func about(workload *blueprint.Workload, code finding.Code, message, fix string,
 
 // report records a finding, under the stall that is being forced if there is one. What the twin
 // shows of a workload that it doubts means nothing, so that is dropped, and the result is nil.
-func (d *drill) report(workload *blueprint.Workload, code finding.Code, message, fix string, nodes ...string) *entry {
+func (d *drill) report(workload *model.Workload, code finding.Code, message, fix string, nodes ...string) *entry {
 	if d.twin.Doubt(workload) != "" {
 		return nil
 	}
@@ -103,19 +103,19 @@ func (d *drill) report(workload *blueprint.Workload, code finding.Code, message,
 	return book.add(about(workload, code, message, fix, nodes...))
 }
 
-func (d *drill) stallOf(workload *blueprint.Workload) *entry {
+func (d *drill) stallOf(workload *model.Workload) *entry {
 	if stall := d.forcing[workload]; stall != nil {
 		return stall
 	}
 	return d.forcing[nil]
 }
 
-func (d *drill) workloadOf(pod *corev1.Pod) *blueprint.Workload { return d.twin.GroupOf(pod).Workload }
+func (d *drill) workloadOf(pod *corev1.Pod) *model.Workload { return d.twin.GroupOf(pod).Workload }
 
 // staysWithItsNode is true of the pods that no drain or loss moves.
 func (d *drill) staysWithItsNode(pod *corev1.Pod) bool {
 	kind := d.workloadOf(pod).Kind
-	return kind == blueprint.Daemon || kind == blueprint.Static
+	return kind == model.Daemon || kind == model.Static
 }
 
 func (d *drill) notes() []string {

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/shakedown/shakedown/internal/provenance"
+	"github.com/shakedown/shakedown/internal/output/provenance"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -7,8 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
 var (
@@ -34,12 +34,12 @@ var kubeadmChanges = []struct {
 	}},
 	{24, "kubeadm 1.24 adds the taint " + objects.ControlPlaneRole, func(node *corev1.Node) {
 		if marked(node, objects.ControlPlaneRole) && tainted(node, masterTaint) && !tainted(node, controlPlaneTaint) {
-			blueprint.SetTaint(node, controlPlaneTaint, true)
+			model.SetTaint(node, controlPlaneTaint, true)
 		}
 	}},
 	{25, "kubeadm 1.25 removes the taint " + objects.MasterRole, func(node *corev1.Node) {
 		if marked(node, objects.ControlPlaneRole) && tainted(node, masterTaint) {
-			blueprint.SetTaint(node, masterTaint, false)
+			model.SetTaint(node, masterTaint, false)
 		}
 	}},
 }

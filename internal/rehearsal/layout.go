@@ -12,10 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/twin"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 )
 
 // findPiles reports the workloads with all their replicas on one node, and asks the scheduler whether another would take one.
@@ -81,7 +81,7 @@ func avoid(spec *corev1.PodSpec, node string) {
 
 // findStuckRollouts tries the first new pod of each Deployment that may not take an old one down before that is Ready.
 func (d *drill) findStuckRollouts(ctx context.Context) error {
-	var workloads []*blueprint.Workload
+	var workloads []*model.Workload
 	var probes []*corev1.Pod
 	for _, workload := range d.plan.Workloads {
 		if workload.Deployment == nil || !mustSurge(workload.Deployment) || d.baseline[workload] == 0 || workload.Placer != "" || d.twin.Doubt(workload) != "" {
@@ -115,10 +115,10 @@ func (d *drill) findStuckRollouts(ctx context.Context) error {
 }
 
 // holderOfVolume names another node that has one of the workload's exclusive volumes, or is empty.
-func (d *drill) holderOfVolume(workload *blueprint.Workload, node string) string {
+func (d *drill) holderOfVolume(workload *model.Workload, node string) string {
 	for _, pod := range d.twin.PodsOf(workload) {
 		if node != "" && objects.PodReady(pod) && pod.Spec.NodeName != node &&
-			slices.ContainsFunc(blueprint.Claims(pod), func(claim string) bool { return d.plan.Storage[claim] != nil && d.plan.Storage[claim].Exclusive }) {
+			slices.ContainsFunc(model.Claims(pod), func(claim string) bool { return d.plan.Storage[claim] != nil && d.plan.Storage[claim].Exclusive }) {
 			return pod.Spec.NodeName
 		}
 	}
@@ -139,9 +139,9 @@ func mustSurge(deployment *appsv1.Deployment) bool {
 }
 
 // probeLike returns a pod of a new revision, which the group's controller will not take for its own.
-func probeLike(group *blueprint.Group, podLabels map[string]string, spec corev1.PodSpec) *corev1.Pod {
+func probeLike(group *model.Group, podLabels map[string]string, spec corev1.PodSpec) *corev1.Pod {
 	probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: group.Namespace, Labels: maps.Clone(podLabels)}, Spec: *spec.DeepCopy()}
-	blueprint.Unmerge(&probe.Spec)
+	model.Unmerge(&probe.Spec)
 	metav1.SetMetaDataLabel(&probe.ObjectMeta, appsv1.DefaultDeploymentUniqueLabelKey, "next")
 	if group.ReplicaSet == nil {
 		return probe

@@ -9,10 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/twin"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -20,7 +20,7 @@ import (
 type loss struct {
 	*drill
 	step
-	casualties map[*blueprint.Workload]*casualty
+	casualties map[*model.Workload]*casualty
 }
 
 // A casualty is a workload that lost Ready pods.
@@ -51,7 +51,7 @@ func (d *drill) loseEach(ctx context.Context) error {
 		if len(step.nodes) == 0 { // the twin refused them, and says so
 			continue
 		}
-		if err := (&loss{d, step, map[*blueprint.Workload]*casualty{}}).play(ctx); err != nil {
+		if err := (&loss{d, step, map[*model.Workload]*casualty{}}).play(ctx); err != nil {
 			return err
 		}
 	}
@@ -104,7 +104,7 @@ func (l *loss) countCasualties() map[reports.Seconds][]*corev1.Pod {
 	return due
 }
 
-func (l *loss) hit(workload *blueprint.Workload, node string) {
+func (l *loss) hit(workload *model.Workload, node string) {
 	if l.casualties[workload] == nil {
 		l.casualties[workload] = &casualty{Recovery: reports.Recovery{Step: l.name, Object: workload.Name, Ready: l.baseline[workload]}}
 	}
@@ -143,7 +143,7 @@ func (l *loss) reportCasualties() {
 		if hit == nil {
 			continue
 		}
-		if workload.Kind != blueprint.Daemon && l.twin.Doubt(workload) == "" {
+		if workload.Kind != model.Daemon && l.twin.Doubt(workload) == "" {
 			l.recoveries = append(l.recoveries, hit.Recovery)
 		}
 		if !hit.down {
@@ -183,7 +183,7 @@ func (l *loss) fence(ctx context.Context) error {
 		return err
 	}
 	for _, workload := range l.plan.Workloads {
-		if hit := l.casualties[workload]; hit != nil && workload.Kind == blueprint.Daemon {
+		if hit := l.casualties[workload]; hit != nil && workload.Kind == model.Daemon {
 			l.baseline[workload] -= hit.Lost
 		} else if hit != nil && hit.waitsFor != "" && hit.Lost-l.lacks(workload) > hit.Returned {
 			l.report(workload, finding.NeedsFencing, fmt.Sprintf("with %s lost, %s; it returns only once the node is fenced", l.name, hit.waitsFor),

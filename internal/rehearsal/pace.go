@@ -3,7 +3,7 @@ package rehearsal
 import (
 	"time"
 
-	"github.com/shakedown/shakedown/internal/console"
+	"github.com/shakedown/shakedown/internal/output/console"
 )
 
 // A pace shows progress, and takes what is left to go as fast as what is done.

@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
 // reviewControlPlane says when a loss takes the control plane with it. The twin's lives on, so it cannot show that.
@@ -19,7 +19,7 @@ func (l *loss) reviewControlPlane() {
 	hosts := map[string]bool{}
 	count := func(program string) (all, left int) {
 		for _, workload := range l.plan.Workloads {
-			if workload.Kind != blueprint.Static || !strings.HasPrefix(workload.Name, "Pod/kube-system/"+program+"-") {
+			if workload.Kind != model.Static || !strings.HasPrefix(workload.Name, "Pod/kube-system/"+program+"-") {
 				continue
 			}
 			pods := l.twin.PodsOf(workload)
@@ -34,8 +34,8 @@ func (l *loss) reviewControlPlane() {
 	}
 	members, membersLeft := count("etcd")
 	servers, serversLeft := count("kube-apiserver")
-	masters := slices.DeleteFunc(l.twin.Nodes(), func(node *corev1.Node) bool { return !blueprint.IsControlPlane(node) })
-	first := slices.IndexFunc(l.nodes, func(node string) bool { return hosts[node] || blueprint.IsControlPlane(l.twin.Node(node)) })
+	masters := slices.DeleteFunc(l.twin.Nodes(), func(node *corev1.Node) bool { return !model.IsControlPlane(node) })
+	first := slices.IndexFunc(l.nodes, func(node string) bool { return hosts[node] || model.IsControlPlane(l.twin.Node(node)) })
 	const consequence = "nothing is rescheduled until the control plane is back, which the other findings take for granted"
 	switch {
 	case first < 0:

@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/sample"
+	"github.com/shakedown/shakedown/internal/testsupport/sample"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -12,14 +12,14 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/config"
-	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/host/tempdir"
 	"github.com/shakedown/shakedown/internal/output"
-	"github.com/shakedown/shakedown/internal/provenance"
-	"github.com/shakedown/shakedown/internal/scratch"
-	"github.com/shakedown/shakedown/internal/twin"
+	"github.com/shakedown/shakedown/internal/output/console"
+	"github.com/shakedown/shakedown/internal/output/provenance"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -28,7 +28,7 @@ type rehearsal struct {
 	console *console.Console
 	waivers []reports.Waiver
 
-	plan       *blueprint.Blueprint
+	plan       *model.Blueprint
 	autoscaler string
 	releases   releases
 	steps      []step
@@ -84,7 +84,7 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if about.Snapshot.SHA256, err = source.SHA256(); err != nil {
 		return err
 	}
-	if r.plan, err = blueprint.Draw(source); err != nil {
+	if r.plan, err = model.Draw(source); err != nil {
 		return err
 	}
 	r.autoscaler = source.Autoscaler
@@ -158,7 +158,7 @@ func (r *rehearsal) finish(ctx context.Context, folder *output.Folder, failure e
 	if report.Interrupted = ctx.Err() != nil; failure != nil && !report.Interrupted {
 		report.Problems = append(report.Problems, failure.Error())
 	}
-	if err := scratch.Sweep(); err != nil {
+	if err := tempdir.Sweep(); err != nil {
 		report.Leftovers = append(report.Leftovers, err.Error())
 	}
 	report.Findings, report.Seconds = r.merged.findings(), reports.SecondsOf(time.Since(report.StartedAt))

@@ -9,9 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
-	"github.com/shakedown/shakedown/internal/binaries"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/prose"
-	"github.com/shakedown/shakedown/internal/twin"
+	"github.com/shakedown/shakedown/internal/output/prose"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 )
 
 // settle brings the twin to rest, past any webhook that is down, and returns what happened on the way.
@@ -81,13 +81,13 @@ func (d *drill) reviewRemoval(pod *corev1.Pod) {
 		d.noteMove(workload, node)
 	}
 	switch {
-	case workload.Kind == blueprint.Bare:
+	case workload.Kind == model.Bare:
 		d.report(workload, finding.DataLoss, "it has no owner, so nothing makes it again once it is gone from "+node,
 			"put it under a Deployment, StatefulSet or Job, or remove it first", node)
-	case workload.Kind == blueprint.Stateful && slices.ContainsFunc(group.OwnVolumes, isEmptyDir) && len(blueprint.Claims(pod)) == 0 && !slices.ContainsFunc(group.OwnVolumes, isHostPath):
+	case workload.Kind == model.Stateful && slices.ContainsFunc(group.OwnVolumes, isEmptyDir) && len(model.Claims(pod)) == 0 && !slices.ContainsFunc(group.OwnVolumes, isHostPath):
 		d.report(workload, finding.DataLoss, fmt.Sprintf("its only storage is an emptyDir, which goes with %s on %s", pod.Name, node),
 			"give it a volumeClaimTemplate, or waive this if it can rebuild its data", node)
-	case workload.Kind != blueprint.Daemon && slices.ContainsFunc(group.OwnVolumes, isEmptyDir):
+	case workload.Kind != model.Daemon && slices.ContainsFunc(group.OwnVolumes, isEmptyDir):
 		d.lostEmptyDir[workload.Owner] = true
 	}
 	if workload.Placer != "" && workload.Serves() {
@@ -100,9 +100,9 @@ func (d *drill) reviewRemoval(pod *corev1.Pod) {
 func (d *drill) reviewDisks(node string) {
 	for _, pod := range d.twin.PodsOn(node) {
 		group := d.twin.GroupOf(pod)
-		claims := blueprint.Claims(pod)
+		claims := model.Claims(pod)
 		remote := slices.ContainsFunc(claims, func(claim string) bool { return d.plan.Storage[claim] == nil || !d.plan.Storage[claim].Local })
-		if (group.Workload.Kind == blueprint.Stateful || group.Workload.Postgres) && !remote && (len(claims) > 0 || slices.ContainsFunc(group.OwnVolumes, isHostPath)) {
+		if (group.Workload.Kind == model.Stateful || group.Workload.Postgres) && !remote && (len(claims) > 0 || slices.ContainsFunc(group.OwnVolumes, isHostPath)) {
 			d.report(group.Workload, finding.DataLoss, fmt.Sprintf("the only storage of %s is the disk of %s, which goes with the machine", pod.Name, node),
 				"move it to a volume that outlives its node, or waive this if its other replicas can rebuild it", node)
 		}
@@ -113,8 +113,8 @@ func isEmptyDir(volume corev1.Volume) bool { return volume.EmptyDir != nil || vo
 func isHostPath(volume corev1.Volume) bool { return volume.HostPath != nil }
 
 // reportOutage says how long it lasts, and what else it takes down.
-func (d *drill) reportOutage(workload *blueprint.Workload, cause, lasting, node string) {
-	if !workload.Serves() || d.baseline[workload] == 0 || workload.Kind == blueprint.Daemon && len(workload.Services) == 0 {
+func (d *drill) reportOutage(workload *model.Workload, cause, lasting, node string) {
+	if !workload.Serves() || d.baseline[workload] == 0 || workload.Kind == model.Daemon && len(workload.Services) == 0 {
 		return
 	}
 	message := fmt.Sprintf("%s, and none is Ready %s", cause, lasting)
@@ -139,7 +139,7 @@ func (d *drill) reportOutage(workload *blueprint.Workload, cause, lasting, node 
 	d.report(workload, finding.Outage, message, fix, node)
 }
 
-func (d *drill) lastReplica(workload *blueprint.Workload) string {
+func (d *drill) lastReplica(workload *model.Workload) string {
 	if d.baseline[workload] == 1 {
 		return "its only Ready replica"
 	}

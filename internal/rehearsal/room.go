@@ -7,9 +7,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storage "k8s.io/component-helpers/storage/volume"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/twin"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 )
 
 // mightBePlaced says what, in the real cluster, could find a node for a pod that the twin leaves Pending. It is empty if nothing could.
@@ -75,16 +75,16 @@ func keepsApartByNode(pod *corev1.Pod) bool {
 
 // reaches reports whether all the pod's volumes can be had on the node.
 func (d *drill) reaches(pod *corev1.Pod, node *corev1.Node) bool {
-	return !slices.ContainsFunc(blueprint.Claims(pod), func(claim string) bool {
+	return !slices.ContainsFunc(model.Claims(pod), func(claim string) bool {
 		mounted := d.plan.Storage[claim]
 		return mounted == nil || mounted.Volume == nil || storage.CheckNodeAffinity(mounted.Volume, node.Labels) != nil ||
 			slices.ContainsFunc([]string{corev1.LabelTopologyZone, corev1.LabelFailureDomainBetaZone}, func(key string) bool {
 				zones := mounted.Volume.Labels[key]
-				return zones != "" && blueprint.Zone(node) != "" && !slices.Contains(strings.Split(zones, "__"), blueprint.Zone(node))
+				return zones != "" && model.Zone(node) != "" && !slices.Contains(strings.Split(zones, "__"), model.Zone(node))
 			})
 	})
 }
 
 func (d *drill) hasLocalVolume(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(blueprint.Claims(pod), func(claim string) bool { return d.plan.Storage[claim] != nil && d.plan.Storage[claim].Local })
+	return slices.ContainsFunc(model.Claims(pod), func(claim string) bool { return d.plan.Storage[claim] != nil && d.plan.Storage[claim].Local })
 }

@@ -6,8 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
 // A shortfall follows a workload from the loss of a pod until it is whole again.
@@ -21,11 +21,11 @@ type shortfall struct {
 	stall *entry
 }
 
-func (d *drill) lacks(workload *blueprint.Workload) int {
+func (d *drill) lacks(workload *model.Workload) int {
 	return d.baseline[workload] - d.twin.Ready(workload)
 }
 
-func (d *drill) noteMove(workload *blueprint.Workload, node string) {
+func (d *drill) noteMove(workload *model.Workload, node string) {
 	if d.moved[workload] == nil {
 		d.moved[workload] = &shortfall{stall: d.stallOf(workload)}
 	}
@@ -61,11 +61,11 @@ func (d *drill) reportShortfalls(after string) {
 			if maybe := d.mightBePlaced(pod); maybe != "" {
 				code, message = finding.Unmodelled, message+"; "+maybe
 			}
-		} else if workload.Kind == blueprint.Daemon {
+		} else if workload.Kind == model.Daemon {
 			message += ": its controller no longer wants a pod on every node that had one"
 			fix = d.fixForSelector(&workload.Groups[0].Template().Spec)
 		}
-		d.forcing = map[*blueprint.Workload]*entry{nil: short.stall}
+		d.forcing = map[*model.Workload]*entry{nil: short.stall}
 		d.report(workload, code, message, fix, short.nodes...)
 	}
 	d.forcing = nil
@@ -73,7 +73,7 @@ func (d *drill) reportShortfalls(after string) {
 }
 
 // firstUnready prefers a pod that waits for a node, then one that cannot start, then one on a lost node, to one that was failing anyway.
-func (d *drill) firstUnready(workload *blueprint.Workload) *corev1.Pod {
+func (d *drill) firstUnready(workload *model.Workload) *corev1.Pod {
 	pods := slices.DeleteFunc(d.twin.PodsOf(workload), func(pod *corev1.Pod) bool { return d.twin.WhyUnready(pod) == "" })
 	if len(pods) == 0 {
 		return nil

@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/twin"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 )
 
 const operatorsMayAct = "; but operators often move such pods themselves"
@@ -19,7 +19,7 @@ const operatorsMayAct = "; but operators often move such pods themselves"
 // forcePast reports a stall and deletes the pods that hold it, so that the rest of the upgrade is rehearsed too.
 func (d *drill) forcePast(ctx context.Context, stalled *drain, refused map[types.UID]string) error {
 	d.takeStock()
-	stalls := map[*blueprint.Workload]*entry{}
+	stalls := map[*model.Workload]*entry{}
 	for _, pod := range stalled.pods {
 		workload := d.workloadOf(pod)
 		code, cause, fix := d.explainStall(pod)
@@ -45,7 +45,7 @@ func (d *drill) explainStall(pod *corev1.Pod) (code finding.Code, cause, fix str
 		}
 		slices.Sort(names)
 		code, cause = finding.DrainStalls, "it is selected by "+strings.Join(names, " and ")
-		if workload.Kind == blueprint.Operated && !workload.Postgres {
+		if workload.Kind == model.Operated && !workload.Postgres {
 			code, cause = finding.Unmodelled, cause+operatorsMayAct
 		}
 		return code, cause, "change the budgets' selectors so that only one selects each pod"
@@ -53,14 +53,14 @@ func (d *drill) explainStall(pod *corev1.Pod) (code finding.Code, cause, fix str
 	budget := budgets[0]
 	pods := slices.SortedFunc(slices.Values(d.twin.PodsUnder(budget)), func(a, b *corev1.Pod) int { return strings.Compare(a.Name, b.Name) })
 	code, cause, fix = d.explainBudget(budget, pods)
-	switch job := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return d.workloadOf(pod).Kind == blueprint.Batch }); {
-	case workload.Kind == blueprint.Operated && !workload.Postgres:
+	switch job := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return d.workloadOf(pod).Kind == model.Batch }); {
+	case workload.Kind == model.Operated && !workload.Postgres:
 		return finding.Unmodelled, cause + operatorsMayAct, "find out whether its operator acts when a node is cordoned, and if so waive the finding"
 	case workload.Postgres && len(workload.Groups) == 1:
 		return code, "CloudNativePG has no replica to switch over to", "run a second instance, or set enablePDB: false on the Cluster and accept the outage"
-	case workload.Postgres && blueprint.IsPrimary(pod):
+	case workload.Postgres && model.IsPrimary(pod):
 		return code, "CloudNativePG has no Ready replica on a schedulable node to switch over to", "make a replica Ready on another node first"
-	case job >= 0 && (workload.Kind == blueprint.Batch || budget.Failure() != ""):
+	case job >= 0 && (workload.Kind == model.Batch || budget.Failure() != ""):
 		return finding.Unmodelled, fmt.Sprintf("the drain waits until %s ends, which the twin cannot foresee", d.workloadOf(pods[job]).Name),
 			"let the Job finish first, or keep its pods out of the budget " + budget.Name
 	default:

@@ -10,9 +10,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/userfile"
+	"github.com/shakedown/shakedown/internal/host/userfile"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
 // A step is a node to drain or to lose, or a zone to lose.
@@ -55,9 +55,9 @@ func (o Options) steps(all []*corev1.Node) ([]step, error) {
 
 func controlPlaneFirst(a, b *corev1.Node) int {
 	switch {
-	case blueprint.IsControlPlane(a) == blueprint.IsControlPlane(b):
+	case model.IsControlPlane(a) == model.IsControlPlane(b):
 		return strings.Compare(a.Name, b.Name)
-	case blueprint.IsControlPlane(a):
+	case model.IsControlPlane(a):
 		return -1
 	default:
 		return 1
@@ -87,7 +87,7 @@ func nodeNamed(nodes []*corev1.Node, name string) *corev1.Node {
 func zoneSteps(nodes []*corev1.Node, wanted []string) (steps []step, _ error) {
 	inZone := map[string][]string{}
 	for _, node := range nodes {
-		if zone := blueprint.Zone(node); zone != "" && objects.NodeReady(node) {
+		if zone := model.Zone(node); zone != "" && objects.NodeReady(node) {
 			inZone[zone] = append(inZone[zone], node.Name)
 		}
 	}

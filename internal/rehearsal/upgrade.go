@@ -8,9 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/shakedown/shakedown/internal/blueprint"
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
 // A drain is one under way.
@@ -60,7 +60,7 @@ func (d *drill) upgrade(ctx context.Context) error {
 // mayBegin takes control-plane nodes alone, as etcd's quorum requires.
 func (d *drill) mayBegin(name string, active []*drain) bool {
 	node := d.twin.Node(name)
-	return len(active) == 0 || node == nil || len(active) < d.options.Parallel && !active[0].controlPlane && !blueprint.IsControlPlane(node)
+	return len(active) == 0 || node == nil || len(active) < d.options.Parallel && !active[0].controlPlane && !model.IsControlPlane(node)
 }
 
 func (d *drill) begin(ctx context.Context, name string) (*drain, error) {
@@ -84,7 +84,7 @@ func (d *drill) begin(ctx context.Context, name string) (*drain, error) {
 	}
 	pods := slices.DeleteFunc(d.twin.PodsOn(name), d.staysWithItsNode)
 	d.reportEvictionWebhooks(pods, name)
-	return &drain{node: name, controlPlane: blueprint.IsControlPlane(node), wasCordoned: node.Spec.Unschedulable, pods: pods}, nil
+	return &drain{node: name, controlPlane: model.IsControlPlane(node), wasCordoned: node.Spec.Unschedulable, pods: pods}, nil
 }
 
 // advance makes one pass over the drains, forces one if all have stalled, and returns those that are finished.

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shakedown/shakedown/internal/invariant"
+	"github.com/shakedown/shakedown/internal/history/invariant"
+	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/internal/history/slo"
 	"github.com/shakedown/shakedown/internal/output"
-	"github.com/shakedown/shakedown/internal/recorder"
-	"github.com/shakedown/shakedown/internal/slo"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -6,9 +6,9 @@ import (
 	"io"
 
 	"github.com/shakedown/shakedown/internal/config"
-	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/existing"
-	"github.com/shakedown/shakedown/internal/scratch"
+	"github.com/shakedown/shakedown/internal/host/tempdir"
+	"github.com/shakedown/shakedown/internal/output/console"
 )
 
 // CleanupOptions are the flags of "shakedown cleanup".
@@ -18,7 +18,7 @@ type CleanupOptions struct{ Kubeconfig, Context, Config string }
 func Cleanup(ctx context.Context, options CleanupOptions, out io.Writer) (int, error) {
 	screen := console.New(out)
 	if options == (CleanupOptions{}) {
-		if err := scratch.Sweep(); err != nil {
+		if err := tempdir.Sweep(); err != nil {
 			screen.Cleanup([]string{err.Error()}, "this machine")
 			return ExitLeftovers, nil
 		}

@@ -11,10 +11,10 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
 	"github.com/shakedown/shakedown/internal/existing"
-	"github.com/shakedown/shakedown/internal/provenance"
-	"github.com/shakedown/shakedown/internal/release"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/output/provenance"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -34,7 +34,7 @@ func given(flags ...flag) (inputs []reports.Input) {
 func (o Options) settings() []reports.Input {
 	return given(
 		flag{"--timing", o.Timing, controlplane.Fast},
-		flag{"--soak", o.Soak.String(), wire.BriefSoak.String()},
+		flag{"--soak", o.Soak.String(), workerapi.BriefSoak.String()},
 		flag{"--openstack", o.OpenStack, ""},
 		flag{"--canary-nodes", o.Existing.Canaries, ""},
 		flag{"--nodes", o.Existing.Nodes, ""},
@@ -44,7 +44,7 @@ func (o Options) settings() []reports.Input {
 }
 
 // inputs are what a comparison warns of, if they differ.
-func (o Options) inputs(plan wire.Plan) []reports.Input {
+func (o Options) inputs(plan workerapi.Plan) []reports.Input {
 	digest := func(name string, content []byte) flag {
 		if len(content) == 0 {
 			return flag{}
@@ -67,7 +67,7 @@ func (o Options) inputs(plan wire.Plan) []reports.Input {
 }
 
 // again returns the command that repeats one spec on the same cluster.
-func (o Options) again(plan wire.Plan, id string) string {
+func (o Options) again(plan workerapi.Plan, id string) string {
 	args := []string{"shakedown", "run", "--focus", "^" + id + "$", "--seed", strconv.FormatInt(o.Seed, 10), "--cluster", plan.Cluster}
 	for _, input := range slices.Concat(given(
 		flag{"--kubernetes", cmp.Or(plan.Kubernetes, release.Default), release.Default},

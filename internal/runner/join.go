@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/internal/slo"
+	"github.com/shakedown/shakedown/internal/history/slo"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/internal/existing"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 )
 
 // Auto is kind where it can run, and otherwise embedded.
@@ -58,7 +58,7 @@ func (o Options) specs() ([]framework.Description, error) {
 func (o Options) procs(cluster string, specs, slow int) int {
 	const many = 8
 	usual := 1
-	if cluster == wire.Embedded && !o.Keep {
+	if cluster == workerapi.Embedded && !o.Keep {
 		usual = min(runtime.GOMAXPROCS(0)+1+min(slow/many, 1), 4)
 	}
 	return min(cmp.Or(o.Procs, usual), specs)

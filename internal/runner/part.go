@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -20,8 +20,8 @@ func (p part) seenFrom(other string) reports.Report {
 	p.Specs = slices.Clone(p.Specs)
 	for i := range p.Specs {
 		spec := &p.Specs[i]
-		if at := strings.LastIndex(spec.Detail, wire.EvidenceLabel); at >= 0 {
-			at += len(wire.EvidenceLabel)
+		if at := strings.LastIndex(spec.Detail, workerapi.EvidenceLabel); at >= 0 {
+			at += len(workerapi.EvidenceLabel)
 			spec.Detail = spec.Detail[:at] + p.pathFrom(other, spec.Detail[at:])
 		}
 		spec.Logs = p.pathFrom(other, spec.Logs)

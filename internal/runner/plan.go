@@ -13,11 +13,11 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
 	"github.com/shakedown/shakedown/internal/existing"
+	"github.com/shakedown/shakedown/internal/host/userfile"
 	"github.com/shakedown/shakedown/internal/output"
-	"github.com/shakedown/shakedown/internal/release"
-	"github.com/shakedown/shakedown/internal/userfile"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 )
 
 const (
@@ -26,8 +26,8 @@ const (
 )
 
 // plan checks everything that can be checked before anything is fetched or started.
-func (o Options) plan() (wire.Plan, error) {
-	plan := wire.Plan{
+func (o Options) plan() (workerapi.Plan, error) {
+	plan := workerapi.Plan{
 		Cluster: o.Cluster, Kubernetes: o.Kubernetes, Binaries: o.Binaries, NodeImage: o.NodeImage,
 		Timing: o.Timing, ControllerManagerArgs: o.ControllerManagerArgs, Keep: o.Keep, OpenStack: o.OpenStack,
 		APIServerArgs: o.APIServerArgs, Seed: o.Seed, Soak: o.Soak,
@@ -67,15 +67,15 @@ func (o Options) plan() (wire.Plan, error) {
 
 func (o Options) checkFlags() error {
 	switch {
-	case !slices.Contains([]string{Auto, wire.Embedded, wire.Kind, wire.Existing}, o.Cluster):
-		return fmt.Errorf("--cluster %q is not available: use %s, %s, %s or %s", o.Cluster, Auto, wire.Embedded, wire.Kind, wire.Existing)
-	case o.Cluster == wire.Existing && o.startingFlag() != "":
+	case !slices.Contains([]string{Auto, workerapi.Embedded, workerapi.Kind, workerapi.Existing}, o.Cluster):
+		return fmt.Errorf("--cluster %q is not available: use %s, %s, %s or %s", o.Cluster, Auto, workerapi.Embedded, workerapi.Kind, workerapi.Existing)
+	case o.Cluster == workerapi.Existing && o.startingFlag() != "":
 		return fmt.Errorf("%s is for a cluster that the run starts: drop it, or --cluster existing", o.startingFlag())
-	case o.Cluster != wire.Existing && (o.Existing != existing.Options{MaxCanaries: existing.UsualCanaries} || o.Plan):
+	case o.Cluster != workerapi.Existing && (o.Existing != existing.Options{MaxCanaries: existing.UsualCanaries} || o.Plan):
 		return errors.New("--context, --plan and the other flags for a cluster of yours need --cluster existing")
-	case o.Binaries != "" && (o.Cluster == wire.Kind || o.NodeImage != ""):
+	case o.Binaries != "" && (o.Cluster == workerapi.Kind || o.NodeImage != ""):
 		return errors.New("--binaries is for the embedded cluster: drop it, or drop the flags that ask for kind")
-	case o.NodeImage != "" && o.Cluster == wire.Embedded:
+	case o.NodeImage != "" && o.Cluster == workerapi.Embedded:
 		return errors.New("--node-image is for kind: drop it, or use --cluster kind")
 	case o.Procs < 0 || o.Procs > maxProcs:
 		return fmt.Errorf("--procs %d is out of range: use 1 to %d", o.Procs, maxProcs)
@@ -111,7 +111,7 @@ func checkRequired(ids []string) error {
 	return nil
 }
 
-func checkControlPlane(plan wire.Plan, version release.Release) error {
+func checkControlPlane(plan workerapi.Plan, version release.Release) error {
 	_, err := controlplane.Configure(version, controlplane.Wishes{
 		Profile: plan.Timing, SchedulerConfig: plan.SchedulerConfig, ControllerManagerArgs: plan.ControllerManagerArgs, APIServerArgs: plan.APIServerArgs,
 	})

@@ -9,49 +9,49 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shakedown/shakedown/internal/binaries"
-	"github.com/shakedown/shakedown/internal/engine"
-	"github.com/shakedown/shakedown/internal/estate"
-	"github.com/shakedown/shakedown/internal/keystone"
-	"github.com/shakedown/shakedown/internal/release"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
+	"github.com/shakedown/shakedown/internal/host/container"
+	"github.com/shakedown/shakedown/internal/openstack/keystone"
+	"github.com/shakedown/shakedown/internal/openstack/project"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
 // chooseCluster settles the type of cluster, and says why. For kind it also returns the engine.
-func chooseCluster(ctx context.Context, plan wire.Plan) (cluster string, containers engine.Engine, why string, err error) {
+func chooseCluster(ctx context.Context, plan workerapi.Plan) (cluster string, containers container.Engine, why string, err error) {
 	switch {
-	case plan.Cluster == wire.Embedded:
-		return wire.Embedded, "", "as asked", nil
+	case plan.Cluster == workerapi.Embedded:
+		return workerapi.Embedded, "", "as asked", nil
 	case plan.Binaries != "":
-		return wire.Embedded, "", "since --binaries is given", nil
+		return workerapi.Embedded, "", "since --binaries is given", nil
 	}
-	containers, err = engine.Detect(ctx)
-	if plan.Cluster == wire.Kind || plan.NodeImage != "" {
+	containers, err = container.Detect(ctx)
+	if plan.Cluster == workerapi.Kind || plan.NodeImage != "" {
 		if err != nil {
 			err = fmt.Errorf("%w: install or start Docker or Podman, or use --cluster embedded", err)
 		}
-		return wire.Kind, containers, fmt.Sprintf("on %s, as asked", containers), err
+		return workerapi.Kind, containers, fmt.Sprintf("on %s, as asked", containers), err
 	}
 	if err != nil {
-		return wire.Embedded, "", "since there is " + err.Error(), nil
+		return workerapi.Embedded, "", "since there is " + err.Error(), nil
 	}
 	version, err := release.Parse(plan.Kubernetes)
 	if err != nil {
 		return "", "", "", err
 	}
-	image := engine.PublishedImage(version)
+	image := container.PublishedImage(version)
 	if !containers.CanGet(ctx, image) {
-		return wire.Embedded, "", fmt.Sprintf("since %s cannot get %s", containers, image), nil
+		return workerapi.Embedded, "", fmt.Sprintf("since %s cannot get %s", containers, image), nil
 	}
-	return wire.Kind, containers, fmt.Sprintf("since %s answers and can get %s", containers, image), nil
+	return workerapi.Kind, containers, fmt.Sprintf("since %s answers and can get %s", containers, image), nil
 }
 
 // fetch gets the programs or the node image once for all workers, and returns their release.
 func (r *run) fetch(ctx context.Context) (release.Release, error) {
 	progress := func(stage string) { r.console.Stage(0, stage) }
 	defer r.console.Idle(0)
-	if r.plan.Cluster == wire.Kind {
+	if r.plan.Cluster == workerapi.Kind {
 		image, err := r.engine.NodeImage(ctx, r.plan.Kubernetes, r.plan.NodeImage, progress)
 		return image.Release, err
 	}
@@ -86,7 +86,7 @@ func (r *run) reachCloud(ctx context.Context) error {
 	}
 	credentials, err := keystone.Load(r.plan.OpenStack)
 	if err == nil {
-		r.estate, err = estate.Open(ctx, credentials, r.plan.Config.Timing.OpenStackOperation.Seconds.Duration())
+		r.estate, err = project.Open(ctx, credentials, r.plan.Config.Timing.OpenStackOperation.Seconds.Duration())
 	}
 	if err != nil {
 		return fmt.Errorf("--openstack: %w", err)
@@ -107,7 +107,7 @@ func (r *run) preflight(ctx context.Context) error {
 		return err
 	}
 	r.plan.Cluster, r.engine = cluster, containers
-	r.report.Cluster = reports.Cluster{Type: cluster, SimulatedNodes: cluster == wire.Embedded}
+	r.report.Cluster = reports.Cluster{Type: cluster, SimulatedNodes: cluster == workerapi.Embedded}
 	r.console.Say(fmt.Sprintf("cluster: %s, %s", cluster, why))
 	if r.report.OpenStack != nil {
 		r.console.Say("openstack: " + r.report.OpenStack.String())

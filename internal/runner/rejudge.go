@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shakedown/shakedown/internal/brief"
 	"github.com/shakedown/shakedown/internal/config"
-	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/history/slo"
 	"github.com/shakedown/shakedown/internal/output"
-	"github.com/shakedown/shakedown/internal/slo"
+	"github.com/shakedown/shakedown/internal/output/console"
+	"github.com/shakedown/shakedown/internal/output/view"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -91,7 +91,7 @@ func doubted(report reports.Report) reports.Report {
 	cutShort := len(report.Problems) == 0 && !report.Interrupted &&
 		slices.ContainsFunc(report.Specs, func(spec reports.Spec) bool { return spec.Reason == notReached })
 	if report.Verdict == reports.Inconclusive && (cutShort || judge(report) == reports.Pass) {
-		return brief.Unfinished(report)
+		return view.Unfinished(report)
 	}
 	return report
 }

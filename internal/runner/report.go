@@ -7,10 +7,10 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/output"
-	"github.com/shakedown/shakedown/internal/provenance"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/output/console"
+	"github.com/shakedown/shakedown/internal/output/provenance"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -51,7 +51,7 @@ func unproved(spec framework.Description, reason string) reports.Spec {
 	return reports.Spec{ID: spec.ID, Title: spec.Title, Verdict: reports.Inconclusive, Reason: reason, Measurements: []reports.Measurement{}}
 }
 
-func (r *run) record(result wire.Result) {
+func (r *run) record(result workerapi.Result) {
 	spec := result.Spec
 	spec.Entries = r.held[spec.ID] + len(result.History)
 	if spec.Verdict == reports.Fail || spec.Verdict == reports.Inconclusive {

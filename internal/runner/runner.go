@@ -6,20 +6,20 @@ import (
 	"io"
 	"time"
 
-	"github.com/shakedown/shakedown/internal/console"
-	"github.com/shakedown/shakedown/internal/engine"
-	"github.com/shakedown/shakedown/internal/estate"
+	"github.com/shakedown/shakedown/internal/host/container"
+	"github.com/shakedown/shakedown/internal/openstack/project"
 	"github.com/shakedown/shakedown/internal/output"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/output/console"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
 type run struct {
 	options Options
-	plan    wire.Plan
-	engine  engine.Engine
+	plan    workerapi.Plan
+	engine  container.Engine
 	// estate is nil for the built-in stand-in, which goes with its worker.
-	estate  *estate.Estate
+	estate  *project.Estate
 	console *console.Console
 	folder  *output.Folder
 	report  reports.Report
@@ -51,7 +51,7 @@ func Run(ctx context.Context, options Options, in io.Reader, out io.Writer) (int
 		return ExitBadInput, err
 	}
 	r.report.Inputs = options.inputs(r.plan)
-	if options.Cluster == wire.Existing {
+	if options.Cluster == workerapi.Existing {
 		err = r.inspect(ctx, specs, in)
 	} else {
 		err = r.preflight(ctx)

@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/internal/brief"
-	"github.com/shakedown/shakedown/internal/seeded"
+	"github.com/shakedown/shakedown/internal/output/view"
+	"github.com/shakedown/shakedown/internal/testsupport/seeded"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -92,9 +92,9 @@ func TestJoinedShardsPassOnlyIfAllAreThereAndWell(t *testing.T) {
 
 func TestAKilledRunIsKnownByASpecThatItDidNotReach(t *testing.T) {
 	killed := reports.Report{Verdict: reports.Inconclusive, Specs: []reports.Spec{{Verdict: reports.Fail}, {Verdict: reports.Inconclusive, Reason: "the run ended before this spec did"}}}
-	NewWithT(t).Expect(doubted(killed)).To(Satisfy(brief.IsUnfinished))
+	NewWithT(t).Expect(doubted(killed)).To(Satisfy(view.IsUnfinished))
 	killed.Interrupted = true
-	NewWithT(t).Expect(doubted(killed)).NotTo(Satisfy(brief.IsUnfinished))
+	NewWithT(t).Expect(doubted(killed)).NotTo(Satisfy(view.IsUnfinished))
 }
 
 func TestAJoinedSpecLeadsToItsShardsLogs(t *testing.T) {

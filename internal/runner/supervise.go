@@ -13,8 +13,8 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/shakedown/shakedown/internal/scratch"
-	"github.com/shakedown/shakedown/internal/wire"
+	"github.com/shakedown/shakedown/internal/host/tempdir"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
 )
 
 // stopLimit is how long workers get to clean up before they are killed.
@@ -23,7 +23,7 @@ const stopLimit = 3 * time.Minute
 // A supervisor follows the workers of one run.
 type supervisor struct {
 	*run
-	hub    *wire.Hub
+	hub    *workerapi.Hub
 	ginkgo *exec.Cmd
 	// kindClusters are those that may exist, by worker.
 	kindClusters map[int]string
@@ -35,7 +35,7 @@ type supervisor struct {
 
 // supervise runs Ginkgo to its end and finishes the report, unless it cannot start it.
 func (r *run) supervise(ctx context.Context) error {
-	hub, err := wire.Listen(r.plan)
+	hub, err := workerapi.Listen(r.plan)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *supervisor) startGinkgo() error {
 	s.ginkgo = &exec.Cmd{
 		Path: program,
 		Args: []string{
-			wire.CoordinatorRole,
+			workerapi.CoordinatorRole,
 			fmt.Sprint("--procs=", procs),
 			fmt.Sprint("--seed=", s.options.Seed),
 			"--focus=^shakedown (" + strings.Join(slices.Sorted(maps.Keys(s.unrun)), "|") + "): ",
@@ -112,7 +112,7 @@ func (s *supervisor) startGinkgo() error {
 	return s.ginkgo.Start()
 }
 
-func (s *supervisor) handle(news wire.News) {
+func (s *supervisor) handle(news workerapi.News) {
 	switch {
 	case news.Creating != "":
 		s.kindClusters[news.Worker] = news.Creating
@@ -140,7 +140,7 @@ func (s *supervisor) handle(news wire.News) {
 	}
 }
 
-func (s *supervisor) workerDone(worker int, done wire.Done) {
+func (s *supervisor) workerDone(worker int, done workerapi.Done) {
 	if done.Departure != nil {
 		s.depart(*done.Departure)
 	}
@@ -182,5 +182,5 @@ func (s *supervisor) sweep(ctx context.Context) {
 			leave(s.estate.Sweep(ctx, cluster))
 		}
 	}
-	leave(scratch.Sweep())
+	leave(tempdir.Sweep())
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/internal/bystander"
-	"github.com/shakedown/shakedown/internal/console"
 	"github.com/shakedown/shakedown/internal/existing"
+	"github.com/shakedown/shakedown/internal/existing/bystander"
+	"github.com/shakedown/shakedown/internal/output/console"
 )
 
 // inspect is the preflight of a run on an existing cluster. It changes nothing, and ends with the user's consent.

@@ -12,7 +12,7 @@ import (
 	. "github.com/onsi/gomega"
 	kubeyaml "sigs.k8s.io/yaml"
 
-	made "github.com/shakedown/shakedown/internal/sample"
+	made "github.com/shakedown/shakedown/internal/testsupport/sample"
 )
 
 func TestTheFirstFormatStillReads(t *testing.T) {

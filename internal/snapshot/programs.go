@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 const (

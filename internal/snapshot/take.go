@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
-	"github.com/shakedown/shakedown/internal/kubeconfig"
+	"github.com/shakedown/shakedown/internal/kube/kubeconfig"
 )
 
 const (

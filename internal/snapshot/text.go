@@ -10,7 +10,7 @@ import (
 	"io"
 	"regexp"
 
-	"github.com/shakedown/shakedown/internal/userfile"
+	"github.com/shakedown/shakedown/internal/host/userfile"
 )
 
 const bufferBytes = 64 << 10

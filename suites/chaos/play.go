@@ -17,8 +17,8 @@ import (
 	"github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 

@@ -6,7 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 	"pgregory.net/rapid"
 
-	"github.com/shakedown/shakedown/internal/seeded"
+	"github.com/shakedown/shakedown/internal/testsupport/seeded"
 )
 
 func deal(seed int64, count int) (dealt []round) {

@@ -13,8 +13,8 @@ import (
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/objects"
-	"github.com/shakedown/shakedown/internal/recorder"
+	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var _ = framework.Spec("failure/all-nodes-down", "when every node is lost, the NoExecute taints are withdrawn and nothing is evicted").

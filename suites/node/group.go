@@ -10,7 +10,7 @@ import (
 
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // A probe is a pod on one node.

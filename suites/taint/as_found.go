@@ -13,7 +13,7 @@ import (
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var _ = framework.Spec("taint/as-found", "the taints and cordons that the cluster came with keep plain pods off").

@@ -14,7 +14,7 @@ import (
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 const key = "shakedown.test/reserved"

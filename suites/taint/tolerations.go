@@ -12,7 +12,7 @@ import (
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var _ = framework.Spec("taint/tolerate-every-taint", "a pod lands only where it tolerates every taint").

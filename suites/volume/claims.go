@@ -16,7 +16,7 @@ import (
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/cinder"
+	"github.com/shakedown/shakedown/internal/openstack/cinder"
 )
 
 var _ = framework.Spec("volume/missing-claim", "a pod waits for its claim, and then runs").

@@ -15,7 +15,7 @@ import (
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/objects"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var _ = framework.Spec("volume/reattach", "a volume's data follows its pod to another node, and the volume goes with its claim").

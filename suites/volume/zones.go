@@ -17,7 +17,7 @@ import (
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/cinder"
+	"github.com/shakedown/shakedown/internal/openstack/cinder"
 )
 
 var _ = framework.Spec("volume/zone-conflict", "a volume's zone keeps its pod off virtual nodes that have no zone label").

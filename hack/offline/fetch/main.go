@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/shakedown/shakedown/internal/binaries"
-	"github.com/shakedown/shakedown/internal/release"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
 )
 
 func main() {

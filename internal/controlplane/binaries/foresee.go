@@ -1,0 +1,43 @@
+package binaries
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+
+	"github.com/shakedown/shakedown/internal/controlplane/release"
+)
+
+// Foresee says where ControlPlane would get the release from, or why it could not. It fetches no program.
+func Foresee(ctx context.Context, wanted release.Release) (string, error) {
+	if err := supported(runtime.GOOS); err != nil {
+		return "", err
+	}
+	set, err := cached(wanted)
+	if err != nil {
+		return "", err
+	}
+	if len(set.missing(controlPlane)) == 0 {
+		if _, err := inspect(ctx, set.Folder); err != nil {
+			return "", fmt.Errorf("the programs in %s do not run: remove that folder, or set %s to one that programs may run from", set.Folder, CacheVariable)
+		}
+		return "is in " + set.Folder, nil
+	}
+	lock, _, err := tryLockCache(set)
+	if err != nil {
+		return "", err
+	}
+	_ = lock.Close()
+	if client := condaClient(); client != "" {
+		return "will be installed from conda-forge with " + client + ", or else downloaded", nil
+	}
+	site, err := downloadSite()
+	if err != nil {
+		return "", err
+	}
+	if err := get(ctx, programURL(site, wanted, APIServer+".sha256"), io.Discard, maxChecksumBytes, func(string) {}); err != nil {
+		return "", fmt.Errorf("%s does not offer Kubernetes %s (%w): install micromamba, set %s, or name a folder of its programs with --binaries", site.Host, wanted, err, mirrorVariable)
+	}
+	return "will be downloaded from " + site.Host, nil
+}

@@ -1,0 +1,74 @@
+// Package local runs a real control plane as child processes, on loopback and with no nodes.
+package local
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+
+	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/host/tempdir"
+	"github.com/shakedown/shakedown/internal/kube/ready"
+)
+
+// A Plane is a running control plane.
+type Plane struct {
+	Config  *rest.Config
+	Client  kubernetes.Interface
+	Version string
+
+	programs   binaries.Set
+	settings   controlplane.Settings
+	folder     *tempdir.Folder
+	logs       string
+	components map[string]*component
+	life       context.Context
+	end        context.CancelCauseFunc
+}
+
+// Start returns once the API server is ready. Nothing acts on its objects until StartControllers.
+// Logs is a folder to keep the components' logs in, or empty.
+func Start(ctx context.Context, programs binaries.Set, settings controlplane.Settings, logs string) (*Plane, error) {
+	folder, err := tempdir.New()
+	if err != nil {
+		return nil, err
+	}
+	p := &Plane{programs: programs, settings: settings, folder: folder, logs: cmp.Or(logs, folder.Path("logs")), components: map[string]*component{}}
+	p.life, p.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	ctx, cancel := ready.While(ctx, p.life)
+	defer cancel(nil)
+	if err := p.start(ctx); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func (p *Plane) start(ctx context.Context) error {
+	if err := os.MkdirAll(p.logs, 0o755); err != nil {
+		return err
+	}
+	if err := p.startEtcd(ctx); err != nil {
+		return err
+	}
+	return p.startAPIServer(ctx)
+}
+
+// Kubeconfig is the path of the administrator's kubeconfig.
+func (p *Plane) Kubeconfig() string { return p.folder.Path(kubeconfigFile) }
+
+// Life ends when a component dies, with that as its cause, or when the plane closes.
+func (p *Plane) Life() context.Context { return p.life }
+
+// Close kills the components and removes their data and credentials.
+func (p *Plane) Close() error {
+	p.end(errors.New("the cluster was closed"))
+	for _, component := range p.components {
+		component.kill()
+	}
+	return p.folder.Remove()
+}

@@ -1,0 +1,40 @@
+package poddefaults
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+)
+
+// Manners are what every pod of one spec keeps to.
+type Manners struct {
+	// Image and PullSecret may be empty.
+	Image, PullSecret string
+	PriorityClass     string
+	// Tolerations are for the taints that the spec's nodes came with.
+	Tolerations []corev1.Toleration
+	// Limits are those of the namespace's LimitRanges.
+	Limits []corev1.LimitRangeItem
+}
+
+// Apply changes the pod to keep to them, and to the restricted level of Pod Security as far as its own job allows.
+func (m Manners) Apply(pod *corev1.PodSpec) {
+	pod.PriorityClassName = m.PriorityClass
+	pod.Tolerations = append(pod.Tolerations, m.Tolerations...)
+	if m.PullSecret != "" {
+		pod.ImagePullSecrets = []corev1.LocalObjectReference{{Name: m.PullSecret}}
+	}
+	pod.SecurityContext = cmp.Or(pod.SecurityContext, &corev1.PodSecurityContext{})
+	pod.SecurityContext.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
+	for _, containers := range [][]corev1.Container{pod.InitContainers, pod.Containers} {
+		for i := range containers {
+			if containers[i].Image == objects.Image {
+				// With a tag of "latest" every start would be a pull, and no sample of start-up.
+				containers[i].Image, containers[i].ImagePullPolicy = cmp.Or(m.Image, objects.Image), corev1.PullIfNotPresent
+			}
+			fit(&containers[i].Resources, m.Limits)
+		}
+	}
+}

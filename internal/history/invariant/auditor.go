@@ -1,0 +1,140 @@
+// Package invariant checks the rules that hold in every history, whatever its spec is about.
+//
+// Kubernetes acts on caches, and our own watches of different kinds are not ordered against each other.
+// So an act is held against every state that things had around it, and is a violation only if none allows it.
+package invariant
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// An Auditor reads one spec's history, an entry at a time. It keeps only what is alive, or lately was.
+type Auditor struct {
+	world
+	slack reports.Seconds
+	// waiting are the checks whose acts are too recent for every watch to have caught up.
+	waiting []check
+	// outages are those of the control plane that are in force.
+	outages    map[string]bool
+	identities identities
+	violation  string
+}
+
+// An act is a binding or an eviction, and the span in which a state may have been its cause.
+type act struct {
+	pod *pod
+	// serial is the act's place in the history, which does order it against other pods' changes.
+	serial       int
+	at, from, to reports.Seconds
+}
+
+// A rule returns how an act broke it, or "".
+type rule func(*world, act) string
+
+type check struct {
+	act
+	rules []rule
+}
+
+// New returns an auditor for a recorder that sees changes up to lag late, and controllers that act up to slack late.
+func New(lag, slack reports.Seconds) *Auditor {
+	return &Auditor{world: newWorld(lag, 2*lag+slack), slack: slack, outages: map[string]bool{}, identities: newIdentities()}
+}
+
+// Observe takes the next entry.
+func (a *Auditor) Observe(entry reports.Entry) {
+	// First, since a stall is recorded only once it is over.
+	if entry.Gap != nil {
+		a.blindUntil = entry.At
+	}
+	for len(a.waiting) > 0 && a.waiting[0].to < entry.At {
+		a.violation = cmp.Or(a.violation, a.run(a.waiting[0]))
+		a.waiting = a.waiting[1:]
+	}
+	a.advance(entry.At)
+	switch {
+	case entry.Pod != nil:
+		a.observePod(*entry.Pod)
+	case entry.Node != nil:
+		a.setNode(entry.Node)
+	case entry.Volume != nil:
+		a.setVolume(entry.Volume)
+	case entry.Budget != nil:
+		a.setBudget(entry.Budget)
+	case entry.Fault != nil:
+		a.observeFault(*entry.Fault)
+	case entry.Call != nil:
+		if made := a.identities.observeCall(*entry.Call, a.serial); made != nil {
+			a.later(nil, made)
+		}
+	}
+}
+
+// Violation returns the first, or "". Its first line says what was wanted and what happened.
+func (a *Auditor) Violation() string { return a.violation }
+
+// Suspicion is Violation for a history that ends here: it takes no more news of the last acts to be under way.
+func (a *Auditor) Suspicion() string {
+	suspicion := a.violation
+	for _, check := range a.waiting {
+		suspicion = cmp.Or(suspicion, a.run(check))
+	}
+	return suspicion
+}
+
+func (a *Auditor) observePod(state reports.Pod) {
+	p, before := a.setPod(state)
+	if before.UID == "" || p.demands == nil {
+		return // a pod that is born on its node was never bound
+	}
+	if before.Node == "" && state.Node != "" {
+		p.scheduled = true
+		a.later(p, offTaint, offCordon, offSelector, offNodeAffinity, offVolume, offHostPort, offCapacity, offAntiAffinity, offPodAffinity)
+	}
+	if !before.Leaving() && state.Leaving() {
+		switch state.Disruption {
+		case objects.ByTaint:
+			a.later(p, beforeToleration)
+		case objects.ByEvictionAPI:
+			if p.drained = a.serial; before.Ready {
+				a.later(p, belowBudget)
+			}
+		}
+	}
+	if doubled := a.identities.observePod(p); doubled != "" {
+		a.later(p, func(*world, act) string { return doubled })
+	}
+}
+
+func (a *Auditor) observeFault(fault reports.Fault) {
+	a.identities.observeFault(fault)
+	// A killed scheduler binds nothing, and comes back with a fresh cache.
+	if fault.Component == "" || fault.Component == binaries.Scheduler && fault.Outage == reports.Kill {
+		return
+	}
+	a.outages[fault.Name], a.blindUntil = true, a.now
+	if fault.Stage == reports.Undone {
+		delete(a.outages, fault.Name)
+	}
+}
+
+func (a *Auditor) later(p *pod, rules ...rule) {
+	a.waiting = append(a.waiting, check{act{pod: p, serial: a.serial, at: a.now, from: a.now - a.lag - a.slack, to: a.now + a.lag}, rules})
+}
+
+func (a *Auditor) run(c check) string {
+	if len(a.outages) > 0 || a.blindUntil >= c.from {
+		return ""
+	}
+	for _, rule := range c.rules {
+		if broken := rule(&a.world, c.act); broken != "" {
+			return fmt.Sprintf("%s\ninvariant broken at %s", broken, c.at)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,155 @@
+package invariant
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// These rules hold a binding against the other pods.
+
+// known reports whether the scheduler must have counted another pod. It knows its own bindings at once.
+func (a act) known(other *pod) bool {
+	return other.placed.serial < a.serial && a.serial < other.freed.serial && (other.scheduled || other.placed.at < a.from)
+}
+
+// conceivable reports whether the scheduler may have counted another pod.
+func (a act) conceivable(other *pod) bool {
+	return other != a.pod && other.placed.at <= a.to && other.freed.at >= a.from
+}
+
+// firstOf returns the pod that was placed first among those that match, so that a report does not depend on a map's order.
+func firstOf(pods map[types.UID]*pod, match func(*pod) bool) (first *pod) {
+	for _, p := range pods {
+		if p.placed != notYet && (first == nil || p.placed.serial < first.placed.serial) && match(p) {
+			first = p
+		}
+	}
+	return first
+}
+
+func offHostPort(w *world, a act) string {
+	for _, port := range a.pod.demands.HostPorts {
+		if holder := firstOf(w.node(a.pod.Node).pods, func(other *pod) bool {
+			return a.known(other) && slices.ContainsFunc(other.demands.HostPorts, func(held corev1.ContainerPort) bool { return clash(port, held) })
+		}); holder != nil {
+			return misbound(a, "a host port", "%s holds port %d", holder.Name, port.HostPort)
+		}
+	}
+	return ""
+}
+
+func clash(one, other corev1.ContainerPort) bool {
+	everywhere := func(ip string) bool { return ip == "" || ip == "0.0.0.0" }
+	return one.HostPort == other.HostPort && one.Protocol == other.Protocol &&
+		(one.HostIP == other.HostIP || everywhere(one.HostIP) || everywhere(other.HostIP))
+}
+
+func offCapacity(w *world, a act) string {
+	for _, name := range append(slices.Sorted(maps.Keys(a.pod.demands.Requests)), corev1.ResourcePods) {
+		total := a.pod.request(name)
+		if total == 0 || name == objects.ProbeResource {
+			continue
+		}
+		for _, other := range w.node(a.pod.Node).pods {
+			if a.known(other) {
+				total += other.request(name)
+			}
+		}
+		var room resource.Quantity
+		if always(w.statesOf(a.pod, a), func(node *reports.Node) bool {
+			room = node.Allocatable[name]
+			return total > room.MilliValue()
+		}) {
+			return misbound(a, "a node's capacity", "its pods request %s of %s, and it has %s", resource.NewMilliQuantity(total, room.Format), name, &room)
+		}
+	}
+	return ""
+}
+
+// request is in thousandths.
+func (p *pod) request(name corev1.ResourceName) int64 {
+	if name == corev1.ResourcePods {
+		return 1000
+	}
+	amount := p.demands.Requests[name]
+	return amount.MilliValue()
+}
+
+func offAntiAffinity(w *world, a act) string {
+	repels := func(owner, target *pod) bool {
+		return slices.ContainsFunc(owner.demands.PodAntiAffinity, func(term corev1.PodAffinityTerm) bool {
+			return term.NamespaceSelector == nil && selects(owner, term, target) && w.surelyTogether(a, term.TopologyKey, owner, target)
+		})
+	}
+	candidates := w.repelling
+	if len(a.pod.demands.PodAntiAffinity) > 0 {
+		candidates = w.pods
+	}
+	if other := firstOf(candidates, func(other *pod) bool { return a.known(other) && (repels(a.pod, other) || repels(other, a.pod)) }); other != nil {
+		return misbound(a, "a required anti-affinity", "%s is on %s", other.Name, other.Node)
+	}
+	return ""
+}
+
+func offPodAffinity(w *world, a act) string {
+	terms := a.pod.demands.PodAffinity
+	// The scheduler counts a pod only if all the terms select it, and lets the first of a group go anywhere.
+	inGroup := func(p *pod) bool {
+		return always(terms, func(term corev1.PodAffinityTerm) bool { return selects(a.pod, term, p) })
+	}
+	for _, term := range terms {
+		company := firstOf(w.pods, func(other *pod) bool {
+			// A sibling that was bound later may only have followed this pod.
+			follower := other.placed.serial > a.serial && maps.Equal(other.demands.Labels, a.pod.demands.Labels)
+			return a.conceivable(other) && !follower && inGroup(other) && w.maybeTogether(a, term.TopologyKey, a.pod, other)
+		})
+		if company != nil {
+			continue
+		}
+		if inGroup(a.pod) && firstOf(w.pods, func(other *pod) bool {
+			return a.known(other) && inGroup(other) && w.surelyTogether(a, term.TopologyKey, other, other)
+		}) == nil {
+			continue
+		}
+		return misbound(a, "a required pod affinity", "no pod that it selects shares its %s", term.TopologyKey)
+	}
+	return ""
+}
+
+// selects takes a namespace selector to match, since namespaces are not recorded.
+func selects(owner *pod, term corev1.PodAffinityTerm, target *pod) bool {
+	inScope := term.NamespaceSelector != nil || slices.Contains(term.Namespaces, target.Namespace) ||
+		len(term.Namespaces) == 0 && target.Namespace == owner.Namespace
+	if !inScope {
+		return false
+	}
+	selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+	return err == nil && selector.Matches(labels.Set(target.demands.Labels))
+}
+
+func (w *world) surelyTogether(a act, key string, one, other *pod) bool {
+	return always(w.statesOf(one, a), func(here *reports.Node) bool {
+		return always(w.statesOf(other, a), func(there *reports.Node) bool { return share(key, here, there) })
+	})
+}
+
+func (w *world) maybeTogether(a act, key string, one, other *pod) bool {
+	return !always(w.statesOf(one, a), func(here *reports.Node) bool {
+		return always(w.statesOf(other, a), func(there *reports.Node) bool { return !share(key, here, there) })
+	})
+}
+
+func share(key string, one, other *reports.Node) bool {
+	value, here := one.Labels[key]
+	same, there := other.Labels[key]
+	return here && there && value == same
+}

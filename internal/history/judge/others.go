@@ -1,0 +1,49 @@
+package judge
+
+import (
+	"cmp"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// Crowding returns how other people's pods took the room of a spec's, or "". On nodes that the spec
+// filled itself, only a preemption shows that.
+func Crowding(history reports.History, filled bool) string {
+	for _, entry := range history {
+		switch pod := entry.Pod; {
+		case pod == nil:
+		case pod.Disruption == corev1.PodReasonPreemptionByScheduler:
+			return pod.Name + " was preempted by someone else's pod"
+		case !filled && lacksRoom(pod.Unschedulable):
+			return pod.Name + " found no room beside other people's pods"
+		}
+	}
+	return ""
+}
+
+func lacksRoom(reason string) bool {
+	return strings.Contains(reason, "Insufficient cpu") || strings.Contains(reason, "Insufficient memory") || strings.Contains(reason, "Too many pods")
+}
+
+// Meddling returns what someone else did to a node that no fault was aimed at, or "".
+func Meddling(history reports.History) string {
+	first, ours := map[string]*reports.Node{}, map[string]bool{}
+	for _, entry := range history {
+		if fault := entry.Fault; fault != nil && !strings.Contains(fault.Name, objects.ProbeLabel) {
+			ours[fault.Node] = true
+		}
+		node := entry.Node
+		if node == nil {
+			continue
+		}
+		first[node.Name] = cmp.Or(first[node.Name], node)
+		if was := first[node.Name]; node.Deleted || !ours[node.Name] && (node.Unschedulable != was.Unschedulable || len(node.Taints) > len(was.Taints)) {
+			return "someone cordoned, tainted or deleted " + node.Name + " during the spec"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,35 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shakedown/shakedown/internal/output/view"
+	"github.com/shakedown/shakedown/reports"
+)
+
+const maxRemarks = 10
+
+func (c *Console) rehearsal(report reports.Report, folder string) string {
+	rehearsal := report.Rehearsal
+	blocks := slices.Concat(
+		[]string{c.remarks(faint, "adjusted:", capped(rehearsal.Adjustments, maxRemarks)) + c.remarks(faint, "note:", capped(rehearsal.Notes, maxRemarks))},
+		recoveries(rehearsal.Recoveries),
+		c.findings(report.Findings, *rehearsal),
+		[]string{c.remarks(yellow, "WAIVER", rehearsal.WaiverNotes) + c.trouble(report), c.headline(view.Of(report), folder)},
+	)
+	return "\n" + strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")
+}
+
+func (c *Console) remarks(colour, label string, remarks []string) string {
+	var text strings.Builder
+	for _, remark := range remarks {
+		fmt.Fprintf(&text, "%s %s\n", c.paint(colour, label), Indent(Plain(remark)))
+	}
+	return text.String()
+}
+
+func (c *Console) headline(about view.Brief, folder string) string {
+	return fmt.Sprintf("%s %s; report in %s\n", c.verdict(about, about.Word), oneLine(about.Subject+"; "+about.Tally), Plain(folder))
+}

@@ -1,0 +1,34 @@
+// Package htmlreport writes report.html: one file that fetches nothing, and reads with scripts off.
+package htmlreport
+
+import (
+	"io"
+
+	"github.com/shakedown/shakedown/internal/compare"
+	"github.com/shakedown/shakedown/internal/output/view"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A History hands over the entries of history.jsonl, one at a time.
+type History func(visit func(reports.Entry)) error
+
+// Report writes the page of a run or a rehearsal. With a nil history, as while a run goes on, it has no timelines.
+// A history that cannot be read is no error: the page says so, and has the verdict all the same.
+func Report(w io.Writer, about view.Brief, report reports.Report, history History) error {
+	d := document{Brief: about}
+	if report.Rehearsal != nil {
+		d.Rehearsal = newRehearsal(report)
+		d.Leads, d.Choices = d.Rehearsal.leads(), d.Rehearsal.choices()
+	} else {
+		d.Run = newRun(report, history)
+		d.Leads, d.Choices = d.Run.leads(), d.Run.choices()
+	}
+	return d.write(w)
+}
+
+// Comparison writes the page of a comparison.
+func Comparison(w io.Writer, about view.Brief, comparison compare.Comparison) error {
+	d := document{Brief: about, Difference: newDifference(comparison)}
+	d.Leads, d.Choices = d.Difference.leads(), d.Difference.choices()
+	return d.write(w)
+}

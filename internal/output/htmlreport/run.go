@@ -1,0 +1,131 @@
+package htmlreport
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/shakedown/shakedown/internal/output/prose"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// pageWeight is the number of bars, rows and pods after which no further spec is drawn.
+const pageWeight = 40_000
+
+var unfitForAnchor = regexp.MustCompile(`[^a-zA-Z0-9]+`)
+
+type run struct {
+	// Specs are the gravest first.
+	Specs []spec
+	SLOs  []objective
+	// SLOsFirst is true if they are worse than any spec.
+	SLOsFirst bool
+	// Unreadable is why the history could not be read to its end, if so.
+	Unreadable string
+	// Undrawn is true if the history was not read at all.
+	Undrawn bool
+}
+
+type spec struct {
+	reports.Spec
+	Anchor string
+	Badge  badge
+	Open   bool
+	// Unplayed is true of one that was skipped, or of which nothing was recorded.
+	Unplayed bool
+	// Caveats are what is wrong with its history.
+	Caveats   []caveat
+	Table     folded[window]
+	Timeline  *timeline
+	Placement *placement
+}
+
+// A caveat has a Tag that shows while its spec is closed.
+type caveat struct{ Tag, Text string }
+
+func newRun(report reports.Report, history History) *run {
+	r := &run{Undrawn: history == nil}
+	var kept archive
+	if history != nil {
+		kept = readArchive(history, report.Specs)
+	}
+	if kept.broken != nil {
+		r.Unreadable = clipped(kept.broken.Error())
+	}
+	room := pageWeight
+	for i, each := range slices.SortedStableFunc(slices.Values(report.Specs), func(a, b reports.Spec) int {
+		return cmp.Or(cmp.Compare(specRank(a), specRank(b)), firstIf(a.Seconds > 0, b.Seconds > 0))
+	}) {
+		s := spec{Spec: each, Anchor: "spec-" + unfitForAnchor.ReplaceAllString(each.ID, "-"), Badge: verdictBadge(each.Verdict), Table: measurementTable(each.Measurements)}
+		// An interrupted run has dozens of inconclusive specs that never began.
+		s.Unplayed = each.Verdict == reports.Skipped || s.Badge.Tone == doubtful && each.Seconds == 0 && !kept.has(each)
+		s.Open = i < maxOpen && !s.Unplayed && s.Badge.Tone <= doubtful
+		if history != nil && !s.Unplayed {
+			room -= s.draw(kept, room > 0)
+		}
+		r.Specs = append(r.Specs, s)
+	}
+	for _, each := range report.SLOs {
+		o := newObjective(each)
+		r.SLOs = append(r.SLOs, o)
+		r.SLOsFirst = r.SLOsFirst || o.Badge.Tone <= doubtful && (len(r.Specs) == 0 || o.Badge.Tone < r.Specs[0].Badge.Tone)
+	}
+	slices.SortStableFunc(r.SLOs, func(a, b objective) int { return cmp.Compare(min(a.Badge.Tone, caution), min(b.Badge.Tone, caution)) })
+	return r
+}
+
+// specRank puts the skipped last.
+func specRank(s reports.Spec) tone {
+	if s.Verdict == reports.Skipped {
+		return good + 1
+	}
+	return toneOf(s.Verdict)
+}
+
+// draw returns the weight that it adds to the page.
+func (s *spec) draw(history archive, hasRoom bool) (weight int) {
+	recorded, flaw := history.recordings[s.ID], history.flaw(s.Spec)
+	if !history.has(s.Spec) {
+		s.Caveats = []caveat{{"no history", "There is no history of this spec here, so it has no timeline and no placement."}}
+		return 0
+	}
+	if flaw != "" {
+		s.Caveats = append(s.Caveats, caveat{"part of its history", flaw})
+	}
+	if recorded.gaps > 0 {
+		s.Caveats = append(s.Caveats, caveat{"gap", "The history has " + prose.Counted(recorded.gaps, "gap") + ", in which changes may have been missed or seen late."})
+	}
+	if !hasRoom {
+		s.Caveats = append(s.Caveats, caveat{"not drawn", "Its timeline and placement are left out, to keep this page small. They are in history.jsonl."})
+		return 0
+	}
+	s.Timeline, s.Placement = newTimeline(s.Spec, recorded, flaw == ""), newPlacement(s.Spec, recorded, flaw == "")
+	return s.Timeline.weight + s.Placement.weight()
+}
+
+func (r *run) leads() folded[lead] {
+	var leads []lead
+	for _, each := range r.Specs {
+		leads = append(leads, lead{each.Anchor, each.Badge.Tone, each.ID, each.Reason})
+	}
+	return gravest(leads)
+}
+
+// choices count the SLOs apart, so that the specs add up as they do beside the verdict.
+func (r *run) choices() []choice {
+	var specs, slos []badge
+	for _, each := range r.Specs {
+		specs = append(specs, each.Badge)
+	}
+	for _, each := range r.SLOs {
+		if each.Verdict != "" {
+			slos = append(slos, each.Badge)
+		}
+	}
+	choices := choicesAmong(slices.Concat(specs, slos))
+	for _, judged := range choicesAmong(slos) {
+		shared := &choices[slices.IndexFunc(choices, func(c choice) bool { return c.Status == judged.Status })]
+		shared.Count, shared.SLOs = shared.Count-judged.Count, judged.Count
+	}
+	return choices
+}

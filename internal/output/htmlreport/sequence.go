@@ -1,0 +1,170 @@
+package htmlreport
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shakedown/shakedown/reports"
+)
+
+const (
+	shownStretches, shownZoneNodes, maxLinks = 12, 4, 4
+	// With more steps than this, those in a row that have nothing to tell are one stretch.
+	maxSingleSteps = 15
+)
+
+// A sequence is the steps of a rehearsal, with what was found at each.
+type sequence struct {
+	// Noun is node or zone.
+	Noun      string
+	Steps     []*step
+	Stretches folded[stretch]
+	Stalls    folded[*step]
+	Legend    []badge
+	// Elsewhere has the findings that belong to no step.
+	Elsewhere         folded[*discovery]
+	ElsewhereStatuses string
+}
+
+type step struct {
+	Number   int
+	Name     string
+	Anchor   string
+	Badge    badge
+	Stalls   bool
+	Nodes    folded[string]
+	Findings folded[*discovery]
+	// Statuses are those of all its findings, for the filter.
+	Statuses string
+	Toll     string
+}
+
+// A stretch is one step, or several in a row with nothing to tell.
+type stretch []*step
+
+func (s stretch) First() *step { return s[0] }
+func (s stretch) Last() *step  { return s[len(s)-1] }
+
+// What a step with no finding can be. It is clean only in a go, so that no other verdict stands over a field of green.
+var (
+	clean    = badge{"no finding", good}
+	unblamed = badge{"no finding", neutral}
+	forced   = badge{"after a stall", neutral}
+	short    = badge{"pods stay lost", caution}
+	unproved = badge{"not proved", doubtful}
+)
+
+func newSequence(report reports.Report, findings []*discovery, unfinished bool) sequence {
+	played := *report.Rehearsal
+	s, byZone := sequence{Noun: "node"}, played.Drill == "zone-loss"
+	if byZone {
+		s.Noun = "zone"
+	}
+	found, elsewhere := byStep(played, findings)
+	s.Elsewhere, s.ElsewhereStatuses = firstOf(elsewhere, maxLinks), statuses(elsewhere)
+	tolls := tollsOf(played.Recoveries)
+	var stalls []*step
+	for i, name := range played.Steps {
+		st := &step{Number: i + 1, Name: name, Nodes: fold(played.Zones[name], shownZoneNodes, len(played.Zones[name])), Findings: firstOf(found[name], maxLinks), Toll: tolls[name].String()}
+		switch {
+		// An earlier release did not record a zone's nodes, so any finding may be this zone's.
+		case unfinished, byZone && len(st.Nodes.Shown) == 0 && len(elsewhere) > 0:
+			st.Badge = unproved
+		case tolls[name].returned < tolls[name].lost:
+			st.Badge = short
+		case len(stalls) > 0:
+			st.Badge = forced
+		case report.Verdict != reports.Pass:
+			st.Badge = unblamed
+		default:
+			st.Badge = clean
+		}
+		if st.judge(found[name]); st.Stalls {
+			stalls = append(stalls, st)
+		}
+		if !slices.Contains(s.Legend, st.Badge) {
+			s.Legend = append(s.Legend, st.Badge)
+		}
+		s.Steps = append(s.Steps, st)
+	}
+	slices.SortStableFunc(s.Legend, func(a, b badge) int { return cmp.Compare(a.Tone, b.Tone) })
+	s.Stalls, s.Stretches = firstOf(stalls, shownNames), fold(stretches(s.Steps), shownStretches, len(s.Steps))
+	return s
+}
+
+// Forced is true of the badge of a step that a real drain would not have reached.
+func (b badge) Forced() bool { return b == forced }
+
+// judge takes the findings with the gravest first. A mild one does not make up for a step that is not proved.
+func (s *step) judge(findings []*discovery) {
+	if len(findings) == 0 {
+		return
+	}
+	s.Stalls, s.Statuses = slices.ContainsFunc(findings, (*discovery).stalls), statuses(findings)
+	worst := findings[0]
+	switch {
+	case worst.stalls() && worst.Waiver == nil:
+		s.Badge = badge{"stalls", worst.Badge.Tone}
+	case worst.Badge.Tone <= s.Badge.Tone:
+		s.Badge = badge{worst.Badge.Status(), worst.Badge.Tone}
+	}
+}
+
+func statuses(findings []*discovery) string {
+	var all []string
+	for _, each := range findings {
+		all = append(all, each.Badge.Status())
+	}
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), " ")
+}
+
+// byStep gives each step its findings, the gravest first.
+func byStep(played reports.Rehearsal, findings []*discovery) (found map[string][]*discovery, elsewhere []*discovery) {
+	stepOf := map[string]string{}
+	for _, name := range played.Steps {
+		stepOf[name] = name
+		for _, node := range played.Zones[name] {
+			stepOf[node] = name
+		}
+	}
+	all := slices.Clone(findings)
+	for _, each := range findings {
+		all = append(all, each.Caused...)
+	}
+	slices.SortStableFunc(all, func(a, b *discovery) int {
+		return cmp.Or(cmp.Compare(a.Badge.Tone, b.Badge.Tone), firstIf(a.stalls(), b.stalls()))
+	})
+	found = map[string][]*discovery{}
+	for _, each := range all {
+		nodes, placed := each.nodes, false
+		if refused, isNode := strings.CutPrefix(each.Object, "Node/"); isNode { // the twin could not have it, so it was not played
+			nodes = append([]string{refused}, nodes...)
+		}
+		for _, node := range nodes {
+			name, isStep := stepOf[node]
+			if at := found[name]; isStep && (len(at) == 0 || at[len(at)-1] != each) {
+				found[name], placed = append(at, each), true
+			}
+		}
+		if !placed {
+			elsewhere = append(elsewhere, each)
+		}
+	}
+	return found, elsewhere
+}
+
+func stretches(steps []*step) (all []stretch) {
+	quiet := func(s *step) bool { return len(s.Findings.Shown) == 0 && s.Toll == "" }
+	for i, each := range steps {
+		if len(steps) > maxSingleSteps && i > 0 && quiet(each) && quiet(steps[i-1]) && each.Badge == steps[i-1].Badge {
+			all[len(all)-1] = append(all[len(all)-1], each)
+		} else {
+			all = append(all, stretch{each})
+		}
+		each.Anchor = fmt.Sprint("step-", all[len(all)-1].First().Number)
+	}
+	return all
+}

@@ -1,0 +1,117 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shakedown/shakedown/internal/output/prose"
+	"github.com/shakedown/shakedown/internal/output/provenance"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// The problem that a report has for as long as more may be written to it. Stored reports are known by these words.
+const (
+	runUnfinished       = "the run has not come to its end"
+	rehearsalUnfinished = "the rehearsal has not come to its end"
+)
+
+// Unfinished returns the report with that problem.
+func Unfinished(report reports.Report) reports.Report {
+	problem := runUnfinished
+	if report.Rehearsal != nil {
+		problem = rehearsalUnfinished
+	}
+	report.Problems = append(slices.Clip(report.Problems), problem)
+	return report
+}
+
+// Of words the report of a run or a rehearsal.
+func Of(report reports.Report) Brief {
+	b := Brief{Verdict: report.Verdict, Qualified: report.Verdict == reports.Pass && !allClear(report)}
+	b.adviseOnTrouble(report)
+	b.warn("Left behind", report.Leftovers)
+	b.warn("Problems", report.Problems)
+	if report.Rehearsal != nil {
+		b.describeRehearsal(report)
+	} else {
+		b.describeRun(report)
+	}
+	if len(report.Leftovers) > 0 {
+		b.Word += ", NOT CLEANED UP"
+	}
+
+	b.state("Began", instant(report.StartedAt))
+	b.state("Took", report.Seconds.Duration().Round(time.Second).String())
+	b.state("shakedown", report.Tool)
+	var flags []string
+	for _, input := range report.Inputs {
+		flags = append(flags, typed(input))
+	}
+	b.state("Flags", strings.Join(flags, " "))
+	b.state("Clean-up", cleanup(report))
+	return b
+}
+
+func allClear(report reports.Report) bool {
+	return report.Verdict == reports.Pass && len(report.Leftovers) == 0 && report.Shard == nil && len(notReady(report)) == 0 && Unswept(report) == ""
+}
+
+func notReady(report reports.Report) []string {
+	if report.Visit == nil {
+		return nil
+	}
+	return report.Visit.NotReady
+}
+
+func (b *Brief) adviseOnNotReady(report reports.Report) {
+	nodes := notReady(report)
+	b.advise(len(nodes) > 0, "No spec fails for "+the(len(nodes), "node")+" listed below as not Ready. Find out what is wrong there.", "")
+}
+
+// chosenNodes returns the flag that narrowed them, if one did.
+func chosenNodes(report reports.Report) string {
+	for _, input := range report.Inputs {
+		if slices.Contains(provenance.NodeFlags, input.Flag) {
+			return typed(input)
+		}
+	}
+	return ""
+}
+
+func typed(input reports.Input) string { return input.Flag + " " + shellescape.Quote(input.Value) }
+
+func (b *Brief) adviseOnTrouble(report reports.Report) {
+	if visit := report.Visit; visit != nil && (!visit.CleanedUp || len(report.Leftovers) > 0) {
+		b.advise(true, "The cluster may still have changes of this run. Unless the run is still going on, undo them now.",
+			cmp.Or(visit.Cleanup, shellescape.QuoteCommand([]string{"shakedown", "cleanup", "--context", visit.Context})))
+	} else {
+		b.advise(len(report.Leftovers) > 0, "Remove what was left behind, which is named below.", "")
+	}
+	b.advise(report.Interrupted, "It was interrupted, so this is only a part of the result. Run it again to its end.", "")
+	b.advise(IsUnfinished(report), "It was killed, or is still going on, so this is only a part of the result.", "")
+	b.advise(len(report.Problems) > 0 && !IsUnfinished(report), "Mend the problems below, and run it again. Nothing passes while there is one.", "")
+}
+
+// IsUnfinished is true of the report of a run or a rehearsal that was killed, or is still going on.
+func IsUnfinished(report reports.Report) bool {
+	return slices.ContainsFunc(report.Problems, func(problem string) bool {
+		return strings.HasSuffix(problem, runUnfinished) || problem == rehearsalUnfinished // a shard's has its number in front
+	})
+}
+
+func cleanup(report reports.Report) string {
+	switch {
+	case len(report.Leftovers) > 0:
+		return "failed, with " + prose.Counted(len(report.Leftovers), "leftover")
+	case report.Visit != nil && report.Visit.CleanedUp:
+		return "every change was undone, and nothing of the run is left in the cluster"
+	case report.Visit != nil, IsUnfinished(report), report.Joined != nil && slices.Contains(report.Joined.Seeds, nil):
+		return "not confirmed"
+	default:
+		return "no leftovers"
+	}
+}

@@ -1,0 +1,156 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/shakedown/shakedown/internal/output/prose"
+	"github.com/shakedown/shakedown/internal/output/provenance"
+	"github.com/shakedown/shakedown/reports"
+)
+
+func (b *Brief) describeRun(report reports.Report) {
+	nodes := "real kubelets"
+	if report.Cluster.SimulatedNodes {
+		nodes = "simulated nodes"
+	}
+	b.Title, b.Word = "Run", Word(report.Verdict)
+	b.Subject = fmt.Sprintf("%s %s with %s", report.Cluster.Type, report.Cluster.Version, nodes) + share(report)
+	b.Tally = fmt.Sprintf("%d passed, %d failed, %d skipped", report.Count(reports.Pass), report.Count(reports.Fail), report.Count(reports.Skipped))
+	if count := report.Count(reports.Inconclusive); count > 0 {
+		b.Tally += fmt.Sprintf(", %d inconclusive", count)
+	}
+	b.adviseOnRun(report)
+
+	b.state("Cluster", report.Cluster.Type)
+	if visit := report.Visit; visit != nil {
+		b.state("Context", visit.Context+", at "+visit.Server)
+		b.state("Cluster ID", report.Cluster.ID)
+		b.state("Canary nodes", strings.Join(visit.Canaries, ", "))
+		b.state("Autoscaler", visit.Autoscaler)
+		b.state("Bystanders", Bystanders(visit.Bystanders))
+	}
+	b.state("Kubernetes", report.Cluster.Version)
+	b.state("Timing", report.Cluster.Timing.Profile)
+	if report.OpenStack != nil {
+		b.state("OpenStack", report.OpenStack.String())
+	}
+	b.state("Only the specs of", selection(report))
+	b.state("Seed", Seed(report))
+
+	b.list("Assumptions", assumptions(report))
+	if visit := report.Visit; visit != nil {
+		b.list("Changes made", changes(*visit))
+		b.list("Undone first, after a run that had died", visit.Recovered)
+		b.warn("Not Ready as the run began or ended", visit.NotReady)
+		b.list("Notes", visit.Notes)
+	}
+}
+
+func (b *Brief) adviseOnRun(report reports.Report) {
+	again := func(verdict reports.Verdict) string {
+		if i := slices.IndexFunc(report.Specs, func(spec reports.Spec) bool { return spec.Verdict == verdict && spec.Again != "" }); i >= 0 {
+			return report.Specs[i].Again
+		}
+		return ""
+	}
+	failed, open, skipped := report.Count(reports.Fail), report.Count(reports.Inconclusive), report.Count(reports.Skipped)
+	b.advise(failed > 0, "The cluster broke a rule in "+prose.Counted(failed, "spec")+". Read why below, mend the cause, and run each again.", again(reports.Fail))
+	for _, slo := range report.SLOs {
+		b.advise(slo.Verdict == reports.Fail, fmt.Sprintf("The SLO %s is over its limit: %s.", slo.Name, slo.Reason), "")
+		b.advise(slo.Verdict == reports.Inconclusive, fmt.Sprintf("The SLO %s has a limit, and no sample. Choose a spec that measures it, or drop the limit.", slo.Name), "")
+	}
+	b.advise(open > 0, "Nothing was proved by "+prose.Counted(open, "spec")+". That is no pass: read why below, and run each again.", again(reports.Inconclusive))
+	b.adviseOnNotReady(report)
+	b.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
+	passed := report.Verdict == reports.Pass
+	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
+	b.advise(passed && selection(report) != "", "This is a verdict on the chosen specs, and says nothing of the others.", "")
+	nodes, unswept := chosenNodes(report), Unswept(report)
+	b.advise(unswept != "", unswept, "")
+	b.advise(passed && nodes != "" && unswept == "", provenance.Sweep+" has checked only the nodes of "+nodes+".", "")
+	b.advise(passed && len(b.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
+}
+
+// Unswept is a warning if a run has passed without a look at the nodes that it was given, and otherwise empty.
+func Unswept(report reports.Report) string {
+	nodes := chosenNodes(report)
+	swept := slices.ContainsFunc(report.Specs, func(spec reports.Spec) bool { return spec.ID == provenance.Sweep && spec.Verdict == reports.Pass })
+	if nodes == "" || swept || report.Verdict != reports.Pass || report.Rehearsal != nil {
+		return ""
+	}
+	return "Nothing has checked the nodes of " + nodes + ": only " + provenance.Sweep + " does, and it did not run."
+}
+
+// share is empty for a whole run.
+func share(report reports.Report) string {
+	if report.Shard == nil {
+		return ""
+	}
+	return fmt.Sprintf(", shard %d/%d only", report.Shard.Index, report.Shard.Count)
+}
+
+// selection is empty if no flag chose the specs.
+func selection(report reports.Report) string {
+	var flags []string
+	if report.Focus != "" {
+		flags = append(flags, "--focus", report.Focus)
+	}
+	if report.LabelFilter != "" {
+		flags = append(flags, "--label-filter", report.LabelFilter)
+	}
+	return shellescape.QuoteCommand(flags)
+}
+
+func changes(visit reports.Visit) []string {
+	items := append([]string{"made namespaces of its own, with the specs' pods in them"}, visit.Changes...)
+	if visit.ChangesUnlisted {
+		items = append(items, "others are not listed, since the run did not come to its end: it may have made any that its --plan names")
+	}
+	return items
+}
+
+// Seed is the run's, or that of each of its shards.
+func Seed(report reports.Report) string {
+	if report.Joined == nil {
+		return strconv.FormatInt(report.Seed, 10)
+	}
+	var seeds []string
+	for _, seed := range report.Joined.Seeds {
+		if seed == nil {
+			seeds = append(seeds, "missing")
+		} else {
+			seeds = append(seeds, strconv.FormatInt(*seed, 10))
+		}
+	}
+	return strings.Join(seeds, "/") + " in " + prose.Counted(len(seeds), "shard")
+}
+
+// Bystanders says whose pods were watched, and is empty if none were.
+func Bystanders(watched reports.Bystanders) string {
+	if len(watched.Nodes) == 0 {
+		return ""
+	}
+	outcome := watched.Checked
+	if watched.Harm != "" {
+		outcome = "and saw harm: " + watched.Harm
+	}
+	return fmt.Sprintf("watched %s on %s, %s", prose.Counted(watched.Pods, "pod"), strings.Join(watched.Nodes, ", "), outcome)
+}
+
+func assumptions(report reports.Report) (items []string) {
+	if report.Cluster.SimulatedNodes {
+		items = append(items, "The nodes are simulated: no kubelet ran, and no container started.")
+	}
+	if report.OpenStack != nil && report.OpenStack.StandIn {
+		items = append(items, "OpenStack is a stand-in, so this says nothing of your cloud.")
+	}
+	if assumed := Assumed(report.Cluster.Timing); assumed != "" {
+		items = append(items, "These settings were neither read nor declared, so their defaults are assumed: "+assumed+".")
+	}
+	return items
+}

@@ -1,0 +1,71 @@
+package model
+
+import (
+	"fmt"
+
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// A Budget has the status that the snapshot gave it.
+type Budget struct {
+	*policyv1.PodDisruptionBudget
+	Selector labels.Selector
+	// Workloads are those with a pod that it selects.
+	Workloads []*Workload
+}
+
+// NeedsScale reports whether the budget is worked out from the replicas that its pods' owners ask for.
+func (b *Budget) NeedsScale() bool {
+	return b.Spec.MaxUnavailable != nil || b.Spec.MinAvailable != nil && b.Spec.MinAvailable.Type == intstr.String
+}
+
+// SyncFailure is the condition of a budget that the disruption controller cannot work out, or nil.
+func SyncFailure(budget *policyv1.PodDisruptionBudget) *metav1.Condition {
+	condition := meta.FindStatusCondition(budget.Status.Conditions, policyv1.DisruptionAllowedCondition)
+	if condition == nil || condition.Reason != policyv1.SyncFailedReason {
+		return nil
+	}
+	return condition
+}
+
+func (d *draft) drawBudgets() {
+	for _, source := range d.source.Budgets {
+		selector, err := metav1.LabelSelectorAsSelector(source.Spec.Selector)
+		if err != nil || source.Spec.Selector == nil { // the eviction API passes over such a budget too
+			continue
+		}
+		budget := &Budget{PodDisruptionBudget: &policyv1.PodDisruptionBudget{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec, Status: source.Status}, Selector: selector}
+		groups := d.selected(source.Namespace, selector)
+		for _, group := range groups {
+			if budget.NeedsScale() {
+				group.failBudget(budget)
+			}
+		}
+		if budget.Workloads = workloadsOf(groups); len(groups) > 0 {
+			d.Budgets = append(d.Budgets, budget)
+		}
+	}
+}
+
+// failBudget keeps an owner that has no scale, so that the budget fails in the twin as it does in the cluster.
+func (g *Group) failBudget(budget *Budget) {
+	switch g.Workload.Kind {
+	case Operated:
+		if SyncFailure(budget.PodDisruptionBudget) == nil {
+			return
+		}
+		g.Workload.doubt(fmt.Sprintf("its budget %s allows no eviction, since the operator's resource has no scale; but operators often move such pods themselves", budget.Name))
+	case Static:
+		if metav1.GetControllerOfNoCopy(g.Pods[0]) == nil {
+			return
+		}
+	case Batch, Daemon:
+	default:
+		return
+	}
+	g.Unscalable, g.standsIn = true, false
+}

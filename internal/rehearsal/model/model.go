@@ -1,0 +1,122 @@
+// Package model turns a snapshot, which is never at rest, into the plan of a twin that is.
+package model
+
+import (
+	"fmt"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+
+	"github.com/shakedown/shakedown/internal/snapshot"
+)
+
+// A Blueprint is all that a twin is built from. Nothing changes it once it is drawn.
+type Blueprint struct {
+	Nodes      []*corev1.Node
+	CSINodes   map[string]*storagev1.CSINode
+	Namespaces map[string]*corev1.Namespace
+	// Storage has the claims that pods mount, by namespace/name.
+	Storage   map[string]*Storage
+	Workloads []*Workload
+	// Groups are those of all the workloads. A pod's GroupAnnotation is an index into them.
+	Groups   []*Group
+	Budgets  []*Budget
+	Webhooks []*Webhook
+	// Missing says, for each kind that the snapshot lacks and needs, what refers to it.
+	Missing     map[string]string
+	Adjustments []string
+	Assumptions []string
+}
+
+// A draft is a blueprint being drawn.
+type draft struct {
+	*Blueprint
+	source    *snapshot.Snapshot
+	owners    owners
+	nodes     map[string]*corev1.Node
+	workloads map[workloadKey]*Workload
+	groups    map[reference]*Group
+	// inNamespace narrows the search for what a selector selects.
+	inNamespace map[string][]*Group
+	adjusted    tally
+}
+
+// Draw leaves the snapshot as it is.
+func Draw(source *snapshot.Snapshot) (*Blueprint, error) {
+	if wanted := replicasWanted(source); wanted > mostReplicas {
+		return nil, fmt.Errorf("the snapshot's controllers ask for %d pods, and the limit is %d", wanted, mostReplicas)
+	}
+	d := &draft{
+		Blueprint: &Blueprint{
+			CSINodes: map[string]*storagev1.CSINode{}, Namespaces: map[string]*corev1.Namespace{},
+			Storage: map[string]*Storage{}, Missing: map[string]string{},
+		},
+		source: source, owners: indexOwners(source), nodes: map[string]*corev1.Node{},
+		workloads: map[workloadKey]*Workload{}, groups: map[reference]*Group{}, inNamespace: map[string][]*Group{},
+	}
+	d.drawNodes()
+	d.drawControllers()
+	d.drawPods()
+	d.settle()
+	d.drawStorage()
+	d.drawBudgets()
+	d.drawNamespaces()
+	d.drawServices()
+	d.findTasks()
+	d.drawWebhooks()
+	d.drawTemplates()
+	d.checkKinds()
+	d.Adjustments = d.adjusted.lines()
+	return d.Blueprint, nil
+}
+
+const mostReplicas = 200_000
+
+func replicasWanted(source *snapshot.Snapshot) int64 {
+	var bySets, byDeployments, stateful int64
+	for _, set := range source.ReplicaSets {
+		bySets += int64(max(0, ptr.Deref(set.Spec.Replicas, 1)))
+	}
+	for _, deployment := range source.Deployments {
+		byDeployments += int64(max(0, ptr.Deref(deployment.Spec.Replicas, 1)))
+	}
+	for _, set := range source.StatefulSets {
+		stateful += int64(max(0, ptr.Deref(set.Spec.Replicas, 1)))
+	}
+	return max(bySets, byDeployments) + stateful
+}
+
+func (d *draft) drawNamespaces() {
+	for _, namespace := range d.source.Namespaces {
+		d.Namespaces[namespace.Name] = &corev1.Namespace{ObjectMeta: bareMeta(namespace.ObjectMeta)}
+	}
+	for name := range d.inNamespace {
+		if d.Namespaces[name] == nil {
+			d.Namespaces[name] = &corev1.Namespace{}
+			d.Namespaces[name].Name = name
+		}
+	}
+	for name, namespace := range d.Namespaces {
+		namespace.Labels = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})
+	}
+}
+
+func (d *draft) drawServices() {
+	for _, service := range d.source.Services {
+		if len(service.Spec.Selector) == 0 {
+			continue
+		}
+		for _, workload := range workloadsOf(d.selected(service.Namespace, labels.SelectorFromSet(service.Spec.Selector))) {
+			workload.Services = append(workload.Services, service.Name)
+		}
+	}
+}
+
+// bareMeta is what of an object's metadata can be created in another cluster.
+func bareMeta(source metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name, Labels: maps.Clone(source.Labels)}
+}

@@ -1,0 +1,70 @@
+package model
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Image is never pulled: the API server only insists on a name.
+const Image = "twin.invalid/nothing:0"
+
+// fitSpec makes a spec one that the twin's API server takes and its scheduler places.
+func (d *draft) fitSpec(spec *corev1.PodSpec) {
+	spec.SchedulerName, spec.ResourceClaims, spec.RuntimeClassName = corev1.DefaultSchedulerName, nil, nil
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			containers[i].Image, containers[i].Resources.Claims = Image, nil
+		}
+	}
+	// An ephemeral claim is made anew wherever its pod lands.
+	spec.Volumes = slices.DeleteFunc(slices.Clone(spec.Volumes), func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
+	if class := d.priorityClass(spec.PriorityClassName); class != nil && spec.Priority == nil {
+		spec.Priority, spec.PreemptionPolicy = &class.Value, class.PreemptionPolicy
+	}
+	Unmerge(spec)
+}
+
+// Unmerge drops the label keys that the API server has merged into a live pod's selectors, since it refuses to do so twice.
+func Unmerge(spec *corev1.PodSpec) {
+	for _, term := range podAffinityTerms(spec) {
+		term.MatchLabelKeys = withoutKeysOf(term.LabelSelector, term.MatchLabelKeys)
+		term.MismatchLabelKeys = withoutKeysOf(term.LabelSelector, term.MismatchLabelKeys)
+	}
+	for i, spread := range spec.TopologySpreadConstraints {
+		spec.TopologySpreadConstraints[i].MatchLabelKeys = withoutKeysOf(spread.LabelSelector, spread.MatchLabelKeys)
+	}
+}
+
+func (d *draft) priorityClass(name string) *schedulingv1.PriorityClass {
+	for _, class := range d.source.PriorityClasses {
+		if class.Name == name || name == "" && class.GlobalDefault {
+			return class
+		}
+	}
+	return nil
+}
+
+func withoutKeysOf(selector *metav1.LabelSelector, keys []string) []string {
+	return slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(keysOf(selector), key) })
+}
+
+func podAffinityTerms(spec *corev1.PodSpec) (terms []*corev1.PodAffinityTerm) {
+	if spec.Affinity == nil {
+		return nil
+	}
+	for _, affinity := range []*corev1.PodAffinity{spec.Affinity.PodAffinity, (*corev1.PodAffinity)(spec.Affinity.PodAntiAffinity)} {
+		if affinity == nil {
+			continue
+		}
+		for i := range affinity.RequiredDuringSchedulingIgnoredDuringExecution {
+			terms = append(terms, &affinity.RequiredDuringSchedulingIgnoredDuringExecution[i])
+		}
+		for i := range affinity.PreferredDuringSchedulingIgnoredDuringExecution {
+			terms = append(terms, &affinity.PreferredDuringSchedulingIgnoredDuringExecution[i].PodAffinityTerm)
+		}
+	}
+	return terms
+}

@@ -1,0 +1,167 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/shakedown/shakedown/internal/snapshot"
+)
+
+// settle decides how each workload stands once what is under way has stopped.
+func (d *draft) settle() {
+	for _, workload := range d.Workloads {
+		rollingOut := workload.rollingOut()
+		for _, group := range workload.Groups {
+			for _, pod := range group.Pods {
+				pod.State = d.stateOf(pod.Pod, group, rollingOut)
+			}
+		}
+		if workload.Deployment != nil {
+			d.freezeRollout(workload, rollingOut)
+		}
+		for _, group := range workload.Groups {
+			d.settleGroup(group)
+		}
+		workload.Groups = slices.DeleteFunc(workload.Groups, (*Group).idle)
+		for _, group := range workload.Groups {
+			d.Groups = append(d.Groups, group)
+			d.inNamespace[group.Namespace] = append(d.inNamespace[group.Namespace], group)
+		}
+	}
+	d.Workloads = slices.DeleteFunc(d.Workloads, func(workload *Workload) bool { return len(workload.Groups) == 0 && workload.Doubt == "" })
+	for _, cron := range d.source.CronJobs {
+		if !ptr.Deref(cron.Spec.Suspend, false) {
+			d.adjusted.add("CronJobs frozen", refer(cronJob, cron).String())
+		}
+	}
+	for _, scaler := range d.source.PodAutoscalers {
+		d.adjusted.add("autoscalers frozen", refer("HorizontalPodAutoscaler", scaler).String())
+	}
+}
+
+// rollingOut reports whether pods of more than one revision are there.
+func (w *Workload) rollingOut() bool {
+	revisions := map[string]bool{}
+	for _, group := range w.Groups {
+		for _, pod := range group.Pods {
+			revisions[pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]+pod.Labels[appsv1.ControllerRevisionHashLabelKey]] = true
+		}
+	}
+	return len(revisions) > 1
+}
+
+// freezeRollout leaves a Deployment with the replicas that it asks for. A surge would lend its budget room
+// that is gone when the rollout ends, and a gap would take some. A rollout that is paused or stuck lasts, so it stays.
+func (d *draft) freezeRollout(w *Workload, rollingOut bool) {
+	if len(w.Groups) == 0 {
+		if *w.Deployment.Spec.Replicas > 0 && !d.source.Has(replicaSet) {
+			d.miss(replicaSet, w.Name)
+		}
+		return
+	}
+	if rollingOut {
+		d.adjusted.add("rollouts frozen", w.Name)
+	}
+	newest := w.Groups[len(w.Groups)-1]
+	if w.Deployment.Spec.Paused || len(newest.In(Failing, Waiting, Stuck)) > 0 || newest.refusal() != nil {
+		return
+	}
+	surplus := -*w.Deployment.Spec.Replicas
+	for _, group := range w.Groups {
+		surplus += *group.ReplicaSet.Spec.Replicas
+	}
+	shrink := func(group *Group, most int32) {
+		fewer := min(surplus, most)
+		*group.ReplicaSet.Spec.Replicas -= fewer
+		surplus -= fewer
+	}
+	shrink(newest, max(0, *newest.ReplicaSet.Spec.Replicas-int32(len(newest.In(Ready))))) // which fills a gap, too
+	for _, group := range w.Groups {
+		shrink(group, *group.ReplicaSet.Spec.Replicas)
+	}
+}
+
+func (d *draft) settleGroup(group *Group) {
+	wanted := len(group.Pods)
+	switch {
+	case group.ReplicaSet != nil:
+		d.settleReplicaSet(group)
+		wanted = int(*group.ReplicaSet.Spec.Replicas)
+	case group.StatefulSet != nil:
+		names := PodNames(group.StatefulSet)
+		d.dropSurplus(group, func(pod *Pod) bool { return !slices.Contains(names, pod.Name) })
+		wanted = len(names)
+	}
+	if wanted > len(group.Pods) {
+		d.adjust(group.Workload, "workloads given the pods that they lack", group.Workload.Name)
+	}
+	for _, pod := range group.In(Starting) {
+		d.adjust(group.Workload, "starting pods taken to be Ready", refer("Pod", pod).String())
+	}
+}
+
+func (d *draft) settleReplicaSet(group *Group) {
+	replicas := group.ReplicaSet.Spec.Replicas
+	if refusal := group.refusal(); refusal != nil {
+		*replicas = min(*replicas, int32(len(group.Pods)))
+		// A quota has room for a replacement once the old pod is gone.
+		if !strings.Contains(refusal.Message, snapshot.ExceededQuota) && len(group.Pods) > 0 {
+			group.Workload.doubt(fmt.Sprintf("the cluster refuses to create the pods of %s, and the twin would not", group.ReplicaSet.Name))
+		}
+	}
+	group.ReplicaSet.Status = appsv1.ReplicaSetStatus{}
+	healthiestFirst := slices.SortedStableFunc(slices.Values(group.Pods), func(a, b *Pod) int { return cmp.Compare(a.State, b.State) })
+	surplus := healthiestFirst[max(0, min(int(*replicas), len(healthiestFirst))):]
+	d.dropSurplus(group, func(pod *Pod) bool { return slices.Contains(surplus, pod) })
+}
+
+func (d *draft) dropSurplus(group *Group, surplus func(*Pod) bool) {
+	group.Pods = slices.DeleteFunc(group.Pods, func(pod *Pod) bool {
+		if surplus(pod) {
+			d.adjust(group.Workload, "surplus pods dropped", refer("Pod", pod).String())
+		}
+		return surplus(pod)
+	})
+}
+
+func (d *draft) adjust(workload *Workload, what, name string) {
+	workload.Adjusted = true
+	d.adjusted.add(what, name)
+}
+
+// refusal is set if the cluster refuses to create the group's pods.
+func (g *Group) refusal() *appsv1.ReplicaSetCondition {
+	for _, condition := range g.ReplicaSet.Status.Conditions {
+		if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue {
+			return &condition
+		}
+	}
+	return nil
+}
+
+func (g *Group) idle() bool {
+	switch {
+	case len(g.Pods) > 0 || g.DaemonSet != nil:
+		return false
+	case g.ReplicaSet != nil:
+		return *g.ReplicaSet.Spec.Replicas == 0
+	default:
+		return g.StatefulSet == nil || *g.StatefulSet.Spec.Replicas == 0
+	}
+}
+
+// PodNames lists a StatefulSet's pods in the order in which it starts them.
+func PodNames(set *appsv1.StatefulSet) []string {
+	var names []string
+	for i := range *set.Spec.Replicas {
+		names = append(names, set.Name+"-"+strconv.Itoa(int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start+i)))
+	}
+	return names
+}

@@ -1,0 +1,166 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	storage "k8s.io/component-helpers/storage/volume"
+	"k8s.io/utils/ptr"
+)
+
+// Storage is a claim with its volume.
+type Storage struct {
+	Claim *corev1.PersistentVolumeClaim
+	// Volume is nil if the claim is not bound.
+	Volume *corev1.PersistentVolume
+	// Exclusive storage is attached to one node at a time.
+	Exclusive bool
+	// Local storage is on one node's own disk.
+	Local bool
+	Users []*Workload
+
+	usedOn string
+}
+
+// Claims returns the namespace/name of each claim that a pod mounts.
+func Claims(pod *corev1.Pod) []string {
+	var claims []string
+	for _, volume := range pod.Spec.Volumes {
+		if volume.PersistentVolumeClaim != nil {
+			claims = append(claims, pod.Namespace+"/"+volume.PersistentVolumeClaim.ClaimName)
+		}
+	}
+	return claims
+}
+
+// stock is the storage that the snapshot has.
+type stock struct {
+	claims     map[string]*corev1.PersistentVolumeClaim
+	volumes    map[string]*corev1.PersistentVolume
+	unattached map[string]bool
+}
+
+func (d *draft) drawStorage() {
+	s := stock{map[string]*corev1.PersistentVolumeClaim{}, map[string]*corev1.PersistentVolume{}, map[string]bool{}}
+	for _, claim := range d.source.PersistentVolumeClaims {
+		s.claims[claim.Namespace+"/"+claim.Name] = claim
+	}
+	for _, volume := range d.source.PersistentVolumes {
+		s.volumes[volume.Name] = volume
+	}
+	for _, driver := range d.source.CSIDrivers {
+		s.unattached[driver.Name] = !ptr.Deref(driver.Spec.AttachRequired, true)
+	}
+	for _, group := range d.Groups {
+		for _, pod := range slices.Concat(group.Pods, group.podsToCome()) {
+			for _, volume := range pod.Spec.Volumes {
+				if volume.PersistentVolumeClaim != nil {
+					d.mount(s, group.Workload, pod, volume.PersistentVolumeClaim.ClaimName)
+				}
+			}
+		}
+	}
+}
+
+// podsToCome has just the volumes of the pods that the group's controller is about to make.
+func (g *Group) podsToCome() []*Pod {
+	sketch := func(name string) *Pod {
+		return &Pod{&corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Namespace: g.Namespace, Name: name}, Spec: corev1.PodSpec{Volumes: slices.Clone(g.Template().Spec.Volumes)},
+		}, Starting}
+	}
+	if g.StatefulSet == nil {
+		if len(g.Pods) > 0 || g.Template() == nil {
+			return nil
+		}
+		return []*Pod{sketch("")}
+	}
+	var pods []*Pod
+	for _, name := range PodNames(g.StatefulSet) {
+		if slices.ContainsFunc(g.Pods, func(pod *Pod) bool { return pod.Name == name }) {
+			continue
+		}
+		pod := sketch(name)
+		for _, claim := range g.StatefulSet.Spec.VolumeClaimTemplates {
+			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{VolumeSource: corev1.VolumeSource{
+				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name + "-" + name},
+			}})
+		}
+		pods = append(pods, pod)
+	}
+	return pods
+}
+
+func (d *draft) mount(s stock, workload *Workload, pod *Pod, claim string) {
+	key := pod.Namespace + "/" + claim
+	if d.Storage[key] == nil {
+		d.Storage[key] = d.storageFor(s, workload, pod, claim)
+	}
+	mounted := d.Storage[key]
+	if !slices.Contains(mounted.Users, workload) {
+		mounted.Users = append(mounted.Users, workload)
+	}
+	if pod.State == Ready {
+		// Some drivers let several nodes share a ReadWriteOnce volume, as this one evidently does.
+		mounted.Exclusive = mounted.Exclusive && (mounted.usedOn == "" || mounted.usedOn == pod.Spec.NodeName)
+		mounted.usedOn = pod.Spec.NodeName
+	}
+}
+
+// storageFor makes up a volume that fits anywhere where the snapshot has none, unless that is what the pod waits for.
+func (d *draft) storageFor(s stock, workload *Workload, pod *Pod, name string) *Storage {
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+	}}
+	source, lacked := s.claims[pod.Namespace+"/"+name], "PersistentVolumeClaim"
+	if source != nil {
+		claim.Spec.AccessModes, lacked = source.Spec.AccessModes, "PersistentVolume"
+		if volume := s.volumes[source.Spec.VolumeName]; volume != nil {
+			return d.bind(claim, volume, s)
+		}
+	}
+	switch {
+	case pod.State == Waiting || pod.State == Stuck:
+		return &Storage{Claim: claim}
+	case pod.State == Starting || source != nil && source.Spec.VolumeName == "":
+		d.adjusted.add("claims given a volume that fits anywhere", pod.Namespace+"/"+name)
+	case d.source.Has(lacked):
+		workload.doubt(fmt.Sprintf("the %s for the claim %s of %s is not in the snapshot", lacked, name, pod.Name))
+	default:
+		d.miss(lacked, refer("Pod", pod).String())
+	}
+	return d.bind(claim, &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("shakedown-made-up-", len(d.Storage))},
+		Spec: corev1.PersistentVolumeSpec{
+			AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests,
+			PersistentVolumeSource: corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "nfs.invalid", Path: "/"}},
+		},
+	}, s)
+}
+
+func (d *draft) bind(claim *corev1.PersistentVolumeClaim, source *corev1.PersistentVolume, s stock) *Storage {
+	volume := &corev1.PersistentVolume{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec}
+	volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name}
+	claim.Spec.VolumeName = volume.Name
+	claim.Annotations = map[string]string{storage.AnnBindCompleted: "yes"}
+	shared := slices.Contains(volume.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(volume.Spec.AccessModes, corev1.ReadOnlyMany)
+	return &Storage{
+		Claim: claim, Volume: volume,
+		Exclusive: volume.Spec.CSI != nil && !s.unattached[volume.Spec.CSI.Driver] && !shared,
+		Local:     volume.Spec.Local != nil || volume.Spec.HostPath != nil || d.namesANode(volume.Spec.NodeAffinity),
+	}
+}
+
+func (d *draft) namesANode(affinity *corev1.VolumeNodeAffinity) bool {
+	if affinity == nil || affinity.Required == nil || len(affinity.Required.NodeSelectorTerms) != 1 {
+		return false
+	}
+	term := affinity.Required.NodeSelectorTerms[0]
+	return slices.ContainsFunc(slices.Concat(term.MatchExpressions, term.MatchFields), func(need corev1.NodeSelectorRequirement) bool {
+		return need.Operator == corev1.NodeSelectorOpIn && len(need.Values) == 1 && (need.Key == corev1.LabelHostname || d.nodes[need.Values[0]] != nil)
+	})
+}

@@ -1,0 +1,144 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+const (
+	standInLabel = "shakedown.test/stand-in"
+	// gkeProfile is the default scheduler with other scores.
+	gkeProfile = "gke.io/optimize-utilization-scheduler"
+)
+
+// drawTemplates makes each group's pods and template fit for the twin. A replacement is modelled on a live pod,
+// since that shows what admission adds to the template: a sidecar, default requests, a priority.
+func (d *draft) drawTemplates() {
+	for index, group := range d.Groups {
+		id := strconv.Itoa(index)
+		if group.standsIn {
+			group.standIn(id)
+		}
+		if template := group.Template(); template != nil {
+			group.OwnVolumes = template.Spec.Volumes
+			d.checkPriorityClass(group)
+			group.followLivePods(template)
+			group.Workload.notePlacer(&template.Spec)
+			template.Annotations = map[string]string{GroupAnnotation: id}
+			template.Spec.SchedulingGates, template.Spec.RestartPolicy = nil, corev1.RestartPolicyAlways
+			d.fitSpec(&template.Spec)
+		}
+		for _, pod := range group.Pods {
+			group.fitMeta(pod.Pod, id)
+			d.fitSpec(&pod.Spec)
+		}
+	}
+	for _, workload := range d.Workloads {
+		if workload.Deployment != nil {
+			workload.Deployment.Spec.Template.Spec.SchedulingGates = nil
+			d.fitSpec(&workload.Deployment.Spec.Template.Spec)
+		}
+		if workload.Postgres {
+			workload.returnAsReplicas()
+		}
+	}
+}
+
+// standIn gives a lone pod a ReplicaSet, which does for it what its own controller would.
+func (g *Group) standIn(id string) {
+	pod := g.Pods[0]
+	pod.Labels = labels.Merge(pod.Labels, labels.Set{standInLabel: id})
+	g.ReplicaSet = &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, Spec: appsv1.ReplicaSetSpec{
+		Replicas: new(int32(1)),
+		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{standInLabel: id}},
+		Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{Volumes: pod.Spec.Volumes}},
+	}}
+}
+
+func (g *Group) followLivePods(template *corev1.PodTemplateSpec) {
+	if len(g.Pods) == 0 {
+		return
+	}
+	current := slices.DeleteFunc(slices.Clone(g.Pods), func(pod *Pod) bool {
+		return g.revision != "" && pod.Labels[appsv1.ControllerRevisionHashLabelKey] != g.revision
+	})
+	if len(current) == 0 {
+		addInjectedContainers(&template.Spec, &g.Pods[0].Spec)
+		return
+	}
+	newest := slices.MaxFunc(current, func(a, b *Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	written, live := template.Spec, newest.Spec.DeepCopy()
+	live.NodeName, live.SchedulingGates = written.NodeName, written.SchedulingGates
+	shared := maps.Clone(newest.Labels)
+	for _, pod := range g.Pods {
+		maps.DeleteFunc(shared, func(key, value string) bool { return pod.Labels[key] != value })
+	}
+	if g.ReplicaSet == nil {
+		// These controllers make a replacement from the template as it is now, which may be newer than any pod.
+		live.Affinity, live.TopologySpreadConstraints = written.Affinity, written.TopologySpreadConstraints
+		if !labels.SelectorFromSet(written.NodeSelector).Matches(labels.Set(live.NodeSelector)) {
+			live.NodeSelector = written.NodeSelector
+		}
+		live.Tolerations = slices.Concat(written.Tolerations, slices.DeleteFunc(live.Tolerations, func(toleration corev1.Toleration) bool {
+			return slices.ContainsFunc(written.Tolerations, func(other corev1.Toleration) bool { return other.MatchToleration(&toleration) })
+		}))
+		for _, own := range []string{appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel, appsv1.ControllerRevisionHashLabelKey} {
+			delete(shared, own)
+		}
+	}
+	if g.StatefulSet != nil {
+		live.Volumes = slices.DeleteFunc(live.Volumes, func(volume corev1.Volume) bool {
+			return slices.ContainsFunc(g.StatefulSet.Spec.VolumeClaimTemplates, func(claim corev1.PersistentVolumeClaim) bool { return claim.Name == volume.Name })
+		})
+	}
+	template.Spec, template.Labels = *live, labels.Merge(shared, template.Labels)
+}
+
+// addInjectedContainers is for a template that is newer than every pod.
+func addInjectedContainers(written, live *corev1.PodSpec) {
+	for _, container := range live.DeepCopy().Containers {
+		if !slices.ContainsFunc(written.Containers, func(own corev1.Container) bool { return own.Name == container.Name }) {
+			written.Containers = append(written.Containers, container)
+		}
+	}
+}
+
+// checkPriorityClass looks for a class that was deleted under running pods, whose replacements are then refused.
+func (d *draft) checkPriorityClass(group *Group) {
+	name := group.Template().Spec.PriorityClassName
+	if name != "" && d.source.Has("PriorityClass") && d.priorityClass(name) == nil && name != "system-node-critical" && name != "system-cluster-critical" {
+		group.Workload.doubt(fmt.Sprintf("its PriorityClass %s is not in the snapshot, and without it no replacement is admitted", name))
+	}
+}
+
+func (w *Workload) notePlacer(spec *corev1.PodSpec) {
+	switch {
+	case !slices.Contains([]string{"", corev1.DefaultSchedulerName, gkeProfile}, spec.SchedulerName):
+		w.Placer = "the scheduler " + spec.SchedulerName
+	case len(spec.SchedulingGates) > 0:
+		w.Placer = "the scheduling gate " + spec.SchedulingGates[0].Name
+	case len(spec.ResourceClaims) > 0:
+		w.Placer = "the device claim " + spec.ResourceClaims[0].Name
+	}
+}
+
+// fitMeta keeps an owner only where the twin has none to put in its place, and needs one.
+func (g *Group) fitMeta(pod *corev1.Pod, id string) {
+	owner := metav1.GetControllerOf(pod)
+	pod.ObjectMeta = bareMeta(pod.ObjectMeta)
+	pod.Annotations = map[string]string{GroupAnnotation: id}
+	if g.Workload.Kind == Static {
+		pod.Annotations[corev1.MirrorPodAnnotationKey] = id
+	}
+	if owner != nil && g.Template() == nil {
+		owner.UID = "not-in-the-twin"
+		pod.OwnerReferences = []metav1.OwnerReference{*owner}
+	}
+}

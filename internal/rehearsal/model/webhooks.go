@@ -1,0 +1,105 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/utils/ptr"
+)
+
+// A Webhook is one that a drill has to reckon with. It is never put in the twin.
+type Webhook struct {
+	Name string
+	// Configuration is Kind/name.
+	Configuration string
+	// JudgesEvictions is true if it is there to see evictions.
+	JudgesEvictions bool
+	// Service is the namespace/name behind a webhook that new pods must pass, or empty.
+	Service string
+	// Backends are the workloads with a pod that BackendSelector selects.
+	Backends        []*Workload
+	BackendSelector labels.Selector
+	// Conditional is true if it has match conditions, which the snapshot does not keep.
+	Conditional bool
+
+	namespaces, objects labels.Selector
+}
+
+// Sees reports whether the webhook is called for an object with the labels.
+func (w *Webhook) Sees(namespace *corev1.Namespace, object labels.Set) bool {
+	return w.namespaces.Matches(labels.Set(namespace.Labels)) && w.objects.Matches(object)
+}
+
+func (d *draft) drawWebhooks() {
+	for _, configuration := range d.source.MutatingWebhooks {
+		for _, hook := range configuration.Webhooks {
+			d.drawWebhook("MutatingWebhookConfiguration/"+configuration.Name, admissionv1.ValidatingWebhook{
+				Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy,
+				NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector, MatchConditions: hook.MatchConditions,
+			})
+		}
+	}
+	for _, configuration := range d.source.ValidatingWebhooks {
+		for _, hook := range configuration.Webhooks {
+			d.drawWebhook("ValidatingWebhookConfiguration/"+configuration.Name, hook)
+		}
+	}
+}
+
+func (d *draft) drawWebhook(configuration string, source admissionv1.ValidatingWebhook) {
+	hook := &Webhook{
+		Name: source.Name, Configuration: configuration, Conditional: len(source.MatchConditions) > 0,
+		namespaces: selectorOrAll(source.NamespaceSelector), objects: selectorOrAll(source.ObjectSelector),
+	}
+	if covers(source.Rules, "pods/eviction", "pods/*", "*/eviction", "*/*") {
+		// A policy engine asks for everything, and by itself refuses nothing.
+		if hook.JudgesEvictions = !covers(source.Rules, "*", "*/*"); !hook.JudgesEvictions {
+			d.Assumptions = append(d.Assumptions, fmt.Sprintf("the webhook %s sees every request, and is taken to allow evictions", hook.Name))
+		}
+	}
+	if ptr.Deref(source.FailurePolicy, admissionv1.Fail) == admissionv1.Fail && covers(source.Rules, "pods", "pods/*", "*", "*/*") {
+		d.findBackends(hook, source.ClientConfig.Service)
+	}
+	if hook.JudgesEvictions || hook.Service != "" {
+		d.Webhooks = append(d.Webhooks, hook)
+		d.checkNamespaceLabels(source.NamespaceSelector, configuration)
+	}
+}
+
+func (d *draft) findBackends(hook *Webhook, target *admissionv1.ServiceReference) {
+	outside := fmt.Sprintf("the webhook %s is served from outside the cluster's pods, and is taken to stay up", hook.Name)
+	if target == nil {
+		d.Assumptions = append(d.Assumptions, outside)
+		return
+	}
+	i := slices.IndexFunc(d.source.Services, func(service *corev1.Service) bool {
+		return service.Namespace == target.Namespace && service.Name == target.Name
+	})
+	switch {
+	case !d.source.Has("Service"):
+		d.miss("Service", hook.Configuration)
+	case i < 0:
+		hook.Service = target.Namespace + "/" + target.Name
+	case len(d.source.Services[i].Spec.Selector) == 0:
+		d.Assumptions = append(d.Assumptions, outside)
+	default:
+		hook.Service, hook.BackendSelector = target.Namespace+"/"+target.Name, labels.SelectorFromSet(d.source.Services[i].Spec.Selector)
+		hook.Backends = workloadsOf(d.selected(target.Namespace, hook.BackendSelector))
+	}
+}
+
+// covers reports whether a rule is about creating one of the resources of the core group.
+func covers(rules []admissionv1.RuleWithOperations, resources ...string) bool {
+	return slices.ContainsFunc(rules, func(rule admissionv1.RuleWithOperations) bool {
+		return overlap(rule.Operations, admissionv1.Create, admissionv1.OperationAll) && overlap(rule.APIGroups, "", "*") &&
+			overlap(rule.APIVersions, "v1", "*") && overlap(rule.Resources, resources...) &&
+			ptr.Deref(rule.Scope, admissionv1.AllScopes) != admissionv1.ClusterScope
+	})
+}
+
+func overlap[T comparable](these []T, those ...T) bool {
+	return slices.ContainsFunc(these, func(this T) bool { return slices.Contains(those, this) })
+}

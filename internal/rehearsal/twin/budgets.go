@@ -1,0 +1,142 @@
+package twin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+)
+
+const controllersTurn = 250 * time.Millisecond
+
+// A Budget is one of the blueprint's, in the twin.
+type Budget struct {
+	*model.Budget
+	now *policyv1.PodDisruptionBudget
+}
+
+// Failure is the disruption controller's reason for allowing nothing at all, or empty.
+func (b *Budget) Failure() string {
+	if condition := model.SyncFailure(b.now); condition != nil {
+		return condition.Message
+	}
+	return ""
+}
+
+// AllowsAny reports whether a pod could be evicted if all were Ready.
+func (b *Budget) AllowsAny() bool { return b.now.Status.DesiredHealthy < b.now.Status.ExpectedPods }
+
+func (v *view) addBudget(source *model.Budget, created *policyv1.PodDisruptionBudget) {
+	budget := &Budget{source, created}
+	v.budgets[created.UID] = budget
+	for _, workload := range source.Workloads {
+		v.budgetsOf[workload] = append(v.budgetsOf[workload], budget)
+	}
+}
+
+// BudgetsOf returns those that select the pod.
+func (v *view) BudgetsOf(pod *corev1.Pod) []*Budget {
+	return slices.DeleteFunc(slices.Clone(v.budgetsOf[v.GroupOf(pod).Workload]), func(budget *Budget) bool {
+		return !budget.Selector.Matches(labels.Set(pod.Labels))
+	})
+}
+
+// PodsUnder returns the pods that a budget selects.
+func (v *view) PodsUnder(budget *Budget) (pods []*corev1.Pod) {
+	for _, workload := range budget.Workloads {
+		for _, group := range workload.Groups {
+			for _, pod := range v.inGroup[group] {
+				if budget.Selector.Matches(labels.Set(pod.Labels)) {
+					pods = append(pods, pod)
+				}
+			}
+		}
+	}
+	return pods
+}
+
+// awaitBudgets waits until the disruption controller has caught up. An eviction that came sooner would be judged by the past.
+func (t *Twin) awaitBudgets(ctx context.Context, budgets []*Budget) error {
+	for _, budget := range budgets {
+		if err := t.awaitBudget(ctx, budget); err != nil {
+			return fmt.Errorf("the budget %s/%s: %w", budget.Namespace, budget.Name, err)
+		}
+	}
+	return nil
+}
+
+// When a pod changes, the controller looks at just one of its budgets. So one that shares a workload is touched until it is right.
+func (t *Twin) awaitBudget(ctx context.Context, budget *Budget) error {
+	if !slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return len(t.budgetsOf[workload]) > 1 }) {
+		return t.await(ctx, "the disruption controller", func() bool { return t.upToDate(budget) })
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, silenceLimit, errors.New("the disruption controller did not count its pods in "+silenceLimit.String()))
+	defer cancel()
+	for !t.upToDate(budget) {
+		mark := t.next()
+		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, objects.ProbeLabel, mark)
+		if _, err := t.client.PolicyV1().PodDisruptionBudgets(budget.Namespace).Patch(ctx, budget.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return err
+		}
+		// Touched again too soon, it would fail the controller's write with a conflict.
+		turn, end := context.WithTimeout(ctx, controllersTurn)
+		_ = t.await(turn, "the disruption controller", func() bool { return t.upToDate(budget) })
+		end()
+		if err := t.await(ctx, "our own write to show", func() bool { return budget.now.Annotations[objects.ProbeLabel] == mark }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Twin) upToDate(budget *Budget) bool {
+	status, failed := budget.now.Status, model.SyncFailure(budget.now) != nil
+	healthy, unscalable := int32(0), false
+	pods := t.PodsUnder(budget)
+	for _, pod := range pods {
+		if serving(pod) {
+			healthy++
+		}
+		unscalable = unscalable || t.GroupOf(pod).Unscalable
+	}
+	switch {
+	case slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return t.Doubt(workload) != "" }):
+		return failed || status.ObservedGeneration > 0 && status.CurrentHealthy == healthy
+	case unscalable && budget.NeedsScale():
+		return failed
+	default:
+		return !failed && status.ObservedGeneration > 0 && len(status.DisruptedPods) == 0 && status.CurrentHealthy == healthy &&
+			(!budget.NeedsScale() || status.ExpectedPods == t.scaleOf(pods))
+	}
+}
+
+// scaleOf adds up the replicas that the pods' owners ask for.
+func (t *Twin) scaleOf(pods []*corev1.Pod) (total int32) {
+	counted := map[*int32]bool{}
+	for _, pod := range pods {
+		var replicas *int32
+		switch group := t.GroupOf(pod); {
+		case group.Workload.Deployment != nil:
+			replicas = group.Workload.Deployment.Spec.Replicas
+		case group.ReplicaSet != nil:
+			replicas = group.ReplicaSet.Spec.Replicas
+		case group.StatefulSet != nil:
+			replicas = group.StatefulSet.Spec.Replicas
+		}
+		if replicas != nil && !counted[replicas] {
+			counted[replicas] = true
+			total += *replicas
+		}
+	}
+	return total
+}

@@ -1,0 +1,85 @@
+package twin
+
+import (
+	"cmp"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+)
+
+// hasItsPods says when to stop waiting for a controller. What it does is up to the controller.
+func (t *Twin) hasItsPods(group *model.Group) bool {
+	switch {
+	case t.inert[group]:
+		return true
+	case group.ReplicaSet != nil:
+		count := int32(0)
+		for _, pod := range t.inGroup[group] {
+			if live(pod) {
+				count++
+			}
+		}
+		return count == *group.ReplicaSet.Spec.Replicas
+	case group.StatefulSet != nil:
+		return !slices.Contains(t.reachableOrdinals(group), nil)
+	case group.DaemonSet != nil:
+		return t.coversItsNodes(group)
+	default:
+		return true
+	}
+}
+
+// reachableOrdinals returns a StatefulSet's pods as far as its controller gets, with nil for one that is missing.
+func (t *Twin) reachableOrdinals(group *model.Group) (pods []*corev1.Pod) {
+	byName := t.inGroup[group].byName()
+	for _, name := range model.PodNames(group.StatefulSet) {
+		pods = append(pods, byName[name])
+		if group.StatefulSet.Spec.PodManagementPolicy != appsv1.ParallelPodManagement && !serving(byName[name]) {
+			break
+		}
+	}
+	return pods
+}
+
+// replaces reports whether the pod's controller would make it again at once.
+func (t *Twin) replaces(group *model.Group, pod *corev1.Pod) bool {
+	return !t.inert[group] && group.Template() != nil && (group.StatefulSet == nil || slices.Contains(t.reachableOrdinals(group), pod))
+}
+
+func (t *Twin) coversItsNodes(group *model.Group) bool {
+	spec := group.DaemonSet.Spec.Template.Spec
+	spec.Tolerations = slices.Concat(spec.Tolerations, daemonTolerations(spec.HostNetwork))
+	present, staying := map[string]bool{}, map[string]bool{}
+	for _, pod := range t.inGroup[group] {
+		node := cmp.Or(pod.Spec.NodeName, model.NodeMeantFor(pod))
+		if t.nodes[node] == nil && !bound(pod) {
+			return false
+		}
+		present[node], staying[node] = true, staying[node] || live(pod)
+	}
+	for name, node := range t.nodes {
+		selected := Selects(&spec, node)
+		if !present[name] && selected && Tolerates(&spec, node) || staying[name] && (!selected || !tolerates(&spec, node, corev1.TaintEffectNoExecute)) {
+			return false
+		}
+	}
+	return true
+}
+
+// daemonTolerations are those that the DaemonSet controller adds.
+func daemonTolerations(hostNetwork bool) (tolerations []corev1.Toleration) {
+	tolerate := func(effect corev1.TaintEffect, keys ...string) {
+		for _, key := range keys {
+			tolerations = append(tolerations, corev1.Toleration{Key: key, Operator: corev1.TolerationOpExists, Effect: effect})
+		}
+	}
+	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
+	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	if hostNetwork {
+		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
+	}
+	return tolerations
+}

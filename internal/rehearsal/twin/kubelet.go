@@ -1,0 +1,187 @@
+package twin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+)
+
+// A chore is one write to a pod. A conflict is no error: the pod's new state is on its way.
+type chore struct {
+	pod *corev1.Pod
+	do  func(context.Context) error
+}
+
+func (t *Twin) perform(ctx context.Context, chores []chore) error {
+	pods := make([]*corev1.Pod, len(chores))
+	if err := inParallel(ctx, chores, func(ctx context.Context, i int, c chore) error {
+		pods[i] = c.pod
+		return overtaken(c.do(ctx))
+	}); err != nil {
+		return err
+	}
+	return t.awaitChange(ctx, pods)
+}
+
+// overtaken drops the error of a write that came after another.
+func overtaken(err error) error {
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}
+
+// chores are what the kubelets that are alive would do now.
+func (t *Twin) chores() (chores []chore) {
+	starting, down := podSet{}, t.downWebhooks()
+	failing := map[*model.Group]int{}
+	for _, pod := range t.loose {
+		group := t.GroupOf(pod)
+		switch {
+		case !t.Alive(pod.Spec.NodeName) || group == nil:
+		case !live(pod):
+			chores = append(chores, chore{pod, func(ctx context.Context) error { return t.deletePod(ctx, pod, atOnce(pod)) }})
+		case len(labelsOnceRunning(group, pod)) > len(pod.Labels):
+			chores = append(chores, t.setLabels(pod, labelsOnceRunning(group, pod)))
+		case t.refusing(down, pod) == nil && t.attachedElsewhere(pod, starting) == "":
+			status := running(true)
+			if model := t.failsLike(group, pod, failing[group]); model != nil {
+				status = statusAtFirst(model)
+				failing[group]++
+			}
+			if len(model.Claims(pod)) > 0 {
+				starting[pod.UID] = pod
+			}
+			chores = append(chores, t.setStatus(pod, status))
+		}
+	}
+	if len(chores) > 0 {
+		return chores
+	}
+	return t.switchovers()
+}
+
+func (t *Twin) setStatus(pod *corev1.Pod, status corev1.PodStatus) chore {
+	return chore{pod, func(ctx context.Context) error {
+		_, err := t.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, withStatus(pod, status), metav1.UpdateOptions{})
+		return err
+	}}
+}
+
+func (t *Twin) setLabels(pod *corev1.Pod, wanted map[string]string) chore {
+	changed := *pod
+	changed.Labels = wanted
+	return chore{pod, func(ctx context.Context) error {
+		_, err := t.client.CoreV1().Pods(pod.Namespace).Update(ctx, &changed, metav1.UpdateOptions{})
+		return err
+	}}
+}
+
+// labelsOnceRunning adds those that a StatefulSet's pod of that name had in the snapshot: a role, say, that a budget selects.
+func labelsOnceRunning(group *model.Group, pod *corev1.Pod) map[string]string {
+	if group.StatefulSet != nil {
+		for _, namesake := range group.Pods {
+			if namesake.Name == pod.Name {
+				return labels.Merge(namesake.Labels, pod.Labels)
+			}
+		}
+	}
+	return pod.Labels
+}
+
+// failsLike returns the failing pod that a new one takes after, or nil. A group keeps as many of those as it had.
+func (t *Twin) failsLike(group *model.Group, pod *corev1.Pod, alreadyChosen int) *model.Pod {
+	if t.failing[group] == 0 {
+		return nil
+	}
+	models := group.In(model.Failing, model.Stuck)
+	if group.StatefulSet != nil {
+		models = slices.DeleteFunc(models, func(model *model.Pod) bool { return model.Name != pod.Name })
+	}
+	count := alreadyChosen
+	for _, other := range t.inGroup[group] {
+		if live(other) && started(other) && !serving(other) && t.Alive(other.Spec.NodeName) {
+			count++
+		}
+	}
+	if len(models) == 0 || count >= t.failing[group] && len(group.In(model.Ready, model.Starting)) > 0 {
+		return nil
+	}
+	return &model.Pod{Pod: models[0].Pod, State: model.Failing}
+}
+
+// attachedElsewhere says which of the pod's volumes another node holds, or is empty.
+func (t *Twin) attachedElsewhere(pod *corev1.Pod, starting podSet) string {
+	for _, claim := range model.Claims(pod) {
+		if storage := t.plan.Storage[claim]; storage == nil || !storage.Exclusive {
+			continue
+		}
+		for _, users := range []podSet{t.mounting[claim], starting} {
+			for _, other := range users {
+				if other.Spec.NodeName != pod.Spec.NodeName && slices.Contains(model.Claims(other), claim) {
+					return fmt.Sprintf("the ReadWriteOnce volume of the claim %s is attached to %s", claim, other.Spec.NodeName)
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// WhyUnready explains a pod of a twin that is at rest, in the scheduler's words where it has any.
+func (t *Twin) WhyUnready(pod *corev1.Pod) string {
+	switch {
+	case serving(pod):
+		return ""
+	case len(pod.Spec.SchedulingGates) > 0:
+		return "is Pending behind a scheduling gate"
+	case !bound(pod):
+		return "is Pending: " + Obstacles(pod)
+	case t.nodes[pod.Spec.NodeName] == nil:
+		return "is tied to " + pod.Spec.NodeName + ", which is gone"
+	case !t.Alive(pod.Spec.NodeName) && !live(pod):
+		return "stays Terminating on " + pod.Spec.NodeName + ", where no kubelet confirms its end"
+	case !t.Alive(pod.Spec.NodeName):
+		return "stays on " + pod.Spec.NodeName + ", which is down"
+	case started(pod):
+		return "does not become Ready, as in the snapshot"
+	case t.refusing(t.downWebhooks(), pod) != nil:
+		return "is refused by a webhook that is down"
+	default:
+		return "cannot start: " + t.attachedElsewhere(pod, nil)
+	}
+}
+
+// statusAtFirst keeps a failing pod's phase, since budgets protect a Running pod and not a Pending one.
+func statusAtFirst(pod *model.Pod) corev1.PodStatus {
+	if !bound(pod.Pod) && pod.State != model.Failing {
+		return corev1.PodStatus{}
+	}
+	status := running(pod.State == model.Ready || pod.State == model.Starting)
+	if pod.State == model.Failing && pod.Status.Phase == corev1.PodPending {
+		status.Phase = corev1.PodPending
+	}
+	return status
+}
+
+func running(ready bool) corev1.PodStatus {
+	now := metav1.Now()
+	condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: now}
+	if ready {
+		condition.Status = corev1.ConditionTrue
+	}
+	return corev1.PodStatus{Phase: corev1.PodRunning, StartTime: &now, Conditions: []corev1.PodCondition{condition}}
+}
+
+func withStatus(pod *corev1.Pod, status corev1.PodStatus) *corev1.Pod {
+	changed := *pod
+	changed.Status, changed.ManagedFields = status, nil
+	changed.Status.QOSClass = pod.Status.QOSClass
+	return &changed
+}

@@ -1,0 +1,205 @@
+package twin
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+)
+
+var creating = metav1.CreateOptions{}
+
+// A loader fills the API server. An object that is refused casts doubt on the workloads that depend on it.
+type loader struct {
+	*Twin
+	// mutex guards the twin, and loaded.
+	mutex    sync.Mutex
+	loaded   int
+	progress func(done int)
+}
+
+func (t *Twin) load(ctx context.Context, progress func(done, total int)) error {
+	total := 0
+	for _, group := range t.plan.Groups {
+		total += len(group.Pods)
+		t.failing[group] = len(group.In(model.Failing))
+	}
+	l := &loader{Twin: t, progress: func(done int) { progress(done, total) }}
+	l.progress(0)
+	if err := inParallel(ctx, slices.Collect(maps.Values(t.plan.Namespaces)), l.namespace); err != nil {
+		return err
+	}
+	if err := inParallel(ctx, t.plan.Nodes, l.node); err != nil {
+		return err
+	}
+	if err := inParallel(ctx, slices.Collect(maps.Values(t.plan.Storage)), l.storage); err != nil {
+		return err
+	}
+	if err := inParallel(ctx, t.plan.Budgets, l.budget); err != nil {
+		return err
+	}
+	return inParallel(ctx, t.plan.Workloads, l.workload)
+}
+
+// isRefusal tells the API server's verdict on an object from trouble of its own.
+func isRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) ||
+		apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || apierrors.IsRequestEntityTooLargeError(err)
+}
+
+// check returns any error but a refusal.
+func (l *loader) check(err error, affected ...*model.Workload) error {
+	if !isRefusal(err) {
+		return err
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, workload := range affected {
+		l.doubt(workload, fmt.Sprintf("the API server of %s refused an object that it needs: %v", l.Version(), err))
+	}
+	return nil
+}
+
+// The pods of a namespace that is refused are refused in turn.
+func (l *loader) namespace(ctx context.Context, _ int, namespace *corev1.Namespace) error {
+	_, err := l.client.CoreV1().Namespaces().Create(ctx, namespace, creating)
+	if apierrors.IsAlreadyExists(err) {
+		_, err = l.client.CoreV1().Namespaces().Update(ctx, namespace, metav1.UpdateOptions{})
+	}
+	return l.check(err)
+}
+
+func (l *loader) node(ctx context.Context, _ int, node *corev1.Node) error {
+	created, err := l.createNode(ctx, node, node.Name)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if created != nil {
+		l.nodes[node.Name] = created
+	}
+	if !isRefusal(err) {
+		return err
+	}
+	l.Refused["Node/"+node.Name] = err.Error()
+	return nil
+}
+
+func (l *loader) storage(ctx context.Context, _ int, storage *model.Storage) error {
+	if storage.Volume != nil {
+		if _, err := l.client.CoreV1().PersistentVolumes().Create(ctx, storage.Volume, creating); err != nil {
+			return l.check(err, storage.Users...)
+		}
+	}
+	_, err := l.client.CoreV1().PersistentVolumeClaims(storage.Claim.Namespace).Create(ctx, storage.Claim, creating)
+	return l.check(err, storage.Users...)
+}
+
+func (l *loader) budget(ctx context.Context, _ int, budget *model.Budget) error {
+	created, err := createUntracked(ctx, l.client.PolicyV1().PodDisruptionBudgets(budget.Namespace), budget.PodDisruptionBudget)
+	if err == nil {
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		l.addBudget(budget, created)
+		return nil
+	}
+	return l.check(err, budget.Workloads...)
+}
+
+func (l *loader) workload(ctx context.Context, _ int, workload *model.Workload) error {
+	var owners []metav1.OwnerReference
+	// Only a budget reads the Deployment, for its replicas.
+	if source := workload.Deployment; source != nil && len(l.budgetsOf[workload]) > 0 {
+		created, err := l.client.AppsV1().Deployments(source.Namespace).Create(ctx, source, creating)
+		if err == nil {
+			owners = ownedBy(created, "Deployment")
+		} else if err := l.check(err, workload); err != nil {
+			return err
+		}
+	}
+	for _, group := range workload.Groups {
+		if err := l.group(ctx, group, owners); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *loader) group(ctx context.Context, group *model.Group, deployment []metav1.OwnerReference) error {
+	owners, refusal := l.controller(ctx, group, deployment)
+	l.mutex.Lock()
+	l.inert[group] = refusal != nil
+	l.mutex.Unlock()
+	if err := l.check(refusal, group.Workload); err != nil {
+		return err
+	}
+	return inParallel(ctx, group.Pods, func(ctx context.Context, _ int, source *model.Pod) error {
+		pod := source.DeepCopy()
+		if refusal == nil && owners != nil {
+			pod.OwnerReferences = owners
+		}
+		pod.Status = statusAtFirst(source)
+		_, err := l.createPod(ctx, pod)
+		l.mutex.Lock()
+		l.inert[group] = l.inert[group] || err != nil
+		l.loaded++
+		l.progress(l.loaded)
+		l.mutex.Unlock()
+		return l.check(err, group.Workload)
+	})
+}
+
+// controller returns what marks a pod as its own.
+func (l *loader) controller(ctx context.Context, group *model.Group, deployment []metav1.OwnerReference) ([]metav1.OwnerReference, error) {
+	switch apps := l.client.AppsV1(); {
+	case group.ReplicaSet != nil:
+		set := *group.ReplicaSet
+		set.OwnerReferences = deployment
+		created, err := createUntracked(ctx, apps.ReplicaSets(group.Namespace), &set)
+		return ownedBy(created, "ReplicaSet"), err
+	case group.StatefulSet != nil:
+		created, err := createUntracked(ctx, apps.StatefulSets(group.Namespace), group.StatefulSet)
+		return ownedBy(created, "StatefulSet"), err
+	case group.DaemonSet != nil:
+		created, err := apps.DaemonSets(group.Namespace).Create(ctx, group.DaemonSet, creating)
+		return ownedBy(created, "DaemonSet"), err
+	default:
+		return nil, nil
+	}
+}
+
+type writer[T metav1.Object] interface {
+	Create(context.Context, T, metav1.CreateOptions) (T, error)
+	Update(context.Context, T, metav1.UpdateOptions) (T, error)
+}
+
+// createUntracked is for an object whose status changes with every pod. Keeping track of who wrote
+// which field is a fifth of the API server's work, and stops once the record is cleared.
+func createUntracked[T metav1.Object](ctx context.Context, client writer[T], object T) (T, error) {
+	created, err := client.Create(ctx, object, creating)
+	if err != nil {
+		return created, err
+	}
+	created.SetManagedFields([]metav1.ManagedFieldsEntry{{}})
+	return client.Update(ctx, created, metav1.UpdateOptions{})
+}
+
+func ownedBy(owner metav1.Object, kind string) []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))}
+}
+
+// createPod sets the pod's status too, if it has one.
+func (t *Twin) createPod(ctx context.Context, pod *corev1.Pod) (*corev1.Pod, error) {
+	pods := t.client.CoreV1().Pods(pod.Namespace)
+	created, err := pods.Create(ctx, pod, creating)
+	if err != nil || pod.Status.StartTime == nil {
+		return created, err
+	}
+	return pods.UpdateStatus(ctx, withStatus(created, pod.Status), metav1.UpdateOptions{})
+}

@@ -1,0 +1,187 @@
+package twin
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+)
+
+// Unreachable is the taint that evicts pods from a lost node.
+var Unreachable = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+
+// Node is nil for one that is not there. It must not be changed.
+func (t *Twin) Node(name string) *corev1.Node { return t.nodes[name] }
+
+// Nodes returns them all, in no order.
+func (t *Twin) Nodes() []*corev1.Node { return slices.Collect(maps.Values(t.nodes)) }
+
+// Alive reports whether the node is there, with a kubelet that works.
+func (t *Twin) Alive(node string) bool {
+	return t.nodes[node] != nil && objects.NodeReady(t.nodes[node])
+}
+
+// Edit changes a node's labels or spec.
+func (t *Twin) Edit(ctx context.Context, name string, edit func(*corev1.Node)) error {
+	t.touchDaemonSets()
+	return t.update(ctx, name, edit)
+}
+
+// Cordon returns once the scheduler knows of it.
+func (t *Twin) Cordon(ctx context.Context, name string) error {
+	if err := t.setCordon(ctx, name, true); err != nil {
+		return err
+	}
+	return t.awaitScheduler(ctx)
+}
+
+// Uncordon lets pods back on.
+func (t *Twin) Uncordon(ctx context.Context, name string) error { return t.setCordon(ctx, name, false) }
+
+func (t *Twin) setCordon(ctx context.Context, name string, cordoned bool) error {
+	return t.update(ctx, name, func(node *corev1.Node) {
+		node.Spec.Unschedulable = cordoned
+		model.SetTaint(node, model.CordonTaint, cordoned)
+	})
+}
+
+func (t *Twin) update(ctx context.Context, name string, edit func(*corev1.Node)) error {
+	node := t.nodes[name].DeepCopy()
+	edit(node)
+	node, err := t.client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
+	if err == nil {
+		t.noteNode(name, node)
+	}
+	return err
+}
+
+// noteNode takes nil for one that is gone.
+func (t *Twin) noteNode(name string, node *corev1.Node) {
+	if t.nodes[name] = node; node == nil {
+		delete(t.nodes, name)
+	}
+	t.unseen = true
+	t.moves++
+}
+
+func (t *Twin) touchDaemonSets() {
+	for _, group := range t.daemonSets {
+		t.touched[group] = true
+	}
+}
+
+// createNode gives it the attachment limits of the blueprint's node of that name.
+func (t *Twin) createNode(ctx context.Context, node *corev1.Node, like string) (*corev1.Node, error) {
+	created, err := t.client.CoreV1().Nodes().Create(ctx, node, creating)
+	if err != nil {
+		return nil, err
+	}
+	if limits := t.plan.CSINodes[like].DeepCopy(); limits != nil {
+		limits.Name = node.Name
+		_, err = t.client.StorageV1().CSINodes().Create(ctx, limits, creating)
+	}
+	return created, ctrlclient.IgnoreAlreadyExists(err)
+}
+
+// AddSuccessor adds a new machine of a node's pool, with the same static pods.
+func (t *Twin) AddSuccessor(ctx context.Context, name string) error {
+	old := t.nodes[name].DeepCopy()
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: t.freeName(name), Labels: old.Labels}, Spec: old.Spec, Status: old.Status}
+	hostname := old.Labels[corev1.LabelHostname]
+	for key, value := range node.Labels {
+		if value == name || value == hostname && hostname != "" {
+			node.Labels[key] = node.Name
+		}
+	}
+	// These are about the old machine's health.
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return objects.ByCondition(taint) && taint.Key != corev1.TaintNodeUnschedulable
+	})
+	created, err := t.createNode(ctx, node, name)
+	if err != nil {
+		return err
+	}
+	t.noteNode(node.Name, created)
+	t.touchDaemonSets()
+	for _, pod := range t.PodsOn(name) {
+		if t.GroupOf(pod).Workload.Kind != model.Static {
+			continue
+		}
+		pod = asNew(pod)
+		pod.Name, pod.Spec.NodeName = strings.TrimSuffix(pod.Name, "-"+name)+"-"+node.Name, node.Name
+		if _, err := t.createPod(ctx, pod); err != nil {
+			return err
+		}
+	}
+	return t.awaitScheduler(ctx)
+}
+
+// freeName is short enough to be a label's value.
+func (t *Twin) freeName(like string) string {
+	short, _, _ := strings.Cut(like, ".")
+	name := strings.TrimRight(short[:min(len(short), 48)], "-") + "-new"
+	for t.nodes[name] != nil {
+		name = "new-" + t.next()
+	}
+	return name
+}
+
+// Remove deletes a node, and then its pods.
+func (t *Twin) Remove(ctx context.Context, name string) error {
+	if err := t.client.CoreV1().Nodes().Delete(ctx, name, metav1.DeleteOptions{}); err != nil {
+		return err
+	}
+	t.noteNode(name, nil)
+	if err := t.awaitScheduler(ctx); err != nil {
+		return err
+	}
+	return t.Purge(ctx, t.PodsOn(name))
+}
+
+// Lose leaves nodes as the node controller does once their grace period is over: tainted, with no pod Ready.
+func (t *Twin) Lose(ctx context.Context, names []string) error {
+	for _, name := range names {
+		if err := t.Edit(ctx, name, func(node *corev1.Node) {
+			model.SetTaint(node, corev1.Taint{Key: Unreachable.Key, Effect: corev1.TaintEffectNoSchedule}, true)
+			model.SetTaint(node, Unreachable, true)
+		}); err != nil {
+			return err
+		}
+		if err := t.setConditions(ctx, name, []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}); err != nil {
+			return err
+		}
+	}
+	if err := t.awaitScheduler(ctx); err != nil {
+		return err
+	}
+	for {
+		var chores []chore
+		for _, name := range names {
+			for _, pod := range t.PodsOn(name) {
+				if serving(pod) {
+					chores = append(chores, t.setStatus(pod, running(false)))
+				}
+			}
+		}
+		if err := t.perform(ctx, chores); err != nil || len(chores) == 0 {
+			return err
+		}
+	}
+}
+
+func (t *Twin) setConditions(ctx context.Context, name string, conditions []corev1.NodeCondition) error {
+	node := t.nodes[name].DeepCopy()
+	node.Status.Conditions = conditions
+	node, err := t.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})
+	if err == nil {
+		t.noteNode(name, node)
+	}
+	return err
+}

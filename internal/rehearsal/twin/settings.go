@@ -1,0 +1,84 @@
+package twin
+
+import (
+	"context"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+)
+
+const (
+	// With no Deployment, Job or autoscaling controller, rollouts and jobs stand still. With no node
+	// controller, nothing waits for a heartbeat. With no garbage collector, a missing owner removes nothing.
+	controllers = "replicaset,statefulset,daemonset,disruption,serviceaccount"
+	// The pods have been through these in the original, and the objects that they read are not copied.
+	admitted = "ServiceAccount,Priority,LimitRanger,ResourceQuota,PodSecurity,RuntimeClass,TaintNodesByCondition,DefaultStorageClass," +
+		"StorageObjectInUseProtection,MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
+	defaultTolerations = "DefaultTolerationSeconds"
+	gatesFlag          = "feature-gates"
+)
+
+// Configure returns the settings of a twin, given the original's flags by program, and says what it had to leave out.
+// Their Timing is the original's.
+func Configure(ctx context.Context, programs binaries.Set, original map[string]map[string]string) (settings controlplane.Settings, notes []string, err error) {
+	timers := controlplane.Flags{}
+	for _, name := range []string{"node-monitor-period", "node-monitor-grace-period", "node-eviction-rate"} {
+		if value, set := original[binaries.ControllerManager][name]; set {
+			timers[name] = value
+		}
+	}
+	if settings, err = controlplane.Configure(programs.Release, controlplane.Wishes{Profile: controlplane.Default, ControllerManagerArgs: timers.Args()}); err != nil {
+		return settings, nil, fmt.Errorf("the snapshot's controller manager has a flag that cannot be read: %w", err)
+	}
+	settings.ControllerManager["controllers"] = controllers
+	settings.APIServer["disable-admission-plugins"] = admitted
+	// The cache keeps over a minute of every object's past, which at a drill's pace is most of the twin's memory.
+	settings.APIServer["watch-cache"] = "false"
+	if slices.Contains(strings.Split(original[binaries.APIServer]["disable-admission-plugins"], ","), defaultTolerations) {
+		settings.APIServer["disable-admission-plugins"] += "," + defaultTolerations
+	}
+	for _, name := range []string{"default-not-ready-toleration-seconds", "default-unreachable-toleration-seconds"} {
+		if value, set := original[binaries.APIServer][name]; set {
+			settings.APIServer[name] = value
+		}
+	}
+	settings.SchedulerFlags = controlplane.Flags{}
+	for _, component := range []struct {
+		program string
+		flags   controlplane.Flags
+	}{{binaries.APIServer, settings.APIServer}, {binaries.ControllerManager, settings.ControllerManager}, {binaries.Scheduler, settings.SchedulerFlags}} {
+		known, unknown := splitGates(ctx, programs.Path(component.program), original[component.program][gatesFlag])
+		if len(known) > 0 {
+			component.flags[gatesFlag] = strings.Join(known, ",")
+		}
+		if len(unknown) > 0 {
+			notes = append(notes, fmt.Sprintf("%s of %s does not offer these feature gates, so the twin runs without them; one that was removed stops it from starting: %s",
+				component.program, programs.Release, strings.Join(unknown, ", ")))
+		}
+	}
+	if original[binaries.Scheduler]["config"] != "" {
+		notes = append(notes, "the scheduler has a configuration file, which a snapshot cannot read: the twin's has the default profile")
+	}
+	return settings, notes, nil
+}
+
+// splitGates asks the program which of the gates it has.
+func splitGates(ctx context.Context, program, gates string) (known, unknown []string) {
+	if gates == "" {
+		return nil, nil
+	}
+	help, _ := exec.CommandContext(ctx, program, "--help").CombinedOutput() // a program that cannot run says so when it is started
+	for gate := range strings.SplitSeq(gates, ",") {
+		name, _, _ := strings.Cut(strings.TrimSpace(gate), "=")
+		if entry := name + "=true|false"; strings.Contains(string(help), " "+entry) || strings.Contains(string(help), ":"+entry) {
+			known = append(known, gate)
+		} else if name != "" {
+			unknown = append(unknown, name)
+		}
+	}
+	return known, unknown
+}

@@ -1,0 +1,142 @@
+// Package twin builds a copy of a cluster on a real control plane, and lets a drill act on it.
+//
+// The scheduler, the eviction API and the controllers of replicas and budgets are Kubernetes' own. This package
+// plays the machines, and only inside Settle: so what a drill sees does not depend on how fast anything is.
+package twin
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/shakedown/shakedown/internal/controlplane"
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/controlplane/local"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+)
+
+// A Twin is for one goroutine.
+type Twin struct {
+	plan   *model.Blueprint
+	plane  *local.Plane
+	client kubernetes.Interface
+	view
+
+	// nodes need no watch, since nothing else writes them.
+	nodes map[string]*corev1.Node
+	// unseen is true while the scheduler may not know of a change to a node.
+	unseen bool
+	serial int
+	// retriedAt is the count of moves at which Pending pods were last tried afresh.
+	retriedAt int
+
+	doubts map[*model.Workload]string
+	// Refused says, by Node/name, why the API server would not take a node.
+	Refused map[string]string
+	// inert groups have no controller that can be waited for.
+	inert map[*model.Group]bool
+	// failing counts the pods of each group that do not become Ready.
+	failing map[*model.Group]int
+	// bypassed webhooks hold no pod back.
+	bypassed map[*model.Webhook]bool
+	// home is the twin as it was built.
+	home home
+}
+
+// Options say what a twin runs on.
+type Options struct {
+	Programs binaries.Set
+	Settings controlplane.Settings
+	// Logs is a folder for the components' logs.
+	Logs string
+	// Progress is told how many of the pods are in place.
+	Progress func(done, total int)
+}
+
+// Build returns a twin that is at rest, and that has been compared with its blueprint.
+func Build(ctx context.Context, plan *model.Blueprint, options Options) (*Twin, error) {
+	plane, err := local.Start(ctx, options.Programs, options.Settings, options.Logs)
+	if err != nil {
+		return nil, err
+	}
+	t := &Twin{
+		plan: plan, plane: plane, client: plane.Client, view: newView(plan),
+		nodes: map[string]*corev1.Node{}, doubts: map[*model.Workload]string{}, Refused: map[string]string{},
+		inert: map[*model.Group]bool{}, failing: map[*model.Group]int{}, bypassed: map[*model.Webhook]bool{},
+	}
+	if err := t.build(ctx, options.Progress); err != nil {
+		return nil, errors.Join(t.Blame(err), plane.Close())
+	}
+	return t, nil
+}
+
+// The controllers start last, and so find nothing to correct.
+func (t *Twin) build(ctx context.Context, progress func(done, total int)) error {
+	if err := t.load(ctx, progress); err != nil {
+		return err
+	}
+	if err := t.watch(ctx); err != nil {
+		return err
+	}
+	if err := t.plane.StartControllers(ctx); err != nil {
+		return err
+	}
+	if err := t.verify(ctx); err != nil {
+		return err
+	}
+	t.remember()
+	return nil
+}
+
+// Version is the API server's.
+func (t *Twin) Version() string { return t.plane.Version }
+
+// Kubeconfig is the path of one for the twin.
+func (t *Twin) Kubeconfig() string { return t.plane.Kubeconfig() }
+
+// Doubt says why the twin cannot be trusted for a workload, or is empty.
+func (t *Twin) Doubt(workload *model.Workload) string {
+	if workload.Doubt != "" {
+		return workload.Doubt
+	}
+	return t.doubts[workload]
+}
+
+func (t *Twin) doubt(workload *model.Workload, reason string) {
+	if t.doubts[workload] == "" {
+		t.doubts[workload] = reason
+	}
+}
+
+// Blame returns a component's death in place of an error that followed from it.
+func (t *Twin) Blame(err error) error {
+	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
+		select {
+		case <-t.plane.Life().Done():
+		case <-time.After(time.Second): // a connection breaks a moment before its process is reaped
+		}
+	}
+	if death := context.Cause(t.plane.Life()); err != nil && death != nil {
+		return death
+	}
+	return err
+}
+
+// Close removes the twin.
+func (t *Twin) Close() error { return t.plane.Close() }
+
+// inParallel keeps the API server busy without queueing in it.
+func inParallel[T any](ctx context.Context, items []T, do func(ctx context.Context, i int, item T) error) error {
+	const requests = 16
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(requests)
+	for i, item := range items {
+		group.Go(func() error { return do(ctx, i, item) })
+	}
+	return group.Wait()
+}

@@ -1,0 +1,178 @@
+package twin
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+)
+
+type podSet map[types.UID]*corev1.Pod
+
+func (s podSet) sorted() []*corev1.Pod {
+	return slices.SortedFunc(maps.Values(s), func(a, b *corev1.Pod) int { return strings.Compare(nameOf(a), nameOf(b)) })
+}
+
+// byName is for the pods of one namespace.
+func (s podSet) byName() map[string]*corev1.Pod {
+	pods := map[string]*corev1.Pod{}
+	for _, pod := range s {
+		pods[pod.Name] = pod
+	}
+	return pods
+}
+
+func nameOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
+
+// A view is what the watches have told so far. It is indexed so that no step has to look at the whole cluster.
+type view struct {
+	groups, daemonSets []*model.Group
+	postgres           []*model.Workload
+	news               chan func()
+
+	pods    podSet
+	inGroup map[*model.Group]podSet
+	onNode  map[string]podSet
+	// mounting has the started pods, by claim.
+	mounting map[string]podSet
+	// loose pods are unbound, not started, or terminating.
+	loose podSet
+	// touched groups may not have the pods that their controller wants.
+	touched map[*model.Group]bool
+	ready   map[*model.Workload]int
+	// moves counts the changes that could let a Pending pod in.
+	moves   int
+	changes Changes
+
+	budgets   map[types.UID]*Budget
+	budgetsOf map[*model.Workload][]*Budget
+}
+
+// Changes are what happened to the workloads, each in order.
+type Changes struct {
+	// Removed are the pods that were told to leave their node.
+	Removed []*corev1.Pod
+	// Last are those that were their workload's last Ready pod, as they stopped being Ready.
+	Last []*corev1.Pod
+}
+
+func newView(plan *model.Blueprint) view {
+	v := view{
+		groups: plan.Groups, news: make(chan func(), 1024),
+		pods: podSet{}, inGroup: map[*model.Group]podSet{}, onNode: map[string]podSet{}, mounting: map[string]podSet{}, loose: podSet{},
+		touched: map[*model.Group]bool{}, ready: map[*model.Workload]int{},
+		budgets: map[types.UID]*Budget{}, budgetsOf: map[*model.Workload][]*Budget{},
+	}
+	for _, group := range plan.Groups {
+		v.touched[group] = true
+		if group.DaemonSet != nil {
+			v.daemonSets = append(v.daemonSets, group)
+		}
+	}
+	v.postgres = slices.DeleteFunc(slices.Clone(plan.Workloads), func(workload *model.Workload) bool { return !workload.Postgres })
+	return v
+}
+
+// Changes returns what has happened since the last call.
+func (v *view) Changes() Changes {
+	changes := v.changes
+	v.changes = Changes{}
+	return changes
+}
+
+// GroupOf is nil for a probe.
+func (v *view) GroupOf(pod *corev1.Pod) *model.Group {
+	if i, err := strconv.Atoi(pod.Annotations[model.GroupAnnotation]); err == nil && i >= 0 && i < len(v.groups) {
+		return v.groups[i]
+	}
+	return nil
+}
+
+// Ready counts the pods that are Ready and not terminating.
+func (v *view) Ready(workload *model.Workload) int { return v.ready[workload] }
+
+// PodsOn returns a node's pods by name.
+func (v *view) PodsOn(node string) []*corev1.Pod { return v.onNode[node].sorted() }
+
+// PodsOf returns a workload's pods by name.
+func (v *view) PodsOf(workload *model.Workload) []*corev1.Pod {
+	pods := podSet{}
+	for _, group := range workload.Groups {
+		maps.Copy(pods, v.inGroup[group])
+	}
+	return pods.sorted()
+}
+
+// Staying returns those of the pods that are still there and not terminating, as they are now.
+func (v *view) Staying(pods []*corev1.Pod) (staying []*corev1.Pod) {
+	for _, pod := range pods {
+		if now := v.pods[pod.UID]; live(now) {
+			staying = append(staying, now)
+		}
+	}
+	return staying
+}
+
+// observe takes in a pod's new state, which is nil once it is gone.
+func (v *view) observe(uid types.UID, now *corev1.Pod) {
+	before := v.pods[uid]
+	pod := now
+	if pod == nil {
+		pod = before
+	}
+	if pod == nil {
+		return
+	}
+	put(v.pods, uid, now, now != nil)
+	put(v.loose, uid, now, now != nil && (!live(now) || !started(now)))
+	group := v.GroupOf(pod)
+	if group == nil {
+		return
+	}
+	v.touched[group] = true
+	index(v.inGroup, group, uid, now, now != nil)
+	index(v.onNode, pod.Spec.NodeName, uid, now, bound(now))
+	for _, claim := range model.Claims(pod) {
+		index(v.mounting, claim, uid, now, now != nil && started(now))
+	}
+	if bound(before) != bound(now) {
+		v.moves++
+	}
+	if bound(before) && live(before) && !live(now) {
+		v.changes.Removed = append(v.changes.Removed, pod)
+	}
+	switch {
+	case !serving(before) && serving(now):
+		v.ready[group.Workload]++
+	case serving(before) && !serving(now):
+		if v.ready[group.Workload]--; v.ready[group.Workload] == 0 {
+			v.changes.Last = append(v.changes.Last, pod)
+		}
+	}
+}
+
+func put(set podSet, uid types.UID, pod *corev1.Pod, member bool) {
+	if member {
+		set[uid] = pod
+	} else {
+		delete(set, uid)
+	}
+}
+
+func index[K comparable](sets map[K]podSet, key K, uid types.UID, pod *corev1.Pod, member bool) {
+	if sets[key] == nil {
+		sets[key] = podSet{}
+	}
+	put(sets[key], uid, pod, member)
+}
+
+func live(pod *corev1.Pod) bool    { return pod != nil && pod.DeletionTimestamp == nil }
+func bound(pod *corev1.Pod) bool   { return pod != nil && pod.Spec.NodeName != "" }
+func started(pod *corev1.Pod) bool { return pod.Status.StartTime != nil }
+func serving(pod *corev1.Pod) bool { return live(pod) && objects.PodReady(pod) }

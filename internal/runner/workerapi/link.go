@@ -1,0 +1,61 @@
+package workerapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"sync"
+)
+
+// errStopped is the cause of a worker's context ending on the runner's word, or on its death.
+var errStopped = errors.New("the run was stopped")
+
+// A Link is a worker's end. A nil Link discards what it is sent.
+type Link struct {
+	Plan Plan
+
+	worker  int
+	mutex   sync.Mutex
+	encoder *json.Encoder
+}
+
+// Dial connects to the hub that the environment names, and calls stop when the worker must stop.
+// It returns nil if there is none, as under plain Ginkgo.
+func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Link, error) {
+	token, address, named := strings.Cut(os.Getenv(hubVariable), "@")
+	if !named {
+		return nil, nil
+	}
+	connection, err := new(net.Dialer).DialContext(ctx, "tcp4", address)
+	if err != nil {
+		return nil, fmt.Errorf("reaching the runner: %w", err)
+	}
+	link := &Link{worker: worker, encoder: json.NewEncoder(connection)}
+	if _, err = io.WriteString(connection, token); err == nil {
+		err = json.NewDecoder(connection).Decode(&link.Plan)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("getting the plan: %w", err), connection.Close())
+	}
+	go func() {
+		_, _ = io.Copy(io.Discard, connection)
+		stop(errStopped)
+	}()
+	return link, nil
+}
+
+// Send passes news to the runner. If the runner is gone there is nobody to tell, and stop has been called.
+func (l *Link) Send(news News) {
+	if l == nil {
+		return
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	news.Worker = l.worker
+	_ = l.encoder.Encode(news)
+}

@@ -1,0 +1,201 @@
+//go:build linux && kind
+
+package test
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/shakedown/shakedown/clusters/kind"
+	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/kube/drain"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+)
+
+const drained = metav1.NamespaceDefault
+
+// mix has the replicas of each workload.
+var mix = map[string]int{"web": 3, "single": 1, "tight": 1, "homeless": 1, "db": 2, "agent": 2, "bare": 1}
+
+// A realDrain is an upgrade of a kind cluster, as a person does it, and what was seen of it.
+type realDrain struct {
+	*WithT
+	ctx    context.Context
+	client kubernetes.Interface
+	// stalls has the node at which each workload first held a drain.
+	stalls map[string]string
+
+	mutex sync.Mutex
+	ready map[string]map[types.UID]bool
+	down  []string
+}
+
+func TestKindDrainsAsItsTwinDid(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	g.SetDefaultEventuallyTimeout(patience)
+	g.SetDefaultEventuallyPollingInterval(250 * time.Millisecond)
+	cluster, err := kind.Start(ctx, kind.Options{NodeImage: os.Getenv("SHAKEDOWN_NODE_IMAGE")})
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(cluster.Close(ctx)).To(Succeed()) }()
+	nodes, err := cluster.Lend(ctx)
+	g.Expect(err).NotTo(HaveOccurred())
+	d := &realDrain{WithT: g, ctx: ctx, client: kubernetes.NewForConfigOrDie(cluster.Info().Config), stalls: map[string]string{}, ready: map[string]map[types.UID]bool{}}
+	go d.follow()
+	d.deployMix(nodes.Workers)
+
+	taken := prepare(t, "snapshot", "--kubeconfig", cluster.Info().Kubeconfig, "-o", "kind.json").start().exits(0)
+	rehearsal := prepare(t, "rehearse", "upgrade", "--snapshot", path.Join(taken.work, "kind.json"))
+	report := rehearsal.ends()
+	rehearsal.exits(1)
+	foretold, stalls := map[string][]string{}, map[string]string{}
+	for _, found := range report.Findings {
+		g.Expect(found.Severity).NotTo(Equal("unknown"), found.Message)
+		if path.Base(path.Dir(found.Object)) != drained {
+			g.Expect(found.Severity).To(Equal("risk"), found.Message)
+			continue
+		}
+		if found.Code == "drain-stalls" {
+			stalls[path.Base(found.Object)] = found.Node
+		}
+		for _, each := range append(found.Caused, found) {
+			foretold[each.Code] = append(foretold[each.Code], path.Base(each.Object))
+		}
+	}
+
+	for _, node := range report.Rehearsal.Steps {
+		d.drain(node)
+	}
+	wanted := maps.Clone(mix)
+	for _, name := range slices.Concat(foretold["never-returns"], foretold["data-loss"]) {
+		wanted[name] = 0
+	}
+	g.Eventually(d.counts).Should(Equal(wanted))
+	g.Expect(d.stalls).To(SatisfyAll(Equal(stalls), HaveKey("tight")))
+	g.Expect(d.down).To(SatisfyAll(ConsistOf(slices.Concat(foretold["outage"], foretold["data-loss"])), ContainElements("single", "bare", "homeless")))
+	g.Expect(foretold["never-returns"]).To(ConsistOf("homeless"))
+}
+
+func (d *realDrain) deployMix(workers []string) {
+	options, apps := metav1.CreateOptions{}, d.client.AppsV1()
+	template := func(name string, change ...workload.Option) (metav1.ObjectMeta, *metav1.LabelSelector, corev1.PodTemplateSpec) {
+		meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{objects.WorkloadLabel: name}}
+		return meta, metav1.SetAsLabelSelector(meta.Labels), corev1.PodTemplateSpec{ObjectMeta: meta, Spec: workload.New(name, change...).Pod}
+	}
+	protect := func(name string, minAvailable int32) {
+		meta, selector, _ := template(name)
+		d.Expect(d.client.PolicyV1().PodDisruptionBudgets(drained).Create(d.ctx, &policyv1.PodDisruptionBudget{
+			ObjectMeta: meta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector, MinAvailable: new(intstr.FromInt32(minAvailable))},
+		}, options)).Error().NotTo(HaveOccurred())
+	}
+	deploy := func(name string, replicas int32, change ...workload.Option) {
+		meta, selector, pod := template(name, change...)
+		d.Expect(apps.Deployments(drained).Create(d.ctx, &appsv1.Deployment{
+			ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: &replicas, Selector: selector, Template: pod},
+		}, options)).Error().NotTo(HaveOccurred())
+	}
+	deploy("web", 3)
+	protect("web", 2)
+	deploy("single", 1)
+	deploy("tight", 1, workload.Select(corev1.LabelHostname, workers[1]))
+	protect("tight", 1)
+	d.patch(workers[0], `{"metadata": {"labels": {"disk": "ssd"}}}`)
+	deploy("homeless", 1, workload.Select("disk", "ssd"))
+
+	meta, selector, pod := template("db")
+	d.Expect(apps.StatefulSets(drained).Create(d.ctx, &appsv1.StatefulSet{
+		ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: new(int32(2)), Selector: selector, Template: pod},
+	}, options)).Error().NotTo(HaveOccurred())
+	protect("db", 1)
+	meta, selector, pod = template("agent")
+	d.Expect(apps.DaemonSets(drained).Create(d.ctx, &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: pod}}, options)).Error().NotTo(HaveOccurred())
+	meta, _, pod = template("bare")
+	d.Expect(d.client.CoreV1().Pods(drained).Create(d.ctx, &corev1.Pod{ObjectMeta: meta, Spec: pod.Spec}, options)).Error().NotTo(HaveOccurred())
+
+	d.Eventually(d.counts).Should(Equal(mix))
+	d.patch(workers[0], `{"metadata": {"labels": {"disk": null}}}`)
+}
+
+func (d *realDrain) patch(node, patch string) {
+	d.Expect(d.client.CoreV1().Nodes().Patch(d.ctx, node, types.MergePatchType, []byte(patch), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+}
+
+// drain evicts until the node is empty. A pod whose budget allows nothing with every replica Ready has stalled it, and is deleted.
+func (d *realDrain) drain(node string) {
+	d.patch(node, `{"spec": {"unschedulable": true}}`)
+	d.Eventually(func(g Gomega) {
+		var left []corev1.Pod
+		_, _, err := drain.Pass(d.ctx, d.client, node, func(pod corev1.Pod) bool {
+			left = append(left, pod)
+			return pod.DeletionTimestamp == nil
+		})
+		g.Expect(err).NotTo(HaveOccurred())
+		for _, pod := range left {
+			name := pod.Labels[objects.WorkloadLabel]
+			if name == "" {
+				continue
+			}
+			budget, err := d.client.PolicyV1().PodDisruptionBudgets(drained).Get(d.ctx, name, metav1.GetOptions{})
+			if status := budget.Status; err == nil && len(status.DisruptedPods) == 0 && status.DisruptionsAllowed == 0 && int(status.CurrentHealthy) >= mix[name] {
+				if d.stalls[name] == "" {
+					d.stalls[name] = node
+				}
+				g.Expect(d.client.CoreV1().Pods(drained).Delete(d.ctx, pod.Name, metav1.DeleteOptions{})).To(Succeed())
+			}
+		}
+		g.Expect(left).To(BeEmpty())
+	}).Should(Succeed())
+	d.patch(node, `{"spec": {"unschedulable": false}}`)
+}
+
+func (d *realDrain) follow() {
+	changes, err := d.client.CoreV1().Pods(drained).Watch(d.ctx, metav1.ListOptions{})
+	if err != nil {
+		return // the counts then never match
+	}
+	for change := range changes.ResultChan() {
+		if pod, ok := change.Object.(*corev1.Pod); ok {
+			d.see(pod)
+		}
+	}
+}
+
+func (d *realDrain) see(pod *corev1.Pod) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	name := pod.Labels[objects.WorkloadLabel]
+	if d.ready[name] == nil {
+		d.ready[name] = map[types.UID]bool{}
+	}
+	if objects.PodReady(pod) && pod.DeletionTimestamp == nil {
+		d.ready[name][pod.UID] = true
+	} else if d.ready[name][pod.UID] {
+		if delete(d.ready[name], pod.UID); len(d.ready[name]) == 0 && !slices.Contains(d.down, name) {
+			d.down = append(d.down, name)
+		}
+	}
+}
+
+func (d *realDrain) counts() map[string]int {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	counts := map[string]int{}
+	for name, pods := range d.ready {
+		counts[name] = len(pods)
+	}
+	return counts
+}

@@ -1,0 +1,100 @@
+//go:build linux && kind
+
+package test
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gexec"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/shakedown/shakedown/clusters/kind"
+	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
+)
+
+// These need Podman and SHAKEDOWN_NODE_IMAGE: see "make test-kind".
+
+func onKind(t *testing.T, args ...string) *invocation {
+	t.Helper()
+	before := podmanHolds(t)
+	t.Cleanup(func() { NewWithT(t).Expect(podmanHolds(t)).To(Equal(before)) })
+	return prepare(t, append([]string{"run", "--node-image", os.Getenv("SHAKEDOWN_NODE_IMAGE"), "--focus", "taint/identity"}, args...)...)
+}
+
+func podmanHolds(t *testing.T) string {
+	t.Helper()
+	held, err := exec.CommandContext(context.Background(), "sh", "-ec", "podman ps --all --quiet; podman volume ls --quiet").Output()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return string(held)
+}
+
+// Podman's own helpers wind down a moment after their containers.
+func (i *invocation) exitsOnKind(code int) *invocation {
+	i.t.Helper()
+	i.Eventually(i.session).Should(gexec.Exit())
+	i.Eventually(i.processes).Should(BeEmpty())
+	return i.exits(code)
+}
+
+func TestKindCtrlCDuringCreationLeavesNothing(t *testing.T) {
+	for _, stage := range []string{"preparing nodes", "starting control-plane"} {
+		t.Run(stage, func(t *testing.T) {
+			i := onKind(t, "--keep").start().awaitOutput(stage).pressCtrlC().exitsOnKind(130)
+			i.Expect(i.report().Interrupted).To(BeTrue())
+		})
+	}
+}
+
+func TestKindDoesNotOutliveAKilledWorker(t *testing.T) {
+	onKind(t).start().awaitOutput("starting control-plane").kill(workerapi.WorkerRole).exitsOnKind(3)
+}
+
+func TestKindReportsAComponentThatCannotStart(t *testing.T) {
+	i := onKind(t, "--controller-manager-arg=--no-such-flag=1").start().exitsOnKind(3)
+	i.Expect(i.stdout()).To(MatchRegexp(`(?s)PROBLEM kube-controller-manager died.*no-such-flag`))
+}
+
+func TestKindKeepsItsClusterAndTouchesNothingElse(t *testing.T) {
+	const usersOwn = "# the user's own kubeconfig\n"
+	i := onKind(t, "--keep").withFile("kubeconfig", usersOwn)
+	i.withEnv("KUBECONFIG=" + filepath.Join(i.work, "kubeconfig")).start()
+	_, client := i.keptKubeconfig()
+	i.Eventually(i.session).Should(gexec.Exit(0))
+	removal := regexp.MustCompile(`podman rm --force --volumes (\S+)-control-plane .*`).FindStringSubmatch(i.stdout())
+	defer func() {
+		i.Expect(exec.CommandContext(t.Context(), "sh", "-ec", removal[0]).Run()).To(Succeed())
+		i.exitsOnKind(0)
+	}()
+
+	i.Expect(kind.Start(t.Context(), kind.Options{Name: removal[1]})).Error().To(MatchError(ContainSubstring("exists already")))
+	i.Expect(client.CoreV1().Nodes().List(t.Context(), metav1.ListOptions{})).To(HaveField("Items", HaveLen(3)))
+	i.Expect(os.ReadFile(filepath.Join(i.work, "kubeconfig"))).To(BeEquivalentTo(usersOwn))
+}
+
+func TestKindPowersOffAnyNodeAndSilencesNoneThatIsOff(t *testing.T) {
+	g, ctx := NewWithT(t), t.Context()
+	cluster, err := kind.Start(ctx, kind.Options{NodeImage: os.Getenv("SHAKEDOWN_NODE_IMAGE")})
+	g.Expect(err).NotTo(HaveOccurred())
+	defer func() { g.Expect(cluster.Close(ctx)).To(Succeed()) }()
+	nodes, err := cluster.Lend(ctx)
+	g.Expect(err).NotTo(HaveOccurred())
+	injector, err := fault.NewInjector(cluster, nil)
+	g.Expect(err).NotTo(HaveOccurred())
+
+	g.Expect(injector.Inject(ctx, fault.PowerOff(nodes.Workers[0]))).To(Succeed())
+	g.Expect(injector.Inject(ctx, fault.Partition(nodes.Workers[0]))).To(MatchError(ContainSubstring("no power")))
+
+	version := kubernetes.NewForConfigOrDie(cluster.Info().Config).ServerVersion
+	g.Expect(injector.Inject(ctx, fault.PowerOff(nodes.ControlPlane))).To(Succeed())
+	g.Expect(injector.UndoAll(ctx)).To(Succeed())
+	g.Eventually(version, 2*time.Minute, time.Second).ShouldNot(BeNil())
+}
