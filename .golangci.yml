@@ -37,47 +37,181 @@ linters:
       forbid:
         - {pattern: '^time\.Sleep$', msg: wait on evidence}
         - {pattern: FlakeAttempts, msg: nothing is retried into a pass}
-    # Imports point down this list: cmd, runner, suites, framework, fault, clusters, internal, reports.
+    # Each group may import reports, and what its rule allows. docs/architecture.md has the picture.
     depguard:
       rules:
         ginkgo:
           files: ["!**/suites/**", "!**/framework/**"]
           deny:
             - {pkg: github.com/onsi/ginkgo, desc: Ginkgo belongs to suites and framework}
-        suites:
-          files: ["**/suites/**"]
-          deny:
-            - &runner {pkg: github.com/shakedown/shakedown/internal/runner, desc: imports point down}
-        framework:
-          files: ["**/framework/**"]
-          deny:
-            - *runner
-            - &suites {pkg: github.com/shakedown/shakedown/suites, desc: imports point down}
-        fault:
-          files: ["**/fault/**"]
-          deny:
-            - *runner
-            - *suites
-            - &framework {pkg: github.com/shakedown/shakedown/framework, desc: imports point down}
-        clusters:
-          files: ["**/clusters/**", "**/internal/existing/**"]
-          deny:
-            - *runner
-            - *suites
-            - *framework
-            - &fault {pkg: github.com/shakedown/shakedown/fault, desc: imports point down}
-        internal:
-          files: ["**/internal/**", "!**/internal/runner/**", "!**/internal/existing/**", "!**/clusters/**", "!$test"]
-          deny:
-            - *runner
-            - *suites
-            - *framework
-            - *fault
-            - {pkg: github.com/shakedown/shakedown/clusters, desc: imports point down}
         reports:
           files: ["**/reports/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/shakedown/shakedown, desc: imports point down}
+          deny: &project
+            - {pkg: github.com/shakedown/shakedown/, desc: see the groups in docs/architecture.md}
+        runner:
+          files: ["**/internal/runner/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - &reports github.com/shakedown/shakedown/reports
+            - &clusters github.com/shakedown/shakedown/clusters
+            - &framework github.com/shakedown/shakedown/framework
+            - &config github.com/shakedown/shakedown/internal/config
+            - &controlplane github.com/shakedown/shakedown/internal/controlplane
+            - &existing github.com/shakedown/shakedown/internal/existing
+            - &finding github.com/shakedown/shakedown/internal/finding
+            - &history github.com/shakedown/shakedown/internal/history
+            - &host github.com/shakedown/shakedown/internal/host
+            - &openstack github.com/shakedown/shakedown/internal/openstack
+            - &output github.com/shakedown/shakedown/internal/output
+            - &runner github.com/shakedown/shakedown/internal/runner
+        suites:
+          files: ["**/suites/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - *reports
+            - &suites github.com/shakedown/shakedown/suites
+            - *clusters
+            - &fault github.com/shakedown/shakedown/fault
+            - *framework
+            - *controlplane
+            - *history
+            - &kube github.com/shakedown/shakedown/internal/kube
+            - *openstack
+        framework:
+          files: ["**/framework/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - *reports
+            - *framework
+            - *clusters
+            - *fault
+            - *controlplane
+            - *existing
+            - *history
+            - *host
+            - *kube
+            - *openstack
+            - &runner-workerapi github.com/shakedown/shakedown/internal/runner/workerapi
+        fault:
+          files: ["**/fault/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - *reports
+            - *clusters
+            - &journal github.com/shakedown/shakedown/internal/journal
+            - *kube
+            - *openstack
+        existing:
+          files: ["**/internal/existing/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - *reports
+            - *clusters
+            - *existing
+            - *config
+            - *controlplane
+            - *journal
+            - *kube
+            - &snapshot github.com/shakedown/shakedown/internal/snapshot
+            - &output-prose github.com/shakedown/shakedown/internal/output/prose
+        clusters:
+          files: ["**/clusters/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports, *clusters, *controlplane, *host, *kube, *openstack]
+        rehearsal:
+          files: ["**/internal/rehearsal/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - *reports
+            - &rehearsal github.com/shakedown/shakedown/internal/rehearsal
+            - *config
+            - *controlplane
+            - *finding
+            - *history
+            - *host
+            - *kube
+            - *output
+            - *snapshot
+        output:
+          files: ["**/internal/output/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - *reports
+            - *output
+            - &compare github.com/shakedown/shakedown/internal/compare
+            - *finding
+            - *history
+            - *host
+            - *kube
+        compare:
+          files: ["**/internal/compare/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - *reports
+            - *finding
+            - *history
+            - *output-prose
+            - &output-provenance github.com/shakedown/shakedown/internal/output/provenance
+        config:
+          files: ["**/internal/config/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports, *finding, *history, *host]
+        finding:
+          files: ["**/internal/finding/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports, *finding, *kube, *output-prose]
+        snapshot:
+          files: ["**/internal/snapshot/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports, *snapshot, *host, *kube]
+        history:
+          files: ["**/internal/history/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports, *history, *controlplane, *kube, *openstack]
+        openstack:
+          files: ["**/internal/openstack/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports, *openstack, *host, *kube]
+        controlplane:
+          files: ["**/internal/controlplane/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports, *controlplane, *host, *kube]
+        host:
+          files: ["**/internal/host/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - *reports
+            - *host
+            - &controlplane-binaries github.com/shakedown/shakedown/internal/controlplane/binaries
+            - &controlplane-release github.com/shakedown/shakedown/internal/controlplane/release
+            - *kube
+            - *output-prose
+        journal:
+          files: ["**/internal/journal/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports]
+        kube:
+          files: ["**/internal/kube/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow: [*reports, *kube]
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0
