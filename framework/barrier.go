@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
@@ -16,6 +15,7 @@ import (
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/unschedulable"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -65,7 +65,7 @@ func (f *Fixture) probe(ctx context.Context, mark string, limit time.Duration) (
 				return false
 			}
 			// A scheduler that ignores resources binds the probe, which says as much.
-			seen = pod.Node != "" || strings.Contains(pod.Unschedulable, objects.ProbeResource)
+			seen = pod.Node != "" || unschedulable.Parse(pod.Unschedulable).Has(unschedulable.Insufficient(objects.ProbeResource))
 			return seen || pod.Unschedulable != ""
 		})
 	})

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/unschedulable"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -26,7 +27,7 @@ func Crowding(history reports.History, filled bool) string {
 }
 
 func lacksRoom(reason string) bool {
-	return strings.Contains(reason, "Insufficient cpu") || strings.Contains(reason, "Insufficient memory") || strings.Contains(reason, "Too many pods")
+	return unschedulable.Parse(reason).Has(unschedulable.InsufficientCPU, unschedulable.InsufficientMemory, unschedulable.TooManyPods)
 }
 
 // Meddling returns what someone else did to a node that no fault was aimed at, or "".
