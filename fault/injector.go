@@ -91,7 +91,7 @@ func (i *Injector) undo(ctx context.Context, chosen func(*journal.Entry) bool) e
 		}
 		// A change hidden under a newer one of ours stays in the journal, for when that one is undone.
 		if reverted {
-			i.journal.Strike(entry)
+			i.journal.Remove(entry)
 			i.note(entry.Fault, reports.Undone, entry.Change)
 		}
 	}

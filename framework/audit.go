@@ -44,7 +44,7 @@ func (f *Fixture) Checkpoint() {
 	if doubt := doubt(history); doubt != "" {
 		f.giveUp("the history is in doubt: ", doubt)
 	}
-	f.worker.link.Send(workerapi.News{Part: history[f.log.sent:]})
+	f.worker.link.Send(workerapi.Event{Part: history[f.log.sent:]})
 	kept := f.recorder.Forget(len(history))
 	f.log.audited, f.log.sent, f.log.open = kept, kept, true
 
@@ -73,5 +73,5 @@ func (f *Fixture) closeLog(ctx context.Context) (reports.History, string) {
 }
 
 func doubt(history reports.History) string {
-	return cmp.Or(judge.CloudDoubt(history), judge.Doubt(history, reports.SecondsOf(recorder.MaxLag)))
+	return cmp.Or(judge.CloudTrouble(history), judge.WhyInconclusive(history, reports.SecondsOf(recorder.MaxLag)))
 }

@@ -52,7 +52,7 @@ func (f *Fixture) joinCloud(ctx context.Context, end context.CancelCauseFunc) {
 		},
 	})
 	f.Must(err, "reach OpenStack")
-	w.link.Send(workerapi.News{Owner: &workerapi.Owner{Cluster: joined.ID(), MayOwn: true}})
+	w.link.Send(workerapi.Event{Owner: &workerapi.Owner{Cluster: joined.ID(), MayOwn: true}})
 	f.cluster, f.OpenStack = joined, &Cloud{Zones: w.cloud.Zones(), VolumeZone: w.cloud.VolumeZone(), f: f, cluster: joined}
 }
 
@@ -62,7 +62,7 @@ func (c *Cloud) release(ctx context.Context) error {
 		return nil
 	}
 	err := c.cluster.Release(ctx)
-	c.f.worker.link.Send(workerapi.News{Owner: &workerapi.Owner{Cluster: c.cluster.ID(), MayOwn: err != nil}})
+	c.f.worker.link.Send(workerapi.Event{Owner: &workerapi.Owner{Cluster: c.cluster.ID(), MayOwn: err != nil}})
 	return err
 }
 

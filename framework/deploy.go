@@ -24,7 +24,7 @@ type Workload struct {
 	definition workload.Definition
 	revision   int
 	// manners is nil on a cluster of our own.
-	manners *poddefaults.Manners
+	manners *poddefaults.Defaults
 }
 
 // Deploy creates a workload, and does not wait for its pods.
@@ -78,7 +78,7 @@ func (w *Workload) Placement(ctx context.Context) placement.Placement {
 	for _, pod := range pods.Items {
 		switch {
 		case pod.DeletionTimestamp != nil:
-		case w.manners != nil && !w.f.filled && w.definition.Kind != workload.BarePods && objects.TurnedAway(&pod):
+		case w.manners != nil && !w.f.filled && w.definition.Kind != workload.BarePods && objects.RejectedByKubelet(&pod):
 			// Its controller would make more, as fast as they are refused.
 			w.f.giveUp(setUpFailed, pod.Spec.NodeName+" has no room beside other people's pods")
 		case pod.Annotations[revisionAnnotation] == strconv.Itoa(w.revision):

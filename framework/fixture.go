@@ -42,7 +42,7 @@ type Fixture struct {
 	needs   []clusters.Capability
 	// guest is nil, and loan zero, on a cluster of our own.
 	guest    *guest
-	loan     existing.Loan
+	loan     existing.Assignment
 	recorder *recorder.Recorder
 	log      logbook
 	injector *fault.Injector
@@ -71,7 +71,7 @@ func (f *Fixture) By(step string) {
 	ginkgo.GinkgoHelper()
 	f.step = step
 	f.recorder.Add(reports.Entry{Step: step})
-	f.worker.link.Send(workerapi.News{Step: step})
+	f.worker.link.Send(workerapi.Event{Step: step})
 	if !f.log.open { // Ginkgo keeps every step
 		ginkgo.By(step)
 	}

@@ -45,7 +45,7 @@ func (f *Fixture) borrow(ctx context.Context, namespace string) (nodes clusters.
 		nodes, err = f.cluster.Lend(ctx)
 		return nodes, scope, err
 	}
-	f.loan, err = f.guest.LendFor(ctx, f.needs)
+	f.loan, err = f.guest.AssignFor(ctx, f.needs)
 	f.VirtualNode, f.StorageClass, f.Batch = f.loan.Virtual, f.worker.plan.Target.StorageClass, f.worker.plan.Target.Nodes
 	return f.loan.Nodes, recorder.Scope{Namespace: namespace, Nodes: f.loan.All, Volumes: slices.Contains(f.needs, clusters.StorageClass)}, err
 }

@@ -37,7 +37,7 @@ func (w *worker) run(ctx context.Context, declared Declaration) {
 	if skip != "" {
 		f.Skip(skip)
 	}
-	w.link.Send(workerapi.News{Began: f.spec.ID})
+	w.link.Send(workerapi.Event{Began: f.spec.ID})
 	ctx, cancel := ready.While(ctx, w.usable)
 	defer cancel(nil)
 	f.setUp(ctx, cancel)

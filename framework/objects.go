@@ -46,7 +46,7 @@ func (f *Fixture) createNamespace(ctx context.Context, name string) {
 	f.namespaces = append(f.namespaces, name)
 	f.Must(f.createOutside(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}), "create the namespace")
 	if f.guest != nil {
-		f.Must(f.guest.Furnish(ctx, name, f.needs), "prepare the namespace")
+		f.Must(f.guest.PrepareNamespace(ctx, name, f.needs), "prepare the namespace")
 	}
 	// No pod is admitted before its service account exists.
 	f.Must(f.until(ctx, func(ctx context.Context) (bool, error) {

@@ -60,7 +60,7 @@ func (f *Fixture) conclude(ctx context.Context) {
 			spec.Detail += workerapi.EvidenceLabel + saved
 		}
 	}
-	f.worker.link.Send(workerapi.News{Result: &result})
+	f.worker.link.Send(workerapi.Event{Result: &result})
 	if spec.Verdict == reports.Inconclusive || breach != "" {
 		ginkgo.Fail(fmt.Sprintf("%s: %s", spec.Verdict, spec.Reason))
 	}

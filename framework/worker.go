@@ -27,7 +27,7 @@ const cleanupLimit = 5 * time.Minute
 
 // A worker is one Ginkgo process, and the cluster that it runs its specs on.
 type worker struct {
-	link    *workerapi.Link
+	link    *workerapi.Client
 	plan    workerapi.Plan
 	cluster clusters.Cluster
 	// An existing cluster has a guest, and any other a cloud.
@@ -80,7 +80,7 @@ func (w *worker) choosePlan() (workerapi.Plan, error) {
 	if w.link != nil {
 		return w.link.Plan, nil
 	}
-	soak, err := time.ParseDuration(cmp.Or(os.Getenv("SHAKEDOWN_SOAK"), workerapi.BriefSoak.String()))
+	soak, err := time.ParseDuration(cmp.Or(os.Getenv("SHAKEDOWN_SOAK"), workerapi.ShortSoak.String()))
 	if err != nil {
 		return workerapi.Plan{}, fmt.Errorf("SHAKEDOWN_SOAK: %w", err)
 	}
@@ -110,7 +110,7 @@ func (w *worker) connect(ctx context.Context) (err error) {
 		return err
 	}
 	w.info.Timing = w.plan.Config.Declare(w.info.Timing)
-	w.link.Send(workerapi.News{Cluster: &w.info.Cluster})
+	w.link.Send(workerapi.Event{Cluster: &w.info.Cluster})
 
 	var clientErr, clientsetErr error
 	w.client, clientErr = klient.New(w.info.Config)
@@ -141,7 +141,7 @@ func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
 		Logs:                  w.logs(),
 		Progress: func(stage string) {
 			ginkgo.GinkgoWriter.Println(stage)
-			w.link.Send(workerapi.News{Stage: stage})
+			w.link.Send(workerapi.Event{Stage: stage})
 		},
 	}
 	switch w.plan.Cluster {
@@ -149,7 +149,7 @@ func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
 		return embedded.Start(ctx, embedded.Options{Options: options, Binaries: w.plan.Binaries})
 	case workerapi.Kind:
 		name := container.NewClusterName()
-		w.link.Send(workerapi.News{Creating: name})
+		w.link.Send(workerapi.Event{Creating: name})
 		return kind.Start(ctx, kind.Options{Options: options, Name: name, NodeImage: w.plan.NodeImage})
 	default:
 		return nil, fmt.Errorf("unknown cluster %q: use %s or %s", w.plan.Cluster, workerapi.Embedded, workerapi.Kind)
@@ -169,7 +169,7 @@ func (w *worker) logs() string {
 // giveUp ends the run: no later verdict from this cluster could be trusted.
 func (w *worker) giveUp(problem error) {
 	if w.usable.Err() == nil {
-		w.link.Send(workerapi.News{Problem: problem.Error()})
+		w.link.Send(workerapi.Event{Problem: problem.Error()})
 		w.abandon(problem)
 	}
 }
@@ -180,16 +180,16 @@ func (w *worker) finish(ctx context.Context) {
 	}
 	switch {
 	case w.cluster == nil:
-		w.link.Send(workerapi.News{Done: &workerapi.Done{}})
+		w.link.Send(workerapi.Event{Done: &workerapi.Done{}})
 	case w.guest != nil:
 		w.stopWatching()
-		w.link.Send(workerapi.News{Stage: "undoing every change"})
-		w.link.Send(workerapi.News{Done: &workerapi.Done{Departure: new(w.guest.Leave(ctx))}})
+		w.link.Send(workerapi.Event{Stage: "undoing every change"})
+		w.link.Send(workerapi.Event{Done: &workerapi.Done{Departure: new(w.guest.CleanUp(ctx))}})
 	case w.plan.Keep && w.wanted.Err() == nil:
 		w.keep(ctx)
 	default:
 		err := w.close(ctx)
-		w.link.Send(workerapi.News{Done: &workerapi.Done{}})
+		w.link.Send(workerapi.Event{Done: &workerapi.Done{}})
 		gomega.Expect(err).To(gomega.Succeed(), "want the cluster removed")
 	}
 }
@@ -202,14 +202,14 @@ func (w *worker) keep(ctx context.Context) {
 		if done.Removal, err = cluster.Detach(ctx); err != nil {
 			w.giveUp(err)
 		}
-		w.link.Send(workerapi.News{Done: &done})
+		w.link.Send(workerapi.Event{Done: &done})
 		return
 	}
 	defer func() { _ = w.close(ctx) }() // the runner sweeps after us
 	if _, err := w.cluster.Lend(w.usable); err != nil {
 		w.giveUp(err)
 	}
-	w.link.Send(workerapi.News{Done: &done})
+	w.link.Send(workerapi.Event{Done: &done})
 	<-w.wanted.Done()
 }
 

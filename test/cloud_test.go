@@ -29,7 +29,7 @@ import (
 // A cloud is a stand-in that the binary takes for someone's own OpenStack.
 type cloud struct {
 	*standin.Server
-	*project.Estate
+	*project.Project
 	file string
 }
 
@@ -41,7 +41,7 @@ func startCloud(t *testing.T, options standin.Options) cloud {
 	t.Cleanup(func() { _ = server.Close() })
 	c := cloud{Server: server, file: filepath.Join(t.TempDir(), "clouds.yaml")}
 	g.Expect(server.WriteClouds(c.file)).To(Succeed())
-	c.Estate, err = project.Open(t.Context(), server.Credentials(standin.Admin), 0)
+	c.Project, err = project.Open(t.Context(), server.Credentials(standin.Admin), 0)
 	g.Expect(err).NotTo(HaveOccurred())
 	return c
 }

@@ -18,7 +18,7 @@ import (
 
 // A Cloud is one OpenStack project.
 type Cloud struct {
-	estate  *project.Estate
+	estate  *project.Project
 	builtIn *standin.Server
 }
 

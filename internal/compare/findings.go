@@ -24,7 +24,7 @@ type sighting struct {
 func (s sighting) waived() bool { return s.Particulars != nil && s.Waiver != nil }
 
 // weights are what a finding would come to as a regression.
-var weights = [...]Kind{finding.RulesOut: Regression, finding.LeavesInDoubt: Doubt, finding.Allows: Note, finding.Waived: Note}
+var weights = [...]Kind{finding.Fails: Regression, finding.MakesInconclusive: Doubt, finding.Allows: Note, finding.Waived: Note}
 
 // sightings has each name once. A finding in its own right comes before the same one under a stall.
 func sightings(findings []reports.Finding) (names []string, byName map[string]sighting) {
@@ -82,7 +82,7 @@ func (c *Comparison) compareRehearsals() {
 
 func (c *Comparison) compareSightings(before, after sighting) (Kind, string) {
 	// Both are held to the stricter rule, so that a changed flag neither makes a regression nor hides one.
-	weight := weights[min(finding.BearingOf(after.Finding, c.Before.Rehearsal.FailOn), finding.BearingOf(after.Finding, c.After.Rehearsal.FailOn))]
+	weight := weights[min(finding.EffectOf(after.Finding, c.Before.Rehearsal.FailOn), finding.EffectOf(after.Finding, c.After.Rehearsal.FailOn))]
 	switch {
 	case !before.found:
 		return weight, "a new " + after.Severity

@@ -30,8 +30,8 @@ type Settings struct {
 	Timing         reports.Timing
 }
 
-// Wishes are what the user asks of a control plane.
-type Wishes struct {
+// Options are what the user asks of a control plane.
+type Options struct {
 	// Profile is Fast if empty.
 	Profile                              string
 	SchedulerConfig                      []byte
@@ -39,7 +39,7 @@ type Wishes struct {
 }
 
 // Configure combines a timing profile with the user's other wishes.
-func Configure(version release.Release, wishes Wishes) (Settings, error) {
+func Configure(version release.Release, wishes Options) (Settings, error) {
 	scheduler, err := parseSchedulerConfig(version, wishes.SchedulerConfig)
 	if err != nil {
 		return Settings{}, fmt.Errorf("--scheduler-config: %w", err)

@@ -18,7 +18,7 @@ func configure(version, profile string, scheduler []byte, args ...string) (contr
 	if err != nil {
 		return controlplane.Settings{}, err
 	}
-	return controlplane.Configure(parsed, controlplane.Wishes{Profile: profile, SchedulerConfig: scheduler, ControllerManagerArgs: args})
+	return controlplane.Configure(parsed, controlplane.Options{Profile: profile, SchedulerConfig: scheduler, ControllerManagerArgs: args})
 }
 
 func TestDefaultTimingLeavesKubernetesOwn(t *testing.T) {

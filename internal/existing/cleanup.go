@@ -25,7 +25,7 @@ func (c connection) cleanUp(ctx context.Context, holder string, settings config.
 	if _, found, err := lock.Peek(ctx, c); !found || err != nil {
 		return nil, c.explain(err)
 	}
-	held, err := lock.Take(ctx, c, holder, say)
+	held, err := lock.Acquire(ctx, c, holder, say)
 	if err != nil {
 		return nil, c.explain(err)
 	}
@@ -34,14 +34,14 @@ func (c connection) cleanUp(ctx context.Context, holder string, settings config.
 
 func quietly(string) {}
 
-// Arrive takes the Lease, cleans up after a dead run, and leaves the Lease for Open.
+// AcquireLock takes the Lease, cleans up after a dead run, and leaves the Lease for Open.
 // If something is left, it is named, and the run cannot begin.
-func (t *Target) Arrive(ctx context.Context, say func(string)) (left []string, err error) {
+func (t *Target) AcquireLock(ctx context.Context, say func(string)) (left []string, err error) {
 	client, err := connect(t.Access)
 	if err != nil {
 		return nil, err
 	}
-	held, err := lock.Take(ctx, client, t.Holder, say)
+	held, err := lock.Acquire(ctx, client, t.Holder, say)
 	if err != nil {
 		return nil, client.explain(err)
 	}

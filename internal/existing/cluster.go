@@ -27,7 +27,7 @@ type Cluster struct {
 	target *Target
 	info   clusters.Info
 	client connection
-	lease  *lock.Held
+	lease  *lock.Lock
 	// pullSecret is nil if there is none.
 	pullSecret *corev1.Secret
 
@@ -52,7 +52,7 @@ func Open(ctx context.Context, target *Target) (*Cluster, error) {
 	if c.info.Config, err = target.Access.Config(); err != nil {
 		return nil, err
 	}
-	if c.lease, err = lock.Take(ctx, client, target.Holder, quietly); err != nil {
+	if c.lease, err = lock.Acquire(ctx, client, target.Holder, quietly); err != nil {
 		return nil, client.explain(err)
 	}
 	c.life, c.stop = context.WithCancelCause(c.lease.Life())
@@ -111,23 +111,23 @@ func (c *Cluster) Wait(ctx context.Context) error { return ready.FirstToEnd(ctx,
 // WindDown tells anyone who wants the Lease that it will soon be free.
 func (c *Cluster) WindDown() { _ = c.lease.End(context.Background()) } // Leave tries again
 
-// A Departure is the part of a report that is known only at the end.
-type Departure struct {
+// A CleanupResult is the part of a report that is known only at the end.
+type CleanupResult struct {
 	Changes    []string
 	Bystanders reports.Bystanders
 	Leftovers  []string
 }
 
-// Leave undoes all that is in the journal, even if ctx has ended, and gives up the Lease.
-func (c *Cluster) Leave(ctx context.Context) Departure {
+// CleanUp undoes all that is in the journal, even if ctx has ended, and gives up the Lease.
+func (c *Cluster) CleanUp(ctx context.Context) CleanupResult {
 	left := newRestorer(c.client, c.lease, c.target.Settings, quietly).restoreAndRelease(context.WithoutCancel(ctx))
 	c.stop(errors.New("the run has left the cluster"))
-	return Departure{slices.Clone(c.changes), c.bystanders.Report(), left}
+	return CleanupResult{slices.Clone(c.changes), c.bystanders.Report(), left}
 }
 
 // Close is Leave.
 func (c *Cluster) Close(ctx context.Context) error {
-	if left := c.Leave(ctx).Leftovers; len(left) > 0 {
+	if left := c.CleanUp(ctx).Leftovers; len(left) > 0 {
 		return errors.New(strings.Join(left, "; "))
 	}
 	return nil

@@ -37,7 +37,7 @@ func final(err error) bool {
 // A restorer undoes a journal, whichever run wrote it.
 type restorer struct {
 	client   connection
-	lease    *lock.Held
+	lease    *lock.Lock
 	settings config.Config
 	say      func(string)
 
@@ -48,7 +48,7 @@ type restorer struct {
 	pulses map[string]*pulse
 }
 
-func newRestorer(client connection, held *lock.Held, settings config.Config, say func(string)) *restorer {
+func newRestorer(client connection, held *lock.Lock, settings config.Config, say func(string)) *restorer {
 	return &restorer{client, held, settings, say, map[*journal.Entry]error{}, map[*journal.Entry]time.Time{}, map[string]*pulse{}}
 }
 

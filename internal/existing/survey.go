@@ -29,7 +29,7 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 	if t.Cluster.ID, err = objects.ClusterID(ctx, client); err != nil {
 		return err
 	}
-	var clues snapshot.Clues
+	var clues snapshot.ClusterInfo
 	nodes, err := t.listNodes(ctx, client, &clues)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 }
 
 // listNodes goes through the pods a page at a time, and keeps only their sum on each node.
-func (t *Target) listNodes(ctx context.Context, client kubernetes.Interface, clues *snapshot.Clues) (map[string]*node, error) {
+func (t *Target) listNodes(ctx context.Context, client kubernetes.Interface, clues *snapshot.ClusterInfo) (map[string]*node, error) {
 	nodes := map[string]*node{}
 	if err := each(ctx, client.CoreV1().Nodes().List, func(found *corev1.Node) {
 		t.undoEarlier(found)

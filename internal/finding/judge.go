@@ -30,10 +30,10 @@ func JudgeAsRecorded(report *reports.Report, now time.Time) {
 func Verdict(report reports.Report) reports.Verdict {
 	verdict := reports.Pass
 	for _, each := range report.Findings {
-		switch BearingOf(each, failOn(report)) {
-		case RulesOut:
+		switch EffectOf(each, failOn(report)) {
+		case Fails:
 			return reports.Fail
-		case LeavesInDoubt:
+		case MakesInconclusive:
 			verdict = reports.Inconclusive
 		}
 	}

@@ -54,7 +54,7 @@ func (w *waiving) longestLasting(f reports.Finding) *reports.Waiver {
 func (w *waiving) inTheWay(caused []reports.Finding) []string {
 	var names []string
 	for _, each := range caused {
-		if BearingOf(each, w.failOn) < Allows {
+		if EffectOf(each, w.failOn) < Allows {
 			names = append(names, each.Code+" "+each.Object)
 		}
 		names = append(names, w.inTheWay(each.Caused)...)

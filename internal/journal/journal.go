@@ -45,8 +45,8 @@ func (j *Journal) Write(ctx context.Context, fault string, changes ...Change) ([
 	return entries, nil
 }
 
-// Strike removes entries that were undone, or certainly never made.
-func (j *Journal) Strike(entries ...*Entry) {
+// Remove removes entries that were undone, or certainly never made.
+func (j *Journal) Remove(entries ...*Entry) {
 	j.entries = slices.DeleteFunc(j.entries, func(entry *Entry) bool { return slices.Contains(entries, entry) })
 	if j.Keeper != nil {
 		j.Keeper.Drop(entries...)

@@ -65,7 +65,7 @@ func TestUndoingEverythingRestoresTheNode(t *testing.T) {
 		})
 		for _, entry := range written.Pending() {
 			NewWithT(t).Expect(entry.Change.Revert(node)).To(BeTrue())
-			written.Strike(entry)
+			written.Remove(entry)
 		}
 		expectSame(t, node, original)
 		NewWithT(t).Expect(written.Pending()).To(BeEmpty())

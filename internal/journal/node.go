@@ -42,7 +42,7 @@ func (j *Journal) EditNode(ctx context.Context, client kubernetes.Interface, fau
 		}
 		after, err := patch(ctx, client, before, wanted)
 		if apierrors.IsConflict(err) {
-			j.Strike(entries...)
+			j.Remove(entries...)
 		}
 		// An admission webhook can drop a change and still report success.
 		changed = err == nil && !slices.ContainsFunc(changes, func(change Change) bool { return !change.Holds(after) })

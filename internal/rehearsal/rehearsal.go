@@ -28,7 +28,7 @@ type rehearsal struct {
 	console *console.Console
 	waivers []reports.Waiver
 
-	plan       *model.Blueprint
+	plan       *model.Model
 	autoscaler string
 	releases   releases
 	steps      []step
@@ -84,7 +84,7 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if about.Snapshot.SHA256, err = source.SHA256(); err != nil {
 		return err
 	}
-	if r.plan, err = model.Draw(source); err != nil {
+	if r.plan, err = model.Build(source); err != nil {
 		return err
 	}
 	r.autoscaler = source.Autoscaler

@@ -34,7 +34,7 @@ func given(flags ...flag) (inputs []reports.Input) {
 func (o Options) settings() []reports.Input {
 	return given(
 		flag{"--timing", o.Timing, controlplane.Fast},
-		flag{"--soak", o.Soak.String(), workerapi.BriefSoak.String()},
+		flag{"--soak", o.Soak.String(), workerapi.ShortSoak.String()},
 		flag{"--openstack", o.OpenStack, ""},
 		flag{"--canary-nodes", o.Existing.Canaries, ""},
 		flag{"--nodes", o.Existing.Nodes, ""},

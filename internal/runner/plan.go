@@ -112,7 +112,7 @@ func checkRequired(ids []string) error {
 }
 
 func checkControlPlane(plan workerapi.Plan, version release.Release) error {
-	_, err := controlplane.Configure(version, controlplane.Wishes{
+	_, err := controlplane.Configure(version, controlplane.Options{
 		Profile: plan.Timing, SchedulerConfig: plan.SchedulerConfig, ControllerManagerArgs: plan.ControllerManagerArgs, APIServerArgs: plan.APIServerArgs,
 	})
 	return err

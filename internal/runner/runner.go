@@ -19,7 +19,7 @@ type run struct {
 	plan    workerapi.Plan
 	engine  container.Engine
 	// estate is nil for the built-in stand-in, which goes with its worker.
-	estate  *project.Estate
+	estate  *project.Project
 	console *console.Console
 	folder  *output.Folder
 	report  reports.Report

@@ -23,7 +23,7 @@ const stopLimit = 3 * time.Minute
 // A supervisor follows the workers of one run.
 type supervisor struct {
 	*run
-	hub    *workerapi.Hub
+	hub    *workerapi.Server
 	ginkgo *exec.Cmd
 	// kindClusters are those that may exist, by worker.
 	kindClusters map[int]string
@@ -52,7 +52,7 @@ func (r *run) supervise(ctx context.Context) error {
 	}()
 
 	interrupt := ctx.Done()
-	for news := hub.News(); news != nil; {
+	for news := hub.Events(); news != nil; {
 		select {
 		case item, open := <-news:
 			if !open {
@@ -112,7 +112,7 @@ func (s *supervisor) startGinkgo() error {
 	return s.ginkgo.Start()
 }
 
-func (s *supervisor) handle(news workerapi.News) {
+func (s *supervisor) handle(news workerapi.Event) {
 	switch {
 	case news.Creating != "":
 		s.kindClusters[news.Worker] = news.Creating

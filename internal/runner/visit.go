@@ -80,7 +80,7 @@ func planOf(target *existing.Target, specs []framework.Description) console.Plan
 // arrive takes the cluster's Lease, and cleans up after a run that has died.
 func (r *run) arrive(ctx context.Context) (err error) {
 	if r.plan.Target != nil && ctx.Err() == nil {
-		r.report.Leftovers, err = r.plan.Target.Arrive(ctx, r.console.Say)
+		r.report.Leftovers, err = r.plan.Target.AcquireLock(ctx, r.console.Say)
 		r.mustLeave = err == nil && len(r.report.Leftovers) == 0
 		r.report.Visit.ChangesUnlisted = r.mustLeave
 	}
@@ -88,7 +88,7 @@ func (r *run) arrive(ctx context.Context) (err error) {
 }
 
 // depart takes in the worker's account of its leaving.
-func (r *run) depart(departure existing.Departure) {
+func (r *run) depart(departure existing.CleanupResult) {
 	r.left(departure.Leftovers)
 	visit := r.report.Visit
 	visit.Changes, visit.ChangesUnlisted, visit.Bystanders = departure.Changes, false, departure.Bystanders

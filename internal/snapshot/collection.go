@@ -19,7 +19,7 @@ import (
 type collection struct {
 	objects                 map[*kind]map[types.NamespacedName]object
 	listed, denied, ignored sets.Set[string]
-	clues                   Clues
+	clues                   ClusterInfo
 	count                   int
 }
 

@@ -36,7 +36,7 @@ type header struct {
 func (s *Snapshot) Write(w io.Writer) error {
 	head, err := json.Marshal(header{
 		Kind: formatName, SchemaVersion: schemaVersion, TakenAt: s.TakenAt, Version: s.Version,
-		Listed: s.Listed, Denied: s.Denied, Ignored: s.Ignored, Flags: (&Clues{statedFlags: s.Flags}).Flags(), Autoscaler: s.Autoscaler,
+		Listed: s.Listed, Denied: s.Denied, Ignored: s.Ignored, Flags: (&ClusterInfo{statedFlags: s.Flags}).Flags(), Autoscaler: s.Autoscaler,
 	})
 	if err != nil {
 		return err

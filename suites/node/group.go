@@ -87,7 +87,7 @@ func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
 				p.pod, p.excuse = corev1.Pod{}, displaced
 				return ""
 			}
-			if p.pod = pods[0]; objects.TurnedAway(&p.pod) {
+			if p.pod = pods[0]; objects.RejectedByKubelet(&p.pod) {
 				p.excuse = full
 			}
 			if p.excuse != "" || objects.PodReady(&p.pod) {

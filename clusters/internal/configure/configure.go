@@ -9,7 +9,7 @@ import (
 
 // Configure returns the settings of a cluster that runs the release.
 func Configure(version release.Release, options clusters.Options) (controlplane.Settings, error) {
-	return controlplane.Configure(version, controlplane.Wishes{
+	return controlplane.Configure(version, controlplane.Options{
 		Profile: options.Timing, SchedulerConfig: options.SchedulerConfig,
 		ControllerManagerArgs: options.ControllerManagerArgs, APIServerArgs: options.APIServerArgs,
 	})

@@ -41,7 +41,7 @@ func TestAPodFitsAnyLimitRangeThatHasRoomForItsRequest(t *testing.T) {
 		most, ratio := rapid.Int64Range(least, 600).Draw(t, "max"), rapid.Int64Range(1000, 8000).Draw(t, "ratio")
 		asked := rapid.Int64Range(0, most).Draw(t, "request")
 		pod := workload.New("web", workload.MilliCPU(asked)).Pod
-		poddefaults.Manners{Limits: []corev1.LimitRangeItem{
+		poddefaults.Defaults{Limits: []corev1.LimitRangeItem{
 			{Type: corev1.LimitTypeContainer, Min: cpu(least), MaxLimitRequestRatio: cpu(ratio)}, {Type: corev1.LimitTypePod, Max: cpu(most)},
 		}}.Apply(&pod)
 

@@ -44,8 +44,8 @@ func Breach(history reports.History) string {
 	return ""
 }
 
-// CloudDoubt returns why OpenStack's part in the history was not the one that was meant, or "".
-func CloudDoubt(history reports.History) string {
+// CloudTrouble returns why OpenStack's part in the history was not the one that was meant, or "".
+func CloudTrouble(history reports.History) string {
 	var unfelt []string
 	for _, entry := range history {
 		switch call, fault := entry.Call, entry.Fault; {

@@ -43,7 +43,7 @@ func TestOpenStacksOwnTroubleAndAnUnfeltFaultAreDoubts(t *testing.T) {
 	g := NewWithT(t)
 	injected := reports.Entry{Fault: &reports.Fault{Name: "Zun fails", Service: keystone.Zun, Stage: reports.Injecting}}
 	felt := reports.Entry{Call: &reports.Call{Status: http.StatusServiceUnavailable, Fault: "Zun fails"}}
-	g.Expect(CloudDoubt(reports.History{injected, felt})).To(BeEmpty())
-	g.Expect(CloudDoubt(reports.History{felt, injected, created("v1", "one", "web")})).To(HavePrefix("the fault had no effect"))
-	g.Expect(CloudDoubt(reports.History{injected, troubled})).To(Equal("OpenStack is in trouble: Zun answered 500"))
+	g.Expect(CloudTrouble(reports.History{injected, felt})).To(BeEmpty())
+	g.Expect(CloudTrouble(reports.History{felt, injected, created("v1", "one", "web")})).To(HavePrefix("the fault had no effect"))
+	g.Expect(CloudTrouble(reports.History{injected, troubled})).To(Equal("OpenStack is in trouble: Zun answered 500"))
 }

@@ -37,9 +37,9 @@ func StopsTheAPI(fault reports.Fault) bool {
 	return fault.Outage == reports.Kill && (fault.Component == binaries.APIServer || fault.Component == "etcd")
 }
 
-// Doubt returns why the history is not that of the experiment that was meant, or "".
+// WhyInconclusive returns why the history is not that of the experiment that was meant, or "".
 // A heartbeat seen within lag of a power-off may have been under way already.
-func Doubt(history reports.History, lag reports.Seconds) string {
+func WhyInconclusive(history reports.History, lag reports.Seconds) string {
 	var (
 		ready      = map[string]bool{}
 		disturbed  = map[string]bool{}

@@ -39,7 +39,7 @@ func TestDoubt(t *testing.T) {
 		"it does so with the API server killed": {reports.History{{Fault: &reports.Fault{Component: "kube-apiserver", Outage: reports.Kill}}, node(5, "a", false)}, BeEmpty()},
 		"it does so with the API server frozen": {reports.History{{Fault: &reports.Fault{Component: "kube-apiserver", Outage: reports.Freeze}}, node(5, "a", false)}, Not(BeEmpty())},
 	} {
-		NewWithT(t).Expect(judge.Doubt(slices.Concat(off, c.then), 1)).To(c.want, name)
+		NewWithT(t).Expect(judge.WhyInconclusive(slices.Concat(off, c.then), 1)).To(c.want, name)
 	}
 }
 

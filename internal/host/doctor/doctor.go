@@ -53,7 +53,7 @@ func Examine(ctx context.Context, version release.Release) Examination {
 
 func embedded(ctx context.Context, version release.Release) Ability {
 	const name = "embedded"
-	source, err := binaries.Foresee(ctx, version)
+	source, err := binaries.Locate(ctx, version)
 	if err != nil {
 		return Ability{Name: name, Found: err.Error()}
 	}

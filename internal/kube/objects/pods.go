@@ -55,8 +55,8 @@ func PullFailure(pod *corev1.Pod) string {
 	return ""
 }
 
-// TurnedAway reports whether the pod's kubelet has refused it for lack of room, which is final.
-func TurnedAway(pod *corev1.Pod) bool { return strings.HasPrefix(pod.Status.Reason, "OutOf") }
+// RejectedByKubelet reports whether the pod's kubelet has refused it for lack of room, which is final.
+func RejectedByKubelet(pod *corev1.Pod) bool { return strings.HasPrefix(pod.Status.Reason, "OutOf") }
 
 // Restarts counts those of all the pod's containers.
 func Restarts(pod *corev1.Pod) (total int32) {

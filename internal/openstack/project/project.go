@@ -13,8 +13,8 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// An Estate is a project whose Zun and Cinder both answer.
-type Estate struct {
+// An Project is a project whose Zun and Cinder both answer.
+type Project struct {
 	Session *keystone.Session
 	Zun     *zun.Client
 	Cinder  *cinder.Client
@@ -27,12 +27,12 @@ type Estate struct {
 }
 
 // Open logs in, and checks each service within seconds. An operation of 0 stands for the usual time.
-func Open(ctx context.Context, credentials keystone.Credentials, operation time.Duration) (*Estate, error) {
+func Open(ctx context.Context, credentials keystone.Credentials, operation time.Duration) (*Project, error) {
 	session, err := keystone.Login(ctx, credentials, "run", keystone.DefaultTimeout)
 	if err != nil {
 		return nil, err
 	}
-	e := &Estate{Session: session, Timeout: keystone.DefaultTimeout, Operation: 2 * time.Minute, Poll: time.Second}
+	e := &Project{Session: session, Timeout: keystone.DefaultTimeout, Operation: 2 * time.Minute, Poll: time.Second}
 	if session.StandIn {
 		e.Timeout, e.Operation, e.Poll = 3*time.Second, 3*time.Second, 25*time.Millisecond
 		session.HTTP().Timeout = e.Timeout
@@ -59,6 +59,6 @@ func Open(ctx context.Context, credentials keystone.Credentials, operation time.
 }
 
 // Describe says which OpenStack this is.
-func (e *Estate) Describe() reports.OpenStack {
+func (e *Project) Describe() reports.OpenStack {
 	return reports.OpenStack{Cloud: e.Session.Credentials.Cloud, StandIn: e.Session.StandIn}
 }

@@ -17,7 +17,7 @@ const askAgainAfter = 5 * time.Second
 
 // Sweep deletes the capsules and volumes that carry the cluster's id, and nothing else. It returns once
 // they are gone. It gives up, and names what is left, when OpenStack stops answering or takes too long.
-func (e *Estate) Sweep(ctx context.Context, cluster string) error {
+func (e *Project) Sweep(ctx context.Context, cluster string) error {
 	var (
 		s        = sweep{e, cluster, zun.Deletions{AgainAfter: askAgainAfter, AttachLimit: e.Operation}}
 		left     []string
@@ -45,7 +45,7 @@ func (e *Estate) Sweep(ctx context.Context, cluster string) error {
 }
 
 type sweep struct {
-	*Estate
+	*Project
 	cluster   string
 	deletions zun.Deletions
 }

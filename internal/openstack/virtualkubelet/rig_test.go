@@ -29,7 +29,7 @@ import (
 // A rig is a real control plane, the stand-in, and one instance between them.
 type rig struct {
 	*WithT
-	*project.Estate
+	*project.Project
 	t       *testing.T
 	server  *standin.Server
 	options Options
@@ -49,7 +49,7 @@ func newRig(t *testing.T, cluster clusters.Cluster, kubeconfig, node string, clo
 	r.server, err = standin.Start(t.Context(), cloud)
 	r.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { _ = r.server.Close() })
-	r.Estate, err = project.Open(t.Context(), r.server.Credentials(standin.Admin), 0)
+	r.Project, err = project.Open(t.Context(), r.server.Credentials(standin.Admin), 0)
 	r.Expect(err).NotTo(HaveOccurred())
 	r.cluster, err = objects.ClusterID(t.Context(), r.client)
 	r.Expect(err).NotTo(HaveOccurred())

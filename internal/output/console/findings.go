@@ -11,7 +11,7 @@ import (
 
 const maxNames = 5
 
-var bearingColours = [...]string{finding.RulesOut: red, finding.LeavesInDoubt: yellow, finding.Allows: yellow, finding.Waived: faint}
+var bearingColours = [...]string{finding.Fails: red, finding.MakesInconclusive: yellow, finding.Allows: yellow, finding.Waived: faint}
 
 // findings returns a block for each, the most urgent first.
 func (c *Console) findings(findings []reports.Finding, played reports.Rehearsal) []string {
@@ -46,5 +46,5 @@ func (c *Console) finding(f reports.Finding, played reports.Rehearsal) string {
 		caused := strings.TrimSuffix(strings.Join(c.findings(about.Caused, played), ""), "\n")
 		text += "\n" + Indent("forcing past it caused:\n"+caused)
 	}
-	return c.paint(bearingColours[finding.BearingOf(f, played.FailOn)], oneLine(view.Severity(f))) + " " + Indent(text) + "\n"
+	return c.paint(bearingColours[finding.EffectOf(f, played.FailOn)], oneLine(view.Severity(f))) + " " + Indent(text) + "\n"
 }

@@ -30,6 +30,6 @@ func (c *Console) remarks(colour, label string, remarks []string) string {
 	return text.String()
 }
 
-func (c *Console) headline(about view.Brief, folder string) string {
+func (c *Console) headline(about view.View, folder string) string {
 	return fmt.Sprintf("%s %s; report in %s\n", c.verdict(about, about.Word), oneLine(about.Subject+"; "+about.Tally), Plain(folder))
 }

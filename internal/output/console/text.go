@@ -39,7 +39,7 @@ func (c *Console) badge(verdict reports.Verdict) string {
 }
 
 // verdict paints a word in the colour of the whole.
-func (c *Console) verdict(about view.Brief, word string) string {
+func (c *Console) verdict(about view.View, word string) string {
 	if about.Qualified {
 		return c.paint(yellow, word)
 	}

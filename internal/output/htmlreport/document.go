@@ -21,7 +21,7 @@ var files embed.FS
 
 // A document has one of Run, Rehearsal and Difference.
 type document struct {
-	view.Brief
+	view.View
 	assets
 	Leads      folded[lead]
 	Choices    []choice

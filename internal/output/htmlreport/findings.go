@@ -27,13 +27,13 @@ type discovery struct {
 	nodes []string
 }
 
-var bearingTones = [...]tone{finding.RulesOut: bad, finding.LeavesInDoubt: doubtful, finding.Allows: caution, finding.Waived: neutral}
+var bearingTones = [...]tone{finding.Fails: bad, finding.MakesInconclusive: doubtful, finding.Allows: caution, finding.Waived: neutral}
 
 func discoveries(findings []reports.Finding, played reports.Rehearsal, anchor string) (all []*discovery) {
-	for i, f := range view.ByBearing(findings, played) {
+	for i, f := range view.ByEffect(findings, played) {
 		about := view.Particulars(f)
 		d := &discovery{
-			Anchor: fmt.Sprint(anchor, "-", i+1), Badge: badge{view.Severity(f), bearingTones[finding.BearingOf(f, played.FailOn)]},
+			Anchor: fmt.Sprint(anchor, "-", i+1), Badge: badge{view.Severity(f), bearingTones[finding.EffectOf(f, played.FailOn)]},
 			Code: f.Code, Object: f.Object, Message: f.Message, Fix: f.Fix, Waiver: about.Waiver, nodes: about.Nodes,
 		}
 		if len(d.nodes) == 0 && f.Node != "" {

@@ -14,8 +14,8 @@ type History func(visit func(reports.Entry)) error
 
 // Report writes the page of a run or a rehearsal. With a nil history, as while a run goes on, it has no timelines.
 // A history that cannot be read is no error: the page says so, and has the verdict all the same.
-func Report(w io.Writer, about view.Brief, report reports.Report, history History) error {
-	d := document{Brief: about}
+func Report(w io.Writer, about view.View, report reports.Report, history History) error {
+	d := document{View: about}
 	if report.Rehearsal != nil {
 		d.Rehearsal = newRehearsal(report)
 		d.Leads, d.Choices = d.Rehearsal.leads(), d.Rehearsal.choices()
@@ -27,8 +27,8 @@ func Report(w io.Writer, about view.Brief, report reports.Report, history Histor
 }
 
 // Comparison writes the page of a comparison.
-func Comparison(w io.Writer, about view.Brief, comparison compare.Comparison) error {
-	d := document{Brief: about, Difference: newDifference(comparison)}
+func Comparison(w io.Writer, about view.View, comparison compare.Comparison) error {
+	d := document{View: about, Difference: newDifference(comparison)}
 	d.Leads, d.Choices = d.Difference.leads(), d.Difference.choices()
 	return d.write(w)
 }

@@ -79,10 +79,10 @@ func slos(all []reports.SLO) (items []string) {
 }
 
 func findings(all []reports.Finding, played reports.Rehearsal) (items []string) {
-	for _, each := range view.ByBearing(all, played) {
+	for _, each := range view.ByEffect(all, played) {
 		about := view.Particulars(each)
 		text := []string{each.Message, prose.Labelled("nodes", strings.Join(about.Nodes, ", ")), prose.Labelled("services", strings.Join(about.Services, ", ")), prose.Labelled("fix", each.Fix)}
-		for _, caused := range view.ByBearing(about.Caused, played) {
+		for _, caused := range view.ByEffect(about.Caused, played) {
 			text = append(text, fmt.Sprintf("forcing past it caused %s %s %s: %s", view.Severity(caused), caused.Code, caused.Object, caused.Message))
 		}
 		items = append(items, item(fmt.Sprintf("%s %s %s:", view.Severity(each), each.Code, each.Object), lines(text...)))

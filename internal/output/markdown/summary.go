@@ -21,7 +21,7 @@ const (
 type document struct{ text strings.Builder }
 
 // Report writes the summary of a run or a rehearsal.
-func Report(w io.Writer, about view.Brief, report reports.Report) error {
+func Report(w io.Writer, about view.View, report reports.Report) error {
 	d := begin(about)
 	if report.Rehearsal != nil {
 		d.section("Findings", findings(report.Findings, *report.Rehearsal))
@@ -38,7 +38,7 @@ func Report(w io.Writer, about view.Brief, report reports.Report) error {
 }
 
 // Comparison writes the summary of a comparison.
-func Comparison(w io.Writer, about view.Brief, comparison compare.Comparison) error {
+func Comparison(w io.Writer, about view.View, comparison compare.Comparison) error {
 	d := begin(about)
 	d.section("Changes", changes(comparison.Changes))
 	d.lists(about, false)
@@ -46,7 +46,7 @@ func Comparison(w io.Writer, about view.Brief, comparison compare.Comparison) er
 	return err
 }
 
-func begin(about view.Brief) *document {
+func begin(about view.View) *document {
 	d := &document{}
 	fmt.Fprintf(&d.text, "# shakedown: %s\n\n%s\n", inline(about.Word), inline(about.Title+": "+about.Subject+". "+about.Tally+"."))
 	var facts, advice []string
@@ -62,7 +62,7 @@ func begin(about view.Brief) *document {
 	return d
 }
 
-func (d *document) lists(about view.Brief, grave bool) {
+func (d *document) lists(about view.View, grave bool) {
 	for _, list := range about.Lists {
 		if list.Grave == grave {
 			var items []string

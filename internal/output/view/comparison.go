@@ -10,9 +10,9 @@ import (
 )
 
 // OfComparison words the comparison of the reports at two paths.
-func OfComparison(c compare.Comparison, beforePath, afterPath string) Brief {
+func OfComparison(c compare.Comparison, beforePath, afterPath string) View {
 	regressions, doubts := c.Count(compare.Regression), c.Count(compare.Doubt)
-	b := Brief{Title: "Comparison", Verdict: c.Verdict, Word: Word(c.Verdict), Subject: "from " + beforePath + " to " + afterPath}
+	b := View{Title: "Comparison", Verdict: c.Verdict, Word: Word(c.Verdict), Subject: "from " + beforePath + " to " + afterPath}
 	b.Tally = fmt.Sprintf("%s, %s, %d still there, %d fixed", prose.Counted(regressions, "regression"), prose.Counted(doubts, "doubt"), c.Count(compare.Standing), c.Count(compare.Fixed))
 	if c.After.Rehearsal == nil {
 		b.Tally += fmt.Sprintf("; %s and %s compared", prose.Counted(c.Specs, "spec"), prose.Counted(len(c.Timings), "timing"))

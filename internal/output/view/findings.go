@@ -26,10 +26,10 @@ func ByUrgency(findings []reports.Finding) []reports.Finding {
 	})
 }
 
-// ByBearing puts what rules out a go first, for a file that may be neither written nor read to its end.
-func ByBearing(findings []reports.Finding, played reports.Rehearsal) []reports.Finding {
+// ByEffect puts what rules out a go first, for a file that may be neither written nor read to its end.
+func ByEffect(findings []reports.Finding, played reports.Rehearsal) []reports.Finding {
 	return slices.SortedStableFunc(slices.Values(ByUrgency(findings)), func(a, b reports.Finding) int {
-		return cmp.Compare(finding.BearingOf(a, played.FailOn), finding.BearingOf(b, played.FailOn))
+		return cmp.Compare(finding.EffectOf(a, played.FailOn), finding.EffectOf(b, played.FailOn))
 	})
 }
 

@@ -17,7 +17,7 @@ const notChecked = "removed APIs, add-ons, etcd, the node OS, image pulls, volum
 // stepsBesideVerdict is how many fit there. A longer order also gets a list of its own.
 const stepsBesideVerdict = 12
 
-func (b *Brief) describeRehearsal(report reports.Report) {
+func (b *View) describeRehearsal(report reports.Report) {
 	r, counts := *report.Rehearsal, count(report.Findings)
 	b.Title = "Rehearsal"
 	b.Word, b.Subject, b.Tally = goOrNot(report.Verdict), played(r), counts.tally(r.FailOn)
@@ -49,7 +49,7 @@ func (b *Brief) describeRehearsal(report reports.Report) {
 	b.list("How the snapshot was brought to rest", r.Adjustments)
 }
 
-func (b *Brief) adviseOnRehearsal(report reports.Report, counts severities) {
+func (b *View) adviseOnRehearsal(report reports.Report, counts severities) {
 	risks := the(counts.risks, "risk")
 	b.advise(counts.blockers > 0, "Do not go ahead. Apply the fix for "+the(counts.blockers, "blocker")+" below, and rehearse again on a new snapshot.", "")
 	b.advise(counts.unknowns > 0, "The twin could not model everything. Check "+the(counts.unknowns, "unknown")+" below by hand, and then add a waiver.", "")
@@ -64,7 +64,7 @@ func (b *Brief) adviseOnRehearsal(report reports.Report, counts severities) {
 	b.advise(len(b.Advice) == 0, "Nothing was played to its end, so this is no go. Rehearse again.", "")
 }
 
-func (b *Brief) stateOrder(r reports.Rehearsal) {
+func (b *View) stateOrder(r reports.Rehearsal) {
 	name, order := "Node order", strings.Join(r.Steps, ", ")
 	if r.Drill == "zone-loss" {
 		name = "Zone order"

@@ -30,8 +30,8 @@ func Unfinished(report reports.Report) reports.Report {
 }
 
 // Of words the report of a run or a rehearsal.
-func Of(report reports.Report) Brief {
-	b := Brief{Verdict: report.Verdict, Qualified: report.Verdict == reports.Pass && !allClear(report)}
+func Of(report reports.Report) View {
+	b := View{Verdict: report.Verdict, Qualified: report.Verdict == reports.Pass && !allClear(report)}
 	b.adviseOnTrouble(report)
 	b.warn("Left behind", report.Leftovers)
 	b.warn("Problems", report.Problems)
@@ -67,7 +67,7 @@ func notReady(report reports.Report) []string {
 	return report.Visit.NotReady
 }
 
-func (b *Brief) adviseOnNotReady(report reports.Report) {
+func (b *View) adviseOnNotReady(report reports.Report) {
 	nodes := notReady(report)
 	b.advise(len(nodes) > 0, "No spec fails for "+the(len(nodes), "node")+" listed below as not Ready. Find out what is wrong there.", "")
 }
@@ -84,7 +84,7 @@ func chosenNodes(report reports.Report) string {
 
 func typed(input reports.Input) string { return input.Flag + " " + shellescape.Quote(input.Value) }
 
-func (b *Brief) adviseOnTrouble(report reports.Report) {
+func (b *View) adviseOnTrouble(report reports.Report) {
 	if visit := report.Visit; visit != nil && (!visit.CleanedUp || len(report.Leftovers) > 0) {
 		b.advise(true, "The cluster may still have changes of this run. Unless the run is still going on, undo them now.",
 			cmp.Or(visit.Cleanup, shellescape.QuoteCommand([]string{"shakedown", "cleanup", "--context", visit.Context})))

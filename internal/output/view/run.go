@@ -13,7 +13,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-func (b *Brief) describeRun(report reports.Report) {
+func (b *View) describeRun(report reports.Report) {
 	nodes := "real kubelets"
 	if report.Cluster.SimulatedNodes {
 		nodes = "simulated nodes"
@@ -51,7 +51,7 @@ func (b *Brief) describeRun(report reports.Report) {
 	}
 }
 
-func (b *Brief) adviseOnRun(report reports.Report) {
+func (b *View) adviseOnRun(report reports.Report) {
 	again := func(verdict reports.Verdict) string {
 		if i := slices.IndexFunc(report.Specs, func(spec reports.Spec) bool { return spec.Verdict == verdict && spec.Again != "" }); i >= 0 {
 			return report.Specs[i].Again

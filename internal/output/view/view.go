@@ -4,8 +4,8 @@ package view
 
 import "github.com/shakedown/shakedown/reports"
 
-// A Brief is all that is said of a whole, in the order in which to say it. Specs, findings and changes are not in it.
-type Brief struct {
+// A View is all that is said of a whole, in the order in which to say it. Specs, findings and changes are not in it.
+type View struct {
 	// Title is "Run", "Upgrade rehearsal" or the like.
 	Title   string
 	Verdict reports.Verdict

@@ -92,7 +92,7 @@ func TestACleanUpIsClaimedOnlyWhereItWasSeen(t *testing.T) {
 
 func TestAPassNamesTheNodesThatWereNotReady(t *testing.T) {
 	report := reports.Report{Verdict: reports.Pass, Visit: &reports.Visit{CleanedUp: true, NotReady: []string{"a", "b"}}}
-	NewWithT(t).Expect([]view.Brief{
+	NewWithT(t).Expect([]view.View{
 		view.Of(report), view.OfComparison(compare.Comparison{Verdict: reports.Pass, Before: report, After: report}, "before", "after"),
 	}).To(HaveEach(SatisfyAll(
 		HaveField("Qualified", true),

@@ -49,25 +49,25 @@ func instant(at time.Time) string {
 	return at.UTC().Format(time.DateTime) + " UTC"
 }
 
-func (b *Brief) advise(applies bool, text, command string) {
+func (b *View) advise(applies bool, text, command string) {
 	if applies {
 		b.Advice = append(b.Advice, Advice{text, command})
 	}
 }
 
-func (b *Brief) state(name, value string) {
+func (b *View) state(name, value string) {
 	if value != "" {
 		b.Facts = append(b.Facts, Fact{name, value})
 	}
 }
 
-func (b *Brief) list(title string, items []string) {
+func (b *View) list(title string, items []string) {
 	if len(items) > 0 {
 		b.Lists = append(b.Lists, List{Title: title, Items: items})
 	}
 }
 
-func (b *Brief) warn(title string, items []string) {
+func (b *View) warn(title string, items []string) {
 	if len(items) > 0 {
 		b.Lists = append(b.Lists, List{Title: title, Items: items, Grave: true})
 	}

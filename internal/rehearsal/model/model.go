@@ -14,8 +14,8 @@ import (
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
-// A Blueprint is all that a twin is built from. Nothing changes it once it is drawn.
-type Blueprint struct {
+// A Model is all that a twin is built from. Nothing changes it once it is drawn.
+type Model struct {
 	Nodes      []*corev1.Node
 	CSINodes   map[string]*storagev1.CSINode
 	Namespaces map[string]*corev1.Namespace
@@ -34,7 +34,7 @@ type Blueprint struct {
 
 // A draft is a blueprint being drawn.
 type draft struct {
-	*Blueprint
+	*Model
 	source    *snapshot.Snapshot
 	owners    owners
 	nodes     map[string]*corev1.Node
@@ -45,13 +45,13 @@ type draft struct {
 	adjusted    tally
 }
 
-// Draw leaves the snapshot as it is.
-func Draw(source *snapshot.Snapshot) (*Blueprint, error) {
+// Build leaves the snapshot as it is.
+func Build(source *snapshot.Snapshot) (*Model, error) {
 	if wanted := replicasWanted(source); wanted > mostReplicas {
 		return nil, fmt.Errorf("the snapshot's controllers ask for %d pods, and the limit is %d", wanted, mostReplicas)
 	}
 	d := &draft{
-		Blueprint: &Blueprint{
+		Model: &Model{
 			CSINodes: map[string]*storagev1.CSINode{}, Namespaces: map[string]*corev1.Namespace{},
 			Storage: map[string]*Storage{}, Missing: map[string]string{},
 		},
@@ -71,7 +71,7 @@ func Draw(source *snapshot.Snapshot) (*Blueprint, error) {
 	d.drawTemplates()
 	d.checkKinds()
 	d.Adjustments = d.adjusted.lines()
-	return d.Blueprint, nil
+	return d.Model, nil
 }
 
 const mostReplicas = 200_000

@@ -54,8 +54,8 @@ func (w web) revision(pods ...corev1.Pod) web {
 	return w
 }
 
-func (w web) draw(g *WithT) *model.Blueprint {
-	plan, err := model.Draw(w.Snapshot)
+func (w web) draw(g *WithT) *model.Model {
+	plan, err := model.Build(w.Snapshot)
 	g.Expect(err).NotTo(HaveOccurred())
 	return plan
 }
@@ -82,7 +82,7 @@ var (
 	restarted  = pod(time.Second, corev1.PodRunning, corev1.ConditionFalse, corev1.ContainerStatus{RestartCount: 1})
 )
 
-func states(plan *model.Blueprint) (all []model.State) {
+func states(plan *model.Model) (all []model.State) {
 	for _, group := range plan.Groups {
 		for _, pod := range group.Pods {
 			all = append(all, pod.State)
@@ -151,5 +151,5 @@ func TestWithoutReplicaSetsThePodsStillBelongToTheirDeployment(t *testing.T) {
 }
 
 func TestAbsurdReplicasAreRefused(t *testing.T) {
-	NewWithT(t).Expect(model.Draw(newWeb(math.MaxInt32).revision().Snapshot)).Error().To(MatchError(ContainSubstring("the limit is 200000")))
+	NewWithT(t).Expect(model.Build(newWeb(math.MaxInt32).revision().Snapshot)).Error().To(MatchError(ContainSubstring("the limit is 200000")))
 }

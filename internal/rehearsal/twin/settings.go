@@ -31,7 +31,7 @@ func Configure(ctx context.Context, programs binaries.Set, original map[string]m
 			timers[name] = value
 		}
 	}
-	if settings, err = controlplane.Configure(programs.Release, controlplane.Wishes{Profile: controlplane.Default, ControllerManagerArgs: timers.Args()}); err != nil {
+	if settings, err = controlplane.Configure(programs.Release, controlplane.Options{Profile: controlplane.Default, ControllerManagerArgs: timers.Args()}); err != nil {
 		return settings, nil, fmt.Errorf("the snapshot's controller manager has a flag that cannot be read: %w", err)
 	}
 	settings.ControllerManager["controllers"] = controllers

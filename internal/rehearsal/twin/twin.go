@@ -22,7 +22,7 @@ import (
 
 // A Twin is for one goroutine.
 type Twin struct {
-	plan   *model.Blueprint
+	plan   *model.Model
 	plane  *local.Plane
 	client kubernetes.Interface
 	view
@@ -59,7 +59,7 @@ type Options struct {
 }
 
 // Build returns a twin that is at rest, and that has been compared with its blueprint.
-func Build(ctx context.Context, plan *model.Blueprint, options Options) (*Twin, error) {
+func Build(ctx context.Context, plan *model.Model, options Options) (*Twin, error) {
 	plane, err := local.Start(ctx, options.Programs, options.Settings, options.Logs)
 	if err != nil {
 		return nil, err

@@ -62,7 +62,7 @@ type Changes struct {
 	Last []*corev1.Pod
 }
 
-func newView(plan *model.Blueprint) view {
+func newView(plan *model.Model) view {
 	v := view{
 		groups: plan.Groups, news: make(chan func(), 1024),
 		pods: podSet{}, inGroup: map[*model.Group]podSet{}, onNode: map[string]podSet{}, mounting: map[string]podSet{}, loose: podSet{},

@@ -17,8 +17,8 @@ const (
 	Existing = "existing"
 )
 
-// BriefSoak is how long chaos/soak goes on unless it is told.
-const BriefSoak = 10 * time.Second
+// ShortSoak is how long chaos/soak goes on unless it is told.
+const ShortSoak = 10 * time.Second
 
 // The names under which the shakedown binary plays its other parts.
 const (
@@ -52,8 +52,8 @@ type Plan struct {
 	Keep bool
 }
 
-// News is one message from a worker. Beside Worker, one field is set.
-type News struct {
+// Event is one message from a worker. Beside Worker, one field is set.
+type Event struct {
 	Worker int
 
 	// Creating names a kind cluster that is about to exist.
@@ -95,5 +95,5 @@ type Done struct {
 	// or empty if it lives only as long as the worker's connection.
 	Kubeconfig, Removal string
 	// Departure is set by a worker that has left an existing cluster.
-	Departure *existing.Departure
+	Departure *existing.CleanupResult
 }

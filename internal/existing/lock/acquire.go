@@ -50,10 +50,10 @@ func Peek(ctx context.Context, client kubernetes.Interface) (entries []*journal.
 	return entries, true, err
 }
 
-// Take returns the Lease, with the entries that were left in it. It waits for a holder that is silent or
+// Acquire returns the Lease, with the entries that were left in it. It waits for a holder that is silent or
 // is cleaning up, telling say, and refuses if one is at work. Silence is timed on our own clock alone.
-func Take(ctx context.Context, client kubernetes.Interface, holder string, say func(string)) (*Held, error) {
-	h := &Held{leases: client.CoordinationV1().Leases(Namespace), holder: holder}
+func Acquire(ctx context.Context, client kubernetes.Interface, holder string, say func(string)) (*Lock, error) {
+	h := &Lock{leases: client.CoordinationV1().Leases(Namespace), holder: holder}
 	other := sighting{say: say}
 	err := wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
 		object, err := h.leases.Get(ctx, Name, metav1.GetOptions{})

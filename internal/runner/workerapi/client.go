@@ -15,8 +15,8 @@ import (
 // errStopped is the cause of a worker's context ending on the runner's word, or on its death.
 var errStopped = errors.New("the run was stopped")
 
-// A Link is a worker's end. A nil Link discards what it is sent.
-type Link struct {
+// A Client is a worker's end. A nil Link discards what it is sent.
+type Client struct {
 	Plan Plan
 
 	worker  int
@@ -26,7 +26,7 @@ type Link struct {
 
 // Dial connects to the hub that the environment names, and calls stop when the worker must stop.
 // It returns nil if there is none, as under plain Ginkgo.
-func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Link, error) {
+func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Client, error) {
 	token, address, named := strings.Cut(os.Getenv(hubVariable), "@")
 	if !named {
 		return nil, nil
@@ -35,7 +35,7 @@ func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Link,
 	if err != nil {
 		return nil, fmt.Errorf("reaching the runner: %w", err)
 	}
-	link := &Link{worker: worker, encoder: json.NewEncoder(connection)}
+	link := &Client{worker: worker, encoder: json.NewEncoder(connection)}
 	if _, err = io.WriteString(connection, token); err == nil {
 		err = json.NewDecoder(connection).Decode(&link.Plan)
 	}
@@ -50,7 +50,7 @@ func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Link,
 }
 
 // Send passes news to the runner. If the runner is gone there is nobody to tell, and stop has been called.
-func (l *Link) Send(news News) {
+func (l *Client) Send(news Event) {
 	if l == nil {
 		return
 	}

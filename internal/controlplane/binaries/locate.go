@@ -9,8 +9,8 @@ import (
 	"github.com/shakedown/shakedown/internal/controlplane/release"
 )
 
-// Foresee says where ControlPlane would get the release from, or why it could not. It fetches no program.
-func Foresee(ctx context.Context, wanted release.Release) (string, error) {
+// Locate says where ControlPlane would get the release from, or why it could not. It fetches no program.
+func Locate(ctx context.Context, wanted release.Release) (string, error) {
 	if err := supported(runtime.GOOS); err != nil {
 		return "", err
 	}

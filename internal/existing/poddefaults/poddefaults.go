@@ -8,8 +8,8 @@ import (
 	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
-// Manners are what every pod of one spec keeps to.
-type Manners struct {
+// Defaults are what every pod of one spec keeps to.
+type Defaults struct {
 	// Image and PullSecret may be empty.
 	Image, PullSecret string
 	PriorityClass     string
@@ -20,7 +20,7 @@ type Manners struct {
 }
 
 // Apply changes the pod to keep to them, and to the restricted level of Pod Security as far as its own job allows.
-func (m Manners) Apply(pod *corev1.PodSpec) {
+func (m Defaults) Apply(pod *corev1.PodSpec) {
 	pod.PriorityClassName = m.PriorityClass
 	pod.Tolerations = append(pod.Tolerations, m.Tolerations...)
 	if m.PullSecret != "" {

@@ -22,8 +22,8 @@ var ErrTakenOver = errors.New("the Lease was taken over")
 
 var errRemoved = errors.New("the Lease was deleted")
 
-// Held is the Lease in our hands. It renews itself until Release or HandOver.
-type Held struct {
+// Lock is the Lease in our hands. It renews itself until Release or HandOver.
+type Lock struct {
 	leases coordinationclient.LeaseInterface
 	holder string
 
@@ -39,17 +39,17 @@ type Held struct {
 }
 
 // Life ends, with the reason as its cause, once the Lease may be someone else's.
-func (h *Held) Life() context.Context { return h.life }
+func (h *Lock) Life() context.Context { return h.life }
 
 // Entries returns those that may be in force, oldest first.
-func (h *Held) Entries() []*journal.Entry {
+func (h *Lock) Entries() []*journal.Entry {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	return slices.Clone(h.entries)
 }
 
 // Keep returns once the cluster has the entries.
-func (h *Held) Keep(ctx context.Context, entries ...*journal.Entry) error {
+func (h *Lock) Keep(ctx context.Context, entries ...*journal.Entry) error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if err := context.Cause(h.life); err != nil {
@@ -64,7 +64,7 @@ func (h *Held) Keep(ctx context.Context, entries ...*journal.Entry) error {
 }
 
 // Drop forgets entries. The cluster learns of that with the next write, since undoing them twice is harmless.
-func (h *Held) Drop(entries ...*journal.Entry) {
+func (h *Lock) Drop(entries ...*journal.Entry) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.entries = slices.DeleteFunc(h.entries, func(entry *journal.Entry) bool { return slices.Contains(entries, entry) })
@@ -72,7 +72,7 @@ func (h *Held) Drop(entries ...*journal.Entry) {
 
 // End tells others that we are only cleaning up. Its success proves that the Lease is ours at this moment,
 // even if its Life is over. One that someone deleted is made again.
-func (h *Held) End(ctx context.Context) error {
+func (h *Lock) End(ctx context.Context) error {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if h.released {
@@ -88,7 +88,7 @@ func (h *Held) End(ctx context.Context) error {
 }
 
 // HandOver stops renewing, for another process to Take the Lease under the same name.
-func (h *Held) HandOver(ctx context.Context) error {
+func (h *Lock) HandOver(ctx context.Context) error {
 	h.stopRenewing()
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
@@ -97,7 +97,7 @@ func (h *Held) HandOver(ctx context.Context) error {
 }
 
 // Release deletes the Lease. If entries remain it stays with no holder, for the next to take at once.
-func (h *Held) Release(ctx context.Context) error {
+func (h *Lock) Release(ctx context.Context) error {
 	h.stopRenewing()
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
@@ -113,7 +113,7 @@ func (h *Held) Release(ctx context.Context) error {
 }
 
 // write is store, but gets past a conflict that leaves us the holder, such as our own write whose answer was lost.
-func (h *Held) write(ctx context.Context) error {
+func (h *Lock) write(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, renewalLimit/2)
 	defer cancel()
 	err := h.store(ctx)
@@ -135,7 +135,7 @@ func (h *Held) write(ctx context.Context) error {
 }
 
 // store fails unless the Lease is as we last saw it.
-func (h *Held) store(ctx context.Context) error {
+func (h *Lock) store(ctx context.Context) error {
 	text, err := journal.Encode(h.entries)
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func (h *Held) store(ctx context.Context) error {
 	return err
 }
 
-func (h *Held) beginRenewing(ctx context.Context) {
+func (h *Lock) beginRenewing(ctx context.Context) {
 	h.life, h.lose = context.WithCancelCause(context.WithoutCancel(ctx))
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var renewing sync.WaitGroup
@@ -169,7 +169,7 @@ func (h *Held) beginRenewing(ctx context.Context) {
 }
 
 // renew goes on trying after the end of Life, since the clean-up needs the Lease once the connection is back.
-func (h *Held) renew(ctx context.Context) {
+func (h *Lock) renew(ctx context.Context) {
 	overdue := time.AfterFunc(renewalLimit, func() {
 		h.lose(fmt.Errorf("the connection to the cluster is lost: its Lease could not be renewed for %s", renewalLimit))
 	})

@@ -21,33 +21,33 @@ import (
 
 const settleLimit = 3 * time.Minute
 
-// A Loan is the nodes of one spec. It has a ControlPlane or a Virtual node only if the spec needs one.
+// A Assignment is the nodes of one spec. It has a ControlPlane or a Virtual node only if the spec needs one.
 // Where only one node is open, both Workers are that one.
-type Loan struct {
+type Assignment struct {
 	clusters.Nodes
 	Virtual string
 	// All has each of them once.
 	All     []string
-	Manners poddefaults.Manners
+	Manners poddefaults.Defaults
 }
 
 // Lend returns two workers.
 func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
-	loan, err := c.LendFor(ctx, nil)
+	loan, err := c.AssignFor(ctx, nil)
 	return loan.Nodes, err
 }
 
-// LendFor returns nodes for a spec with those needs, once their bystanders are watched.
-func (c *Cluster) LendFor(ctx context.Context, needs []clusters.Capability) (Loan, error) {
+// AssignFor returns nodes for a spec with those needs, once their bystanders are watched.
+func (c *Cluster) AssignFor(ctx context.Context, needs []clusters.Capability) (Assignment, error) {
 	t := c.target
 	hosts, err := c.openHosts(ctx)
 	if err != nil {
 		if ctx.Err() == nil {
 			c.stop(err)
 		}
-		return Loan{}, err
+		return Assignment{}, err
 	}
-	loan := Loan{Manners: poddefaults.Manners{Image: t.Image, PriorityClass: c.priorityClass()}}
+	loan := Assignment{Manners: poddefaults.Defaults{Image: t.Image, PriorityClass: c.priorityClass()}}
 	_, loan.Manners.PullSecret = t.pullSecret()
 	loan.Workers = []string{hosts[0].Name, hosts[min(1, len(hosts)-1)].Name}
 	if slices.Contains(needs, clusters.ThirdNode) {
@@ -58,7 +58,7 @@ func (c *Cluster) LendFor(ctx context.Context, needs []clusters.Capability) (Loa
 	if slices.Contains(needs, clusters.VirtualNode) {
 		virtual, err := c.client.CoreV1().Nodes().Get(ctx, t.Virtual, metav1.GetOptions{})
 		if err != nil {
-			return Loan{}, err
+			return Assignment{}, err
 		}
 		loan.Virtual, hosts = t.Virtual, append(hosts, virtual)
 	}
@@ -73,14 +73,14 @@ func (c *Cluster) LendFor(ctx context.Context, needs []clusters.Capability) (Loa
 	defer cancel()
 	for _, node := range loan.All {
 		if err := c.bystanders.Add(ctx, node); err != nil {
-			return Loan{}, err
+			return Assignment{}, err
 		}
 	}
 	return loan, nil
 }
 
 // tolerate leaves out the taint of a virtual node, which specs are about.
-func (l *Loan) tolerate(taints []corev1.Taint) {
+func (l *Assignment) tolerate(taints []corev1.Taint) {
 	for _, taint := range taints {
 		if toleration := objects.Tolerating(taint); !marksVirtual(taint) && !slices.Contains(l.Manners.Tolerations, toleration) {
 			l.Manners.Tolerations = append(l.Manners.Tolerations, toleration)
@@ -140,8 +140,8 @@ func (c *Cluster) settle(ctx context.Context) (canaries []*corev1.Node, err erro
 	return canaries, errors.Join(err, cordoned)
 }
 
-// Furnish gives a new namespace of ours what its pods need.
-func (c *Cluster) Furnish(ctx context.Context, namespace string, needs []clusters.Capability) error {
+// PrepareNamespace gives a new namespace of ours what its pods need.
+func (c *Cluster) PrepareNamespace(ctx context.Context, namespace string, needs []clusters.Capability) error {
 	if slices.Contains(needs, clusters.StorageClass) {
 		if err := c.Keep(ctx, &journal.Entry{
 			Fault: "provision volumes for " + namespace, Change: journal.Change{Created: &journal.Object{Kind: journal.Volumes, Name: namespace}},

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Clues are what objects tell about the whole cluster, in fields that the allowlist then drops.
+// ClusterInfo are what objects tell about the whole cluster, in fields that the allowlist then drops.
 // What a server or a snapshot states outright wins over them.
-type Clues struct {
+type ClusterInfo struct {
 	statedTime    time.Time
 	statedVersion string
 	statedFlags   map[string]map[string]string
@@ -21,7 +21,7 @@ type Clues struct {
 }
 
 // Notice takes in one object.
-func (c *Clues) Notice(o object) {
+func (c *ClusterInfo) Notice(o object) {
 	c.noticeAutoscaler(autoscalerShownBy(o))
 	switch o := o.(type) {
 	case *corev1.Node:
@@ -39,7 +39,7 @@ func (c *Clues) Notice(o object) {
 	}
 }
 
-func (c *Clues) noticeTimes(times ...metav1.Time) {
+func (c *ClusterInfo) noticeTimes(times ...metav1.Time) {
 	for _, t := range times {
 		if t.After(c.latestTime) {
 			c.latestTime = t.Time
@@ -48,13 +48,13 @@ func (c *Clues) noticeTimes(times ...metav1.Time) {
 }
 
 // Where both show, the answer must not hang on the order of the input.
-func (c *Clues) noticeAutoscaler(name string) {
+func (c *ClusterInfo) noticeAutoscaler(name string) {
 	if name == karpenter || name == clusterAutoscaler && c.autoscaler == "" {
 		c.autoscaler = name
 	}
 }
 
-func (c *Clues) noticePrograms(pod *corev1.Pod) {
+func (c *ClusterInfo) noticePrograms(pod *corev1.Pod) {
 	for _, found := range programsIn(pod) {
 		if c.programs == nil {
 			c.programs = map[string]program{}
@@ -65,20 +65,20 @@ func (c *Clues) noticePrograms(pod *corev1.Pod) {
 	}
 }
 
-func (c *Clues) takenAt() time.Time {
+func (c *ClusterInfo) takenAt() time.Time {
 	if c.statedTime.IsZero() {
 		return c.latestTime.UTC()
 	}
 	return c.statedTime.UTC()
 }
 
-func (c *Clues) version() string { return cmp.Or(c.statedVersion, c.programs[apiServer].version) }
+func (c *ClusterInfo) version() string { return cmp.Or(c.statedVersion, c.programs[apiServer].version) }
 
 // Autoscaler is as in a Snapshot.
-func (c *Clues) Autoscaler() string { return c.autoscaler }
+func (c *ClusterInfo) Autoscaler() string { return c.autoscaler }
 
 // Flags is as in a Snapshot.
-func (c *Clues) Flags() map[string]map[string]string {
+func (c *ClusterInfo) Flags() map[string]map[string]string {
 	flags := map[string]map[string]string{}
 	for _, name := range programNames {
 		if allowed := allowFlags(name, c.statedFlags[name]); allowed != nil {
