@@ -75,10 +75,12 @@ linters:
             - *clusters
             - &fault github.com/shakedown/shakedown/fault
             - *framework
-            - *controlplane
-            - *history
-            - &kube github.com/shakedown/shakedown/internal/kube
-            - *openstack
+        suites-tests:
+          files: ["**/suites/**"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/shakedown/shakedown/internal, desc: a spec uses only what a user's spec can import}
+          allow: [github.com/shakedown/shakedown/internal/testsupport]
         framework:
           files: ["**/framework/**", "!$test"]
           list-mode: lax
@@ -92,7 +94,7 @@ linters:
             - *existing
             - *history
             - *host
-            - *kube
+            - &kube github.com/shakedown/shakedown/internal/kube
             - *openstack
             - &runner-workerapi github.com/shakedown/shakedown/internal/runner/workerapi
         fault:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	"github.com/onsi/gomega"
@@ -14,12 +15,21 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/shakedown/shakedown/clusters/openstack"
-	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/openstack/cinder"
 )
 
 // ClaimGibibytes is the size of every claim.
 const ClaimGibibytes = 2
+
+// ProvisionLimit is how long the cloud behind a user's StorageClass may take to create, move or delete a disk.
+// Kubernetes has no objective for that.
+const ProvisionLimit = 5 * time.Minute
+
+// CinderZoneKey is the node label by which the volumes of cinder-csi-plugin name their zone.
+const CinderZoneKey = cinder.ZoneKey
+
+// VolumeZoneKeys returns every node label by which a Cinder volume may name its zone, the oldest first.
+func VolumeZoneKeys() []string { return slices.Clone(cinder.ZoneKeys) }
 
 // A Claim is a ReadWriteOnce claim in the spec's namespace, of a storage class of its own.
 type Claim struct {
@@ -49,7 +59,7 @@ func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolume
 	ginkgo.GinkgoHelper()
 	limit := f.patience()
 	if f.StorageClass != "" && ptr.Deref(claim.Spec.StorageClassName, "") == f.StorageClass {
-		limit = controlplane.ProvisionLimit
+		limit = ProvisionLimit
 	}
 	gomega.Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
 		f.Get(ctx, claim.Name, claim)

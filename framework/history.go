@@ -9,8 +9,12 @@ import (
 
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/internal/history/judge"
+	"github.com/shakedown/shakedown/internal/history/recorder"
 	"github.com/shakedown/shakedown/reports"
 )
+
+// MaxWatchLag is the longest that a change may take to reach the history. A longer delay makes the spec inconclusive.
+const MaxWatchLag = recorder.MaxLag
 
 // History returns what has been recorded since the spec began.
 func (f *Fixture) History() reports.History {

@@ -10,9 +10,13 @@ import (
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
+	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/history/judge"
 	"github.com/shakedown/shakedown/reports"
 )
+
+// LeaseDuration returns the duration of a node's Lease.
+func (f *Fixture) LeaseDuration() reports.Seconds { return controlplane.LeaseDuration(f.Timing) }
 
 // MeasureLoss follows a silenced node from its last heartbeat to the eviction of the pods, each step inside its window.
 func (f *Fixture) MeasureLoss(ctx context.Context, node string, pods []corev1.Pod) {

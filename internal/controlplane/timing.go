@@ -25,10 +25,6 @@ const (
 	defaultBackoff = 10 * time.Second
 )
 
-// ProvisionLimit is for the cloud behind a user's storage class to make, move or delete a disk.
-// Kubernetes has no objective for that.
-const ProvisionLimit = 5 * time.Minute
-
 // LeaseDuration is the duration of a node's lease.
 func LeaseDuration(timing reports.Timing) reports.Seconds {
 	return timing.LeaseRenewal.Seconds * renewalsPerLease

@@ -15,10 +15,9 @@ import (
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/status"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
-	"github.com/shakedown/shakedown/internal/history/recorder"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -62,7 +61,7 @@ func (s *soak) play(ctx context.Context, number int, r round) {
 // a binding as a race if it is close to a change or an outage, so this keeps its distance from both.
 func (s *soak) churn(ctx context.Context, node string, changed when.Moment) {
 	f := s.f
-	f.WaitOut(ctx, changed, f.Timing.Slack.Seconds.Duration()+recorder.MaxLag*3/2)
+	f.WaitOut(ctx, changed, f.Timing.Slack.Seconds.Duration()+framework.MaxWatchLag*3/2)
 	var killed []corev1.Pod
 	for _, each := range s.scheduled {
 		if pods := s.living(ctx, each).On(node); len(pods) > 0 {
@@ -78,19 +77,19 @@ func (s *soak) churn(ctx context.Context, node string, changed when.Moment) {
 	}
 	const step = "the scheduler has answered"
 	f.By(step)
-	f.WaitOut(ctx, when.Step(step), recorder.MaxLag)
+	f.WaitOut(ctx, when.Step(step), framework.MaxWatchLag)
 	f.WaitOut(ctx, changed, 0) // a gap anywhere since the change would excuse the bindings too
 }
 
 func answered(p placement.Placement) bool {
-	return len(p.Pods) == p.Replicas && !slices.ContainsFunc(p.On(""), func(pod corev1.Pod) bool { return objects.Unschedulable(&pod) == "" })
+	return len(p.Pods) == p.Replicas && !slices.ContainsFunc(p.On(""), func(pod corev1.Pod) bool { return status.Unschedulable(&pod) == "" })
 }
 
 // recover does not take a pod's status on trust until its node has started a new pod.
 func (s *soak) recover(ctx context.Context, deadline time.Time) {
 	f := s.f
 	for _, node := range []string{f.A, f.B, f.C} {
-		Eventually(ctx, f.Node).WithArguments(node).WithTimeout(time.Until(deadline)).Should(Satisfy(objects.NodeReady), "want %s Ready again", node)
+		Eventually(ctx, f.Node).WithArguments(node).WithTimeout(time.Until(deadline)).Should(Satisfy(status.NodeReady), "want %s Ready again", node)
 	}
 	for _, sentry := range s.sentries {
 		sentry.RollOut(ctx)

@@ -10,11 +10,10 @@ import (
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/taints"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/history/recorder"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var _ = framework.Spec("failure/all-nodes-down", "when every node is lost, the NoExecute taints are withdrawn and nothing is evicted").
@@ -46,12 +45,12 @@ var _ = framework.Spec("failure/all-nodes-down", "when every node is lost, the N
 		f.WaitOut(ctx, tainted, tolerated+t.Slack.Seconds.Duration())
 		Expect(patient.Placement(ctx)).To(Keep(staying))
 		for _, node := range []string{f.A, f.B, f.C} {
-			if len(objects.NoExecute(f.Node(ctx, node).Spec.Taints)) == 0 {
+			if len(taints.NoExecute(f.Node(ctx, node))) == 0 {
 				continue
 			}
 			// The controller withdraws the taints that it knew of when its check began, so one that lands during that check stays.
 			apart := f.Await(ctx, when.Tainted(node, unreachable)) - f.Await(ctx, allLost)
-			raced := node != f.B && max(apart, -apart).Duration() <= t.MonitorPeriod.Seconds.Duration()+recorder.MaxLag
+			raced := node != f.B && max(apart, -apart).Duration() <= t.MonitorPeriod.Seconds.Duration()+framework.MaxWatchLag
 			Expect(raced).To(BeTrue(), "want no NoExecute taint left on %s", node)
 			f.Note(node + " was tainted just as the last node was lost, and kept the taint: a race in the node controller")
 		}

@@ -11,10 +11,10 @@ import (
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/taints"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var (
@@ -115,7 +115,7 @@ func (l loss) bringBack(ctx context.Context) {
 
 func awaitUntainted(ctx context.Context, f *framework.Fixture, node string) {
 	Eventually(ctx, func() []corev1.Taint { return f.Node(ctx, node).Spec.Taints }).
-		ShouldNot(ContainElement(Satisfy(objects.ByCondition)), "want %s back with no taint", node)
+		ShouldNot(ContainElement(Satisfy(taints.ByCondition)), "want %s back with no taint", node)
 }
 
 // takeOut injects a fault once the nodes have been heard from, since detection is measured from that.

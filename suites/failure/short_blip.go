@@ -13,7 +13,6 @@ import (
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/controlplane"
 )
 
 var _ = framework.Spec("failure/short-blip", "a short freeze goes unnoticed, and a longer one evicts nothing that still tolerates it").
@@ -23,7 +22,7 @@ var _ = framework.Spec("failure/short-blip", "a short freeze goes unnoticed, and
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		t := f.Timing
 		// A thawed kubelet reports at its next status check, which is at most a lease's duration away.
-		tolerated := (controlplane.LeaseDuration(t) + t.MonitorPeriod.Seconds + t.Slack.Seconds).Duration()
+		tolerated := (f.LeaseDuration() + t.MonitorPeriod.Seconds + t.Slack.Seconds).Duration()
 		patient := f.Deploy(ctx, "patient", workload.As(workload.BarePods), workload.OnNode(f.B), workload.TolerateNodeFailure(tolerated))
 		canary := f.Deploy(ctx, "canary", workload.As(workload.BarePods), workload.OnNode(f.B), workload.TolerateNodeFailure(0))
 		staying, first := patient.Running(ctx), canary.Pod(ctx)

@@ -9,8 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/framework/status"
+	"github.com/shakedown/shakedown/framework/taints"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // A probe is a pod on one node.
@@ -66,8 +67,8 @@ func (s *sweep) deploy(ctx context.Context, nodes []corev1.Node) (probes []*prob
 	s.swept += len(nodes)
 	for _, p := range probes {
 		var tolerations []corev1.Toleration
-		for _, taint := range objects.NoExecute(p.node.Spec.Taints) { // no other matters to a pod that is born on its node
-			tolerations = append(tolerations, objects.Tolerating(taint))
+		for _, taint := range taints.NoExecute(&p.node) { // no other matters to a pod that is born on its node
+			tolerations = append(tolerations, taints.Toleration(taint))
 		}
 		s.serial++
 		p.workload = s.f.Deploy(ctx, fmt.Sprint("sweep-", s.serial),
@@ -87,26 +88,26 @@ func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
 				p.pod, p.excuse = corev1.Pod{}, displaced
 				return ""
 			}
-			if p.pod = pods[0]; objects.RejectedByKubelet(&p.pod) {
+			if p.pod = pods[0]; status.RejectedByKubelet(&p.pod) {
 				p.excuse = full
 			}
-			if p.excuse != "" || objects.PodReady(&p.pod) {
+			if p.excuse != "" || status.PodReady(&p.pod) {
 				return ""
 			}
-			return cmp.Or(objects.PullFailure(&p.pod), p.pod.Status.Message, "it is "+string(p.pod.Status.Phase))
+			return cmp.Or(status.PullFailure(&p.pod), p.pod.Status.Message, "it is "+string(p.pod.Status.Phase))
 		}})
 	}
 	for _, t := range failing(ctx, s.f, trials) {
 		s.blame(ctx, t.from, "starts no pod: "+t.complaint)
 	}
 	return slices.DeleteFunc(probes, func(p *probe) bool {
-		if objects.PodReady(&p.pod) && !s.f.CanExec(ctx, p.pod) {
+		if status.PodReady(&p.pod) && !s.f.CanExec(ctx, p.pod) {
 			p.excuse = noExec
 		}
 		if p.excuse != "" && !s.gone(ctx, p) {
 			s.passOver(p, p.excuse)
 		}
-		return p.excuse != "" || !objects.PodReady(&p.pod)
+		return p.excuse != "" || !status.PodReady(&p.pod)
 	})
 }
 

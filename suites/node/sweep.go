@@ -15,7 +15,7 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/framework/status"
 )
 
 // groupSize keeps the pods and Services that exist at once within a small quota.
@@ -36,7 +36,7 @@ var _ = framework.Spec("node/sweep", "every Ready node starts a pod that resolve
 		f.Given("some node was swept, and every one that was asked for", func() {
 			Expect(s.swept).To(BeNumerically(">", 0), "want a node that can run our pods")
 			Expect(s.passedOver[noExec]).To(BeEmpty(), "want to run a command on every node, got none on %s", strings.Join(s.passedOver[noExec], ", "))
-			if unchecked := slices.Concat(s.passedOver[objects.NotReady], s.passedOver[full], s.passedOver[displaced]); f.Batch != "" {
+			if unchecked := slices.Concat(s.passedOver[status.NotReady], s.passedOver[full], s.passedOver[displaced]); f.Batch != "" {
 				Expect(unchecked).To(BeEmpty(), "want each node of --nodes Ready and with room for a pod, got %s", strings.Join(unchecked, ", "))
 			}
 		})
@@ -71,7 +71,7 @@ func (s *sweep) choose(ctx context.Context) (chosen []corev1.Node) {
 	s.f.Must(s.f.Client.Resources().GetControllerRuntimeClient().List(ctx, &nodes), "list nodes")
 	inBatch := func(node corev1.Node) bool { return selector.Matches(labels.Set(node.Labels)) }
 	for _, node := range nodes.Items {
-		why := objects.CannotHost(&node)
+		why := status.CannotHost(&node)
 		if why == "" {
 			s.outsiders = append(s.outsiders, node)
 		}
@@ -110,10 +110,10 @@ func (s *sweep) gone(ctx context.Context, p *probe) bool {
 	var now corev1.Node
 	err := s.f.Client.Resources().Get(ctx, p.node.Name, "", &now)
 	s.f.Must(ctrlclient.IgnoreNotFound(err), "read the node "+p.node.Name)
-	if err == nil && !objects.BeingRemoved(&now) {
+	if err == nil && status.CannotHost(&now) != status.BeingRemoved {
 		return false
 	}
-	s.passOver(p, objects.Leaving)
+	s.passOver(p, status.BeingRemoved)
 	return true
 }
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/framework/taints"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -46,7 +46,7 @@ var _ = framework.Spec("placement/defaults", "limits alone become requests, and 
 
 func expectDefaultToleration(f *framework.Fixture, pod corev1.Pod, key string) {
 	want := f.Timing.Toleration
-	got := objects.Tolerated(pod.Spec.Tolerations, []corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoExecute}})
+	got := taints.ToleratedFor(pod.Spec.Tolerations, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoExecute})
 	// Someone else's API server may have a setting that we cannot see.
 	if guessed := want.Source == reports.Assumed && !f.Has(clusters.Own); guessed && got != want.Seconds && got > 0 && !math.IsInf(float64(got), 1) {
 		f.Note(fmt.Sprintf("%s is tolerated for %s, and %s was assumed: declare timing.defaultToleration", key, got, want.Seconds))

@@ -12,8 +12,9 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/status"
+	"github.com/shakedown/shakedown/framework/taints"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var _ = framework.Spec("taint/as-found", "the taints and cordons that the cluster came with keep plain pods off").
@@ -55,13 +56,13 @@ func barredNodes(ctx context.Context, f *framework.Fixture) (barred []corev1.Nod
 		var bars []string
 		for _, taint := range node.Spec.Taints {
 			// The others that Kubernetes sets may go at any moment.
-			lasting := !objects.ByCondition(taint) || taint.Key == corev1.TaintNodeUnschedulable
-			if lasting && taint.Effect != corev1.TaintEffectPreferNoSchedule && objects.Toleration(plain.Tolerations, taint) == nil {
+			lasting := !taints.ByCondition(taint) || taint.Key == corev1.TaintNodeUnschedulable
+			if lasting && taint.Effect != corev1.TaintEffectPreferNoSchedule && !taints.Tolerated(plain.Tolerations, taint) {
 				bars = append(bars, taint.ToString())
 			}
 		}
 		slices.Sort(bars)
-		if set := fmt.Sprint(bars); len(bars) > 0 && !seen[set] && objects.NodeReady(&node) && !objects.BeingRemoved(&node) {
+		if set := fmt.Sprint(bars); len(bars) > 0 && !seen[set] && status.NodeReady(&node) && status.CannotHost(&node) != status.BeingRemoved {
 			seen[set], barred = true, append(barred, node)
 		}
 	}

@@ -11,10 +11,10 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/taints"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/within"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 const key = "shakedown.test/reserved"
@@ -68,7 +68,7 @@ var _ = framework.Spec("taint/no-execute", "NoExecute evicts at once, and keeps 
 		f.SetSites(ctx, "east", "west", "centre")
 		taint := corev1.Taint{Key: key, Effect: corev1.TaintEffectNoExecute}
 		web := f.Deploy(ctx, "web", workload.Replicas(5), workload.Select(framework.Site, "east"), f.TolerateC(ctx))
-		tolerant := f.Deploy(ctx, "tolerant", workload.OnNode(f.A), workload.Tolerate(objects.Tolerating(taint)))
+		tolerant := f.Deploy(ctx, "tolerant", workload.OnNode(f.A), workload.Tolerate(taints.Toleration(taint)))
 		f.Given("five pods select A", func() { Eventually(ctx, web.Placement).Should(RunAllOn(f.A)) })
 		doomed, spared := web.Placement(ctx), tolerant.Running(ctx)
 

@@ -11,8 +11,8 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/taints"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var _ = framework.Spec("taint/tolerate-every-taint", "a pod lands only where it tolerates every taint").
@@ -33,8 +33,8 @@ var _ = framework.Spec("taint/tolerate-every-taint", "a pod lands only where it 
 		}
 
 		anyTeam := corev1.Toleration{Key: team, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoSchedule}
-		emptyTeam := objects.Tolerating(corev1.Taint{Key: team, Effect: corev1.TaintEffectNoSchedule})
-		goldAnyEffect := objects.Tolerating(corev1.Taint{Key: tier, Value: "gold"})
+		emptyTeam := taints.Toleration(corev1.Taint{Key: team, Effect: corev1.TaintEffectNoSchedule})
+		goldAnyEffect := taints.Toleration(corev1.Taint{Key: tier, Value: "gold"})
 		nowhere := LeavePending(2, because.Tainted(len(f.Nodes())))
 		cases := []struct {
 			name        string
@@ -43,10 +43,10 @@ var _ = framework.Spec("taint/tolerate-every-taint", "a pod lands only where it 
 		}{
 			{"only-one-of-two", []corev1.Toleration{anyTeam}, nowhere},
 			{"equal-with-no-value", []corev1.Toleration{emptyTeam, goldAnyEffect}, nowhere},
-			{"equal", []corev1.Toleration{objects.Tolerating(red), objects.Tolerating(goldNoExecute)}, RunAllOn(f.A)},
-			{"exists", []corev1.Toleration{anyTeam, objects.Tolerating(goldNoSchedule)}, RunAllOn(f.B)},
-			{"no-effect-matches-no-execute", []corev1.Toleration{objects.Tolerating(red), goldAnyEffect}, RunAllOn(f.A)},
-			{"no-effect-matches-no-schedule", []corev1.Toleration{objects.Tolerating(blue), goldAnyEffect}, RunAllOn(f.B)},
+			{"equal", []corev1.Toleration{taints.Toleration(red), taints.Toleration(goldNoExecute)}, RunAllOn(f.A)},
+			{"exists", []corev1.Toleration{anyTeam, taints.Toleration(goldNoSchedule)}, RunAllOn(f.B)},
+			{"no-effect-matches-no-execute", []corev1.Toleration{taints.Toleration(red), goldAnyEffect}, RunAllOn(f.A)},
+			{"no-effect-matches-no-schedule", []corev1.Toleration{taints.Toleration(blue), goldAnyEffect}, RunAllOn(f.B)},
 		}
 		// Two replicas each, which the scheduler would spread if it could.
 		var workloads []*framework.Workload

@@ -16,7 +16,6 @@ import (
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/openstack/cinder"
 )
 
 var _ = framework.Spec("volume/missing-claim", "a pod waits for its claim, and then runs").
@@ -24,7 +23,7 @@ var _ = framework.Spec("volume/missing-claim", "a pod waits for its claim, and t
 	Otherwise(missingClaimOfOwnClass, clusters.StorageClass, clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		node, zone := f.OpenStack.StartInstance(ctx), f.OpenStack.VolumeZone
-		f.Inject(ctx, fault.Label(node, cinder.ZoneKey, zone))
+		f.Inject(ctx, fault.Label(node, framework.CinderZoneKey, zone))
 		db := f.Deploy(ctx, "db", workload.Virtual(), workload.Mount("data"))
 		Eventually(ctx, db.Placement).Should(LeavePending(1, because.NoClaim("data")))
 		f.OpenStack.ExpectCapsules(ctx)

@@ -15,7 +15,6 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/controlplane"
 )
 
 // An ownClaim is of the class that the user named.
@@ -53,7 +52,7 @@ func (c *ownClaim) firstUse(ctx context.Context) corev1.Pod {
 func (c *ownClaim) use(ctx context.Context, name string, options ...workload.Option) corev1.Pod {
 	writable := workload.Pod(func(pod *corev1.PodSpec) { pod.SecurityContext.FSGroup = pod.SecurityContext.RunAsUser })
 	user := c.f.Deploy(ctx, name, append(options, workload.As(workload.BarePods), workload.Mount(c.Name), writable)...)
-	Eventually(ctx, user.Placement).WithTimeout(controlplane.ProvisionLimit).Should(RunAll(), "want a pod to start with a volume of the class %s", c.f.StorageClass)
+	Eventually(ctx, user.Placement).WithTimeout(framework.ProvisionLimit).Should(RunAll(), "want a pod to start with a volume of the class %s", c.f.StorageClass)
 	return user.Pod(ctx)
 }
 

@@ -10,9 +10,8 @@ import (
 	"github.com/shakedown/shakedown/framework"
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/framework/status"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // These use a storage class that the cluster came with.
@@ -25,7 +24,7 @@ func missingClaimOfOwnClass(ctx context.Context, f *framework.Fixture) {
 	if data := claim(ctx, f, "data"); !waitsForConsumer(ctx, f) {
 		requireReach(ctx, f, data.volume(ctx))
 	}
-	Eventually(ctx, db.Placement).WithTimeout(controlplane.ProvisionLimit).Should(RunAll())
+	Eventually(ctx, db.Placement).WithTimeout(framework.ProvisionLimit).Should(RunAll())
 }
 
 func waitForConsumerOfOwnClass(ctx context.Context, f *framework.Fixture) {
@@ -39,7 +38,7 @@ func waitForConsumerOfOwnClass(ctx context.Context, f *framework.Fixture) {
 		f.Get(ctx, data.Name, &data.PersistentVolumeClaim)
 		Expect(data.Spec.VolumeName).To(BeEmpty(), "want no volume before its pod")
 		db := f.Deploy(ctx, data.Name, workload.Among(node), workload.Mount(data.Name))
-		Eventually(ctx, db.Placement).WithTimeout(controlplane.ProvisionLimit).Should(RunAllOn(node))
+		Eventually(ctx, db.Placement).WithTimeout(framework.ProvisionLimit).Should(RunAllOn(node))
 		Expect(reaches(f.Node(ctx, node), data.volume(ctx))).To(BeTrue(), "want the volume made where %s can reach it", node)
 	}
 }
@@ -50,7 +49,7 @@ func zoneConflictOfOwnClass(ctx context.Context, f *framework.Fixture) {
 	volume := data.volume(ctx)
 	var nodes corev1.NodeList
 	f.Must(f.Client.Resources().GetControllerRuntimeClient().List(ctx, &nodes), "list nodes")
-	i := slices.IndexFunc(nodes.Items, func(node corev1.Node) bool { return objects.CannotHost(&node) == "" && !reaches(&node, volume) })
+	i := slices.IndexFunc(nodes.Items, func(node corev1.Node) bool { return status.CannotHost(&node) == "" && !reaches(&node, volume) })
 	if i < 0 {
 		f.Skip("every node can reach a volume of the class " + f.StorageClass)
 	}

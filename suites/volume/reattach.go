@@ -12,10 +12,9 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework"
+	"github.com/shakedown/shakedown/framework/status"
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/controlplane"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 var _ = framework.Spec("volume/reattach", "a volume's data follows its pod to another node, and the volume goes with its claim").
@@ -44,7 +43,7 @@ var _ = framework.Spec("volume/reattach", "a volume's data follows its pod to an
 			err := f.Client.Resources().Get(ctx, volume.Name, "", volume)
 			f.Must(ctrlclient.IgnoreNotFound(err), "read the volume")
 			return apierrors.IsNotFound(err)
-		}).WithTimeout(controlplane.ProvisionLimit).Should(BeTrue(), "want the volume %s deleted", volume.Name)
+		}).WithTimeout(framework.ProvisionLimit).Should(BeTrue(), "want the volume %s deleted", volume.Name)
 	})
 
 func remove(ctx context.Context, f *framework.Fixture, pod corev1.Pod) {
@@ -59,7 +58,7 @@ func otherNodeInReach(ctx context.Context, f *framework.Fixture, volume *corev1.
 	next := present
 	for _, node := range nodes.Items {
 		own := slices.Contains(f.Nodes(), node.Name)
-		open := objects.CannotHost(&node) == "" && !node.Spec.Unschedulable && len(node.Spec.Taints) == 0
+		open := status.CannotHost(&node) == "" && !node.Spec.Unschedulable && len(node.Spec.Taints) == 0
 		if node.Name != present && reaches(&node, volume) && (own || open && next == present) {
 			next = node.Name
 		}

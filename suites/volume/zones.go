@@ -17,7 +17,6 @@ import (
 	"github.com/shakedown/shakedown/framework/because"
 	. "github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
-	"github.com/shakedown/shakedown/internal/openstack/cinder"
 )
 
 var _ = framework.Spec("volume/zone-conflict", "a volume's zone keeps its pod off virtual nodes that have no zone label").
@@ -31,7 +30,7 @@ var _ = framework.Spec("volume/zone-conflict", "a volume's zone keeps its pod of
 		zone := f.OpenStack.VolumeZone
 		persistent, volume := f.OpenStack.Claim(ctx, "data", openstack.StorageClass{Zone: zone}).Bound(ctx)
 		Expect(volume).To(SatisfyAll(HaveField("Zone", zone), HaveField("Gibibytes", framework.ClaimGibibytes)), "want the volume as it was asked for")
-		expectRequires(persistent, cinder.ZoneKey, zone)
+		expectRequires(persistent, framework.CinderZoneKey, zone)
 
 		db := f.Deploy(ctx, "db", workload.TolerateVirtual(), workload.Mount("data"))
 		Eventually(ctx, db.Placement).Should(LeavePending(1, because.VolumeElsewhere(2), because.Tainted(3)))
@@ -50,14 +49,14 @@ var _ = framework.Spec("volume/zone-label", "of the three zone labels, only the 
 		decoy, node := f.OpenStack.StartInstance(ctx), f.OpenStack.StartInstance(ctx)
 		zone := f.OpenStack.VolumeZone
 		var pods []*framework.Workload
-		for i, key := range cinder.ZoneKeys {
+		for i, key := range framework.VolumeZoneKeys() {
 			f.By("a volume requires " + key + ", and a node has the other two labels")
 			name := fmt.Sprint("data-", i+1)
 			claim := f.OpenStack.Claim(ctx, name, openstack.StorageClass{Zone: zone, ZoneKey: key})
 			persistent, _ := claim.Bound(ctx)
 			expectRequires(persistent, key, zone)
 			var labels []fault.Fault
-			for _, other := range slices.Delete(slices.Clone(cinder.ZoneKeys), i, i+1) {
+			for _, other := range slices.Delete(framework.VolumeZoneKeys(), i, i+1) {
 				labels = append(labels, fault.Label(decoy, other, zone))
 			}
 			f.Inject(ctx, labels...)
