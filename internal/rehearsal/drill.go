@@ -76,7 +76,7 @@ func (d *drill) reportDoubts() {
 		})
 	}
 	for _, workload := range d.plan.Workloads {
-		if doubt := d.twin.Doubt(workload); doubt != "" {
+		if doubt := d.twin.Unmodelled(workload); doubt != "" {
 			d.found.add(about(workload, finding.Unmodelled, doubt, "correct that, or check this workload by hand and waive the finding"))
 		}
 	}
@@ -93,7 +93,7 @@ func about(workload *model.Workload, code finding.Code, message, fix string, nod
 // report records a finding, under the stall that is being forced if there is one. What the twin
 // shows of a workload that it doubts means nothing, so that is dropped, and the result is nil.
 func (d *drill) report(workload *model.Workload, code finding.Code, message, fix string, nodes ...string) *entry {
-	if d.twin.Doubt(workload) != "" {
+	if d.twin.Unmodelled(workload) != "" {
 		return nil
 	}
 	book := &d.found

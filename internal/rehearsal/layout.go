@@ -24,7 +24,7 @@ func (d *drill) findPiles(ctx context.Context) error {
 	var probes []*corev1.Pod
 	for _, workload := range d.plan.Workloads {
 		pods := slices.DeleteFunc(d.twin.PodsOf(workload), func(pod *corev1.Pod) bool { return !objects.PodReady(pod) })
-		if !workload.Serves() || len(pods) < 2 || d.twin.Doubt(workload) != "" || objects.Virtual(d.twin.Node(pods[0].Spec.NodeName)) ||
+		if !workload.Serves() || len(pods) < 2 || d.twin.Unmodelled(workload) != "" || objects.Virtual(d.twin.Node(pods[0].Spec.NodeName)) ||
 			slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != pods[0].Spec.NodeName }) {
 			continue
 		}
@@ -84,7 +84,7 @@ func (d *drill) findStuckRollouts(ctx context.Context) error {
 	var workloads []*model.Workload
 	var probes []*corev1.Pod
 	for _, workload := range d.plan.Workloads {
-		if workload.Deployment == nil || !mustSurge(workload.Deployment) || d.baseline[workload] == 0 || workload.Placer != "" || d.twin.Doubt(workload) != "" {
+		if workload.Deployment == nil || !mustSurge(workload.Deployment) || d.baseline[workload] == 0 || workload.Placer != "" || d.twin.Unmodelled(workload) != "" {
 			continue
 		}
 		group := workload.Groups[len(workload.Groups)-1]

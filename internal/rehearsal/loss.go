@@ -38,7 +38,7 @@ func (d *drill) loseEach(ctx context.Context) error {
 	if err := d.applyKubeadmChanges(ctx); err != nil {
 		return err
 	}
-	if err := d.twin.Keep(ctx); err != nil {
+	if err := d.twin.Checkpoint(ctx); err != nil {
 		return err
 	}
 	for done, step := range d.steps {
@@ -143,7 +143,7 @@ func (l *loss) reportCasualties() {
 		if hit == nil {
 			continue
 		}
-		if workload.Kind != model.Daemon && l.twin.Doubt(workload) == "" {
+		if workload.Kind != model.Daemon && l.twin.Unmodelled(workload) == "" {
 			l.recoveries = append(l.recoveries, hit.Recovery)
 		}
 		if !hit.down {
@@ -165,7 +165,7 @@ func (l *loss) fence(ctx context.Context) error {
 		}
 		return pods
 	}
-	if err := l.twin.Purge(ctx, stranded()); err != nil {
+	if err := l.twin.ForceDelete(ctx, stranded()); err != nil {
 		return err
 	}
 	if _, err := l.settle(ctx, l.nodes[0]); err != nil {

@@ -142,7 +142,7 @@ func (r *rehearsal) once(ctx context.Context, repeat int) error {
 	d.progress = func(done int, what string) {
 		playing.show(done, len(r.steps), (r.options.Repeat-repeat-1)*len(r.steps), what+of)
 	}
-	err = built.Blame(d.play(ctx))
+	err = built.RootCause(d.play(ctx))
 	r.merged.merge(d.found)
 	if about := r.result.Rehearsal; repeat == 0 {
 		about.Notes, about.Recoveries = append(about.Notes, d.notes()...), d.recoveries

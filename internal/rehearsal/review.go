@@ -39,7 +39,7 @@ func (d *drill) settle(ctx context.Context, node string) (twin.Changes, error) {
 
 func (d *drill) expendable(pod *corev1.Pod) bool {
 	workload := d.workloadOf(pod)
-	return !workload.Serves() || d.twin.Doubt(workload) != ""
+	return !workload.Serves() || d.twin.Unmodelled(workload) != ""
 }
 
 func (d *drill) reportRefusal(refusal twin.Refusal, node string) {

@@ -37,7 +37,7 @@ func (d *drill) forcePast(ctx context.Context, stalled *drain, refused map[types
 }
 
 func (d *drill) explainStall(pod *corev1.Pod) (code finding.Code, cause, fix string) {
-	workload, budgets := d.workloadOf(pod), d.twin.BudgetsOf(pod)
+	workload, budgets := d.workloadOf(pod), d.twin.PDBsOf(pod)
 	if len(budgets) != 1 {
 		var names []string
 		for _, budget := range budgets {
@@ -68,7 +68,7 @@ func (d *drill) explainStall(pod *corev1.Pod) (code finding.Code, cause, fix str
 	}
 }
 
-func (d *drill) explainBudget(budget *twin.Budget, pods []*corev1.Pod) (code finding.Code, cause, fix string) {
+func (d *drill) explainBudget(budget *twin.PDB, pods []*corev1.Pod) (code finding.Code, cause, fix string) {
 	if failure := budget.Failure(); failure != "" {
 		return finding.DrainStalls, "the budget cannot be worked out: " + failure,
 			fmt.Sprintf("give the budget %s a whole number as minAvailable, or select only pods whose owner has a scale", budget.Name)

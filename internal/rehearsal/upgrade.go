@@ -66,7 +66,7 @@ func (d *drill) mayBegin(name string, active []*drain) bool {
 func (d *drill) begin(ctx context.Context, name string) (*drain, error) {
 	node := d.twin.Node(name)
 	if d.options.Strategy == Surge {
-		if err := d.twin.AddSuccessor(ctx, name); err != nil {
+		if err := d.twin.AddSurgeNode(ctx, name); err != nil {
 			return nil, err
 		}
 		if err := d.settleUpgrade(ctx, name); err != nil {
@@ -104,7 +104,7 @@ func (d *drill) advance(ctx context.Context, active []*drain) (finished []*drain
 		return nil, err
 	}
 	for _, drain := range active {
-		if drain.pods = d.twin.Staying(drain.pods); len(drain.pods) == 0 {
+		if drain.pods = d.twin.Remaining(drain.pods); len(drain.pods) == 0 {
 			finished = append(finished, drain)
 		}
 	}

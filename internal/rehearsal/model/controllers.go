@@ -10,40 +10,40 @@ import (
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
-// drawControllers makes a group for each controller that the twin runs. Rolling updates are off in all.
-func (d *draft) drawControllers() {
-	for _, source := range d.source.Deployments {
+// addControllers makes a group for each controller that the twin runs. Rolling updates are off in all.
+func (b *builder) addControllers() {
+	for _, source := range b.source.Deployments {
 		copied := &appsv1.Deployment{ObjectMeta: bareMeta(source.ObjectMeta), Spec: *source.Spec.DeepCopy()}
 		copied.Spec.Replicas = new(ptr.Deref(source.Spec.Replicas, 1))
-		d.workload(Replicated, refer(deployment, source)).Deployment = copied
+		b.workload(Replicated, refer(deployment, source)).Deployment = copied
 	}
-	for _, source := range oldestFirst(d.source.ReplicaSets) {
+	for _, source := range oldestFirst(b.source.ReplicaSets) {
 		name := refer(replicaSet, source)
-		workload := d.workload(Replicated, cmp.Or(d.owners[name], name))
-		if owner := d.owners[name]; owner.is(deployment) && workload.Deployment == nil && !d.source.Has(deployment) {
-			d.miss(deployment, name.String())
+		workload := b.workload(Replicated, cmp.Or(b.owners[name], name))
+		if owner := b.owners[name]; owner.is(deployment) && workload.Deployment == nil && !b.source.Has(deployment) {
+			b.noteMissing(deployment, name.String())
 		}
-		group := d.group(workload, name)
+		group := b.group(workload, name)
 		group.ReplicaSet = &appsv1.ReplicaSet{ObjectMeta: bareMeta(source.ObjectMeta), Spec: *source.Spec.DeepCopy(), Status: source.Status}
 		group.ReplicaSet.Spec.Replicas = new(ptr.Deref(source.Spec.Replicas, 1))
 	}
-	for _, source := range d.source.StatefulSets {
+	for _, source := range b.source.StatefulSets {
 		name := refer(statefulSet, source)
 		set := &appsv1.StatefulSet{ObjectMeta: bareMeta(source.ObjectMeta), Spec: *source.Spec.DeepCopy()}
 		set.Spec.Replicas = new(ptr.Deref(source.Spec.Replicas, 1))
 		set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
-		group := d.group(d.workload(Stateful, name), name)
+		group := b.group(b.workload(Stateful, name), name)
 		group.StatefulSet = set
 		// Below a partition, a pod comes back as it was.
 		if rolling := source.Spec.UpdateStrategy.RollingUpdate; rolling == nil || ptr.Deref(rolling.Partition, 0) == 0 {
 			group.revision = source.Status.UpdateRevision
 		}
 	}
-	for _, source := range d.source.DaemonSets {
+	for _, source := range b.source.DaemonSets {
 		name := refer(daemonSet, source)
 		set := &appsv1.DaemonSet{ObjectMeta: bareMeta(source.ObjectMeta), Spec: *source.Spec.DeepCopy()}
 		set.Spec.UpdateStrategy = appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType}
-		d.group(d.workload(Daemon, name), name).DaemonSet = set
+		b.group(b.workload(Daemon, name), name).DaemonSet = set
 	}
 }
 
@@ -56,13 +56,13 @@ func oldestFirst(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
 }
 
 // workload finds or adds one. A custom resource may own pods of more than one kind.
-func (d *draft) workload(kind Kind, name reference) *Workload {
+func (b *builder) workload(kind Kind, name reference) *Workload {
 	key := workloadKey{kind, name}
-	if d.workloads[key] == nil {
-		d.workloads[key] = &Workload{Kind: kind, Name: name.String(), Owner: d.owners.top(name).String()}
-		d.Workloads = append(d.Workloads, d.workloads[key])
+	if b.workloads[key] == nil {
+		b.workloads[key] = &Workload{Kind: kind, Name: name.String(), Owner: b.owners.top(name).String()}
+		b.Workloads = append(b.Workloads, b.workloads[key])
 	}
-	return d.workloads[key]
+	return b.workloads[key]
 }
 
 type workloadKey struct {
@@ -70,9 +70,9 @@ type workloadKey struct {
 	name reference
 }
 
-func (d *draft) group(workload *Workload, name reference) *Group {
+func (b *builder) group(workload *Workload, name reference) *Group {
 	group := &Group{Workload: workload, Namespace: name.namespace}
-	d.groups[name] = group
+	b.groups[name] = group
 	workload.Groups = append(workload.Groups, group)
 	return group
 }

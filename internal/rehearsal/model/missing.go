@@ -11,47 +11,47 @@ import (
 	"github.com/shakedown/shakedown/internal/output/prose"
 )
 
-const budgetKind = "PodDisruptionBudget"
+const pdbKind = "PodDisruptionBudget"
 
 // Nothing refers to these, so only the cluster's refusal shows that they are missing.
-var unreferenced = []string{budgetKind, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CSINode"}
+var unreferenced = []string{pdbKind, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CSINode"}
 
-func (d *draft) miss(kind, referrer string) {
-	d.Missing[kind] = cmp.Or(d.Missing[kind], referrer+" refers to one")
+func (b *builder) noteMissing(kind, referrer string) {
+	b.Missing[kind] = cmp.Or(b.Missing[kind], referrer+" refers to one")
 }
 
 // checkKinds finds what else the snapshot lacks, and says what is assumed in its place.
-func (d *draft) checkKinds() {
-	for _, kind := range d.source.Denied {
-		if slices.Contains(unreferenced, kind) && (kind != "CSINode" || len(d.Storage) > 0) {
-			d.Missing[kind] = "the cluster refused to list them"
+func (b *builder) checkKinds() {
+	for _, kind := range b.source.Denied {
+		if slices.Contains(unreferenced, kind) && (kind != "CSINode" || len(b.Storage) > 0) {
+			b.Missing[kind] = "the cluster refused to list them"
 		}
 	}
-	if !d.source.Has("Pod") {
-		d.Missing["Pod"] = "without them there is nothing to move"
+	if !b.source.Has("Pod") {
+		b.Missing["Pod"] = "without them there is nothing to move"
 	}
-	if !d.source.Has(budgetKind) && d.Missing[budgetKind] == "" {
-		d.Assumptions = append(d.Assumptions, "the snapshot holds no PodDisruptionBudget, so the cluster is assumed to have none")
+	if !b.source.Has(pdbKind) && b.Missing[pdbKind] == "" {
+		b.Assumptions = append(b.Assumptions, "the snapshot holds no PodDisruptionBudget, so the cluster is assumed to have none")
 	}
-	if slices.Contains(d.source.Denied, "Service") {
-		d.Assumptions = append(d.Assumptions, "the cluster refused to list Services, so no DaemonSet is taken to be behind one")
+	if slices.Contains(b.source.Denied, "Service") {
+		b.Assumptions = append(b.Assumptions, "the cluster refused to list Services, so no DaemonSet is taken to be behind one")
 	}
-	if skipped := d.source.Ignored; len(skipped) > 0 {
+	if skipped := b.source.Ignored; len(skipped) > 0 {
 		// Many are named, since the reader is to look among them for one that matters.
-		d.Assumptions = append(d.Assumptions, fmt.Sprintf("kinds in the input that are skipped, and taken to change nothing (%d): %s", len(skipped), prose.First(20, skipped)))
+		b.Assumptions = append(b.Assumptions, fmt.Sprintf("kinds in the input that are skipped, and taken to change nothing (%d): %s", len(skipped), prose.First(20, skipped)))
 	}
-	for _, group := range d.Groups {
+	for _, group := range b.Groups {
 		if template := group.Template(); template != nil {
 			for _, term := range podAffinityTerms(&template.Spec) {
-				d.checkNamespaceLabels(term.NamespaceSelector, group.Workload.Name)
+				b.checkNamespaceLabels(term.NamespaceSelector, group.Workload.Name)
 			}
 		}
 	}
 }
 
 // checkNamespaceLabels misses the namespaces if a selector goes by more than their names.
-func (d *draft) checkNamespaceLabels(selector *metav1.LabelSelector, referrer string) {
-	if !d.source.Has("Namespace") && slices.ContainsFunc(keysOf(selector), func(key string) bool { return key != corev1.LabelMetadataName }) {
-		d.miss("Namespace", referrer)
+func (b *builder) checkNamespaceLabels(selector *metav1.LabelSelector, referrer string) {
+	if !b.source.Has("Namespace") && slices.ContainsFunc(keysOf(selector), func(key string) bool { return key != corev1.LabelMetadataName }) {
+		b.noteMissing("Namespace", referrer)
 	}
 }

@@ -24,7 +24,7 @@ type Model struct {
 	Workloads []*Workload
 	// Groups are those of all the workloads. A pod's GroupAnnotation is an index into them.
 	Groups   []*Group
-	Budgets  []*Budget
+	PDBs     []*PDB
 	Webhooks []*Webhook
 	// Missing says, for each kind that the snapshot lacks and needs, what refers to it.
 	Missing     map[string]string
@@ -32,8 +32,8 @@ type Model struct {
 	Assumptions []string
 }
 
-// A draft is a blueprint being drawn.
-type draft struct {
+// A builder is a blueprint being drawn.
+type builder struct {
 	*Model
 	source    *snapshot.Snapshot
 	owners    owners
@@ -42,7 +42,7 @@ type draft struct {
 	groups    map[reference]*Group
 	// inNamespace narrows the search for what a selector selects.
 	inNamespace map[string][]*Group
-	adjusted    tally
+	adjusted    adjustments
 }
 
 // Build leaves the snapshot as it is.
@@ -50,7 +50,7 @@ func Build(source *snapshot.Snapshot) (*Model, error) {
 	if wanted := replicasWanted(source); wanted > mostReplicas {
 		return nil, fmt.Errorf("the snapshot's controllers ask for %d pods, and the limit is %d", wanted, mostReplicas)
 	}
-	d := &draft{
+	b := &builder{
 		Model: &Model{
 			CSINodes: map[string]*storagev1.CSINode{}, Namespaces: map[string]*corev1.Namespace{},
 			Storage: map[string]*Storage{}, Missing: map[string]string{},
@@ -58,20 +58,20 @@ func Build(source *snapshot.Snapshot) (*Model, error) {
 		source: source, owners: indexOwners(source), nodes: map[string]*corev1.Node{},
 		workloads: map[workloadKey]*Workload{}, groups: map[reference]*Group{}, inNamespace: map[string][]*Group{},
 	}
-	d.drawNodes()
-	d.drawControllers()
-	d.drawPods()
-	d.settle()
-	d.drawStorage()
-	d.drawBudgets()
-	d.drawNamespaces()
-	d.drawServices()
-	d.findTasks()
-	d.drawWebhooks()
-	d.drawTemplates()
-	d.checkKinds()
-	d.Adjustments = d.adjusted.lines()
-	return d.Model, nil
+	b.addNodes()
+	b.addControllers()
+	b.addPods()
+	b.settle()
+	b.addStorage()
+	b.addPDBs()
+	b.addNamespaces()
+	b.addServices()
+	b.findTasks()
+	b.addWebhooks()
+	b.adaptTemplates()
+	b.checkKinds()
+	b.Adjustments = b.adjusted.lines()
+	return b.Model, nil
 }
 
 const mostReplicas = 200_000
@@ -90,27 +90,27 @@ func replicasWanted(source *snapshot.Snapshot) int64 {
 	return max(bySets, byDeployments) + stateful
 }
 
-func (d *draft) drawNamespaces() {
-	for _, namespace := range d.source.Namespaces {
-		d.Namespaces[namespace.Name] = &corev1.Namespace{ObjectMeta: bareMeta(namespace.ObjectMeta)}
+func (b *builder) addNamespaces() {
+	for _, namespace := range b.source.Namespaces {
+		b.Namespaces[namespace.Name] = &corev1.Namespace{ObjectMeta: bareMeta(namespace.ObjectMeta)}
 	}
-	for name := range d.inNamespace {
-		if d.Namespaces[name] == nil {
-			d.Namespaces[name] = &corev1.Namespace{}
-			d.Namespaces[name].Name = name
+	for name := range b.inNamespace {
+		if b.Namespaces[name] == nil {
+			b.Namespaces[name] = &corev1.Namespace{}
+			b.Namespaces[name].Name = name
 		}
 	}
-	for name, namespace := range d.Namespaces {
+	for name, namespace := range b.Namespaces {
 		namespace.Labels = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})
 	}
 }
 
-func (d *draft) drawServices() {
-	for _, service := range d.source.Services {
+func (b *builder) addServices() {
+	for _, service := range b.source.Services {
 		if len(service.Spec.Selector) == 0 {
 			continue
 		}
-		for _, workload := range workloadsOf(d.selected(service.Namespace, labels.SelectorFromSet(service.Spec.Selector))) {
+		for _, workload := range workloadsOf(b.selected(service.Namespace, labels.SelectorFromSet(service.Spec.Selector))) {
 			workload.Services = append(workload.Services, service.Name)
 		}
 	}

@@ -12,23 +12,23 @@ import (
 // CordonTaint is what the node controller adds to a cordoned node.
 var CordonTaint = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
-// drawNodes gives each node the taints that the node controller, which the twin does not run, is about to.
-func (d *draft) drawNodes() {
-	for _, source := range d.source.Nodes {
+// addNodes gives each node the taints that the node controller, which the twin does not run, is about to.
+func (b *builder) addNodes() {
+	for _, source := range b.source.Nodes {
 		node := source.DeepCopy()
 		node.ObjectMeta = bareMeta(node.ObjectMeta)
 		SetTaint(node, CordonTaint, node.Spec.Unschedulable)
 		if !objects.NodeReady(node) {
-			d.adjusted.add("nodes that are not Ready left as they are", node.Name)
+			b.adjusted.add("nodes that are not Ready left as they are", node.Name)
 			if !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeUnreachable }) {
 				SetTaint(node, corev1.Taint{Key: corev1.TaintNodeNotReady, Effect: corev1.TaintEffectNoSchedule}, true)
 			}
 		}
-		d.Nodes = append(d.Nodes, node)
-		d.nodes[node.Name] = node
+		b.Nodes = append(b.Nodes, node)
+		b.nodes[node.Name] = node
 	}
-	for _, source := range d.source.CSINodes {
-		d.CSINodes[source.Name] = &storagev1.CSINode{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec}
+	for _, source := range b.source.CSINodes {
+		b.CSINodes[source.Name] = &storagev1.CSINode{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec}
 	}
 }
 

@@ -14,86 +14,86 @@ import (
 	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
-// drawPods gives each pod that is there to stay its group.
-func (d *draft) drawPods() {
-	for _, source := range d.source.Pods {
+// addPods gives each pod that is there to stay its group.
+func (b *builder) addPods() {
+	for _, source := range b.source.Pods {
 		name := refer("Pod", source)
 		switch {
 		case objects.Finished(source):
-			d.adjusted.add("finished pods dropped", name.String())
-		case source.DeletionTimestamp != nil && !d.keepsItsPlace(source):
-			d.adjusted.add("terminating pods dropped", name.String())
-		case source.Spec.NodeName != "" && d.nodes[source.Spec.NodeName] == nil:
-			d.adjusted.add("pods of nodes that are gone dropped", name.String())
+			b.adjusted.add("finished pods dropped", name.String())
+		case source.DeletionTimestamp != nil && !b.blocksReplacement(source):
+			b.adjusted.add("terminating pods dropped", name.String())
+		case source.Spec.NodeName != "" && b.nodes[source.Spec.NodeName] == nil:
+			b.adjusted.add("pods of nodes that are gone dropped", name.String())
 			if objects.PodReady(source) {
-				d.groupOf(source).Workload.doubt(fmt.Sprintf("%s is Ready on %s, which is not in the snapshot", source.Name, source.Spec.NodeName))
+				b.groupOf(source).Workload.markUnmodelled(fmt.Sprintf("%s is Ready on %s, which is not in the snapshot", source.Name, source.Spec.NodeName))
 			}
 		default:
-			group := d.groupOf(source)
+			group := b.groupOf(source)
 			group.Pods = append(group.Pods, &Pod{Pod: source.DeepCopy()})
 		}
 	}
 }
 
-// keepsItsPlace decides on a terminating pod whose successor must wait for it. On a dead node it waits for good.
+// blocksReplacement decides on a terminating pod whose successor must wait for it. On a dead node it waits for good.
 // An operator's is kept while it restarts, since nothing in the twin would know to make it again.
-func (d *draft) keepsItsPlace(pod *corev1.Pod) bool {
+func (b *builder) blocksReplacement(pod *corev1.Pod) bool {
 	owner, _ := controllerOf(pod)
-	node, claims := d.nodes[pod.Spec.NodeName], Claims(pod)
+	node, claims := b.nodes[pod.Spec.NodeName], Claims(pod)
 	switch {
 	case node == nil || !owner.is(statefulSet) && (owner.group == "" || len(claims) == 0):
 		return false
 	case !objects.NodeReady(node):
 		return true
-	case d.source.TakenAt.Sub(pod.DeletionTimestamp.Time) > young:
-		d.groupOf(pod).Workload.doubt(pod.Name + " has long been Terminating, so it is not replaced, and a drain may wait for it")
+	case b.source.TakenAt.Sub(pod.DeletionTimestamp.Time) > young:
+		b.groupOf(pod).Workload.markUnmodelled(pod.Name + " has long been Terminating, so it is not replaced, and a drain may wait for it")
 		return true
 	default:
-		return owner.group != "" && !slices.ContainsFunc(d.source.Pods, func(other *corev1.Pod) bool {
+		return owner.group != "" && !slices.ContainsFunc(b.source.Pods, func(other *corev1.Pod) bool {
 			return other.DeletionTimestamp == nil && other.Namespace == pod.Namespace && slices.Equal(Claims(other), claims)
 		})
 	}
 }
 
-func (d *draft) groupOf(pod *corev1.Pod) *Group {
+func (b *builder) groupOf(pod *corev1.Pod) *Group {
 	name := refer("Pod", pod)
 	owner, owned := controllerOf(pod)
 	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror || owner.is("Node") {
-		return d.group(d.workload(Static, name), name)
+		return b.group(b.workload(Static, name), name)
 	}
 	if !owned {
-		return d.group(d.workload(Bare, name), name)
+		return b.group(b.workload(Bare, name), name)
 	}
-	if group := d.groups[owner]; group != nil && !owner.is("Pod") {
+	if group := b.groups[owner]; group != nil && !owner.is("Pod") {
 		return group
 	}
-	workload := d.workloadWithoutController(owner, pod)
-	group := d.group(workload, name)
+	workload := b.workloadWithoutController(owner, pod)
+	group := b.group(workload, name)
 	group.standsIn = workload.Kind != Static
 	return group
 }
 
 // workloadWithoutController is for a pod whose owner the twin does not run.
-func (d *draft) workloadWithoutController(owner reference, source *corev1.Pod) *Workload {
+func (b *builder) workloadWithoutController(owner reference, source *corev1.Pod) *Workload {
 	switch pod := refer("Pod", source); {
 	case owner.is(job):
-		return d.workload(Batch, owner)
+		return b.workload(Batch, owner)
 	case owner.is("ReplicationController"):
-		return d.workload(Replicated, owner)
+		return b.workload(Replicated, owner)
 	case owner.is(replicaSet):
 		// A Deployment names its ReplicaSets after itself and the hash on their pods.
 		if name, hashed := strings.CutSuffix(owner.name, "-"+source.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); hashed {
-			d.owners[owner] = reference{kind: deployment, namespace: owner.namespace, name: name}
+			b.owners[owner] = reference{kind: deployment, namespace: owner.namespace, name: name}
 		}
-		return d.lacking(owner, pod, d.workload(Replicated, owner))
+		return b.noteMissingOwner(owner, pod, b.workload(Replicated, owner))
 	case owner.is(statefulSet):
-		return d.lacking(owner, pod, d.workload(Stateful, owner))
+		return b.noteMissingOwner(owner, pod, b.workload(Stateful, owner))
 	case owner.is(daemonSet):
-		return d.lacking(owner, pod, d.workload(Static, owner))
-	case d.isDaemonOfOperator(source):
-		return d.workload(Static, owner)
+		return b.noteMissingOwner(owner, pod, b.workload(Static, owner))
+	case b.isDaemonOfOperator(source):
+		return b.workload(Static, owner)
 	default:
-		workload := d.workload(Operated, owner)
+		workload := b.workload(Operated, owner)
 		workload.Postgres = owner.group == "postgresql.cnpg.io" && owner.kind == "Cluster"
 		return workload
 	}
@@ -101,9 +101,9 @@ func (d *draft) workloadWithoutController(owner reference, source *corev1.Pod) *
 
 // isDaemonOfOperator goes by the affinity with which a DaemonSet, and each of its imitations, names a pod's node.
 // A pod with a claim or a budget is more than that.
-func (d *draft) isDaemonOfOperator(pod *corev1.Pod) bool {
+func (b *builder) isDaemonOfOperator(pod *corev1.Pod) bool {
 	return NodeMeantFor(pod) != "" && pod.Spec.NodeName != "" && len(Claims(pod)) == 0 &&
-		!slices.ContainsFunc(d.source.Budgets, func(budget *policyv1.PodDisruptionBudget) bool {
+		!slices.ContainsFunc(b.source.Budgets, func(budget *policyv1.PodDisruptionBudget) bool {
 			return budget.Namespace == pod.Namespace && selectorOrAll(budget.Spec.Selector).Matches(labels.Set(pod.Labels))
 		})
 }
@@ -121,25 +121,25 @@ func NodeMeantFor(pod *corev1.Pod) string {
 }
 
 // findTasks takes an operator's pods for a Job's if they run to an end and no Service sends them traffic: a CI runner, say.
-func (d *draft) findTasks() {
-	for _, workload := range d.Workloads {
+func (b *builder) findTasks() {
+	for _, workload := range b.Workloads {
 		if workload.Kind == Operated && !workload.Postgres && len(workload.Services) == 0 && !slices.ContainsFunc(workload.Groups, func(group *Group) bool {
 			return cmp.Or(group.Pods[0].Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 		}) {
 			workload.Kind = Batch
-			if slices.Contains(d.source.Denied, "Service") {
-				d.Missing["Service"] = cmp.Or(d.Missing["Service"], "the cluster refused to list them, and "+workload.Owner+" counts as a Job only if none selects it")
+			if slices.Contains(b.source.Denied, "Service") {
+				b.Missing["Service"] = cmp.Or(b.Missing["Service"], "the cluster refused to list them, and "+workload.Owner+" counts as a Job only if none selects it")
 			}
 		}
 	}
 }
 
-// lacking records that a pod's controller is not in the snapshot.
-func (d *draft) lacking(owner, pod reference, workload *Workload) *Workload {
-	if d.source.Has(owner.kind) {
-		workload.doubt(fmt.Sprintf("%s, which owns %s, is not in the snapshot", owner, pod.name))
+// noteMissingOwner records that a pod's controller is not in the snapshot.
+func (b *builder) noteMissingOwner(owner, pod reference, workload *Workload) *Workload {
+	if b.source.Has(owner.kind) {
+		workload.markUnmodelled(fmt.Sprintf("%s, which owns %s, is not in the snapshot", owner, pod.name))
 	} else {
-		d.miss(owner.kind, pod.String())
+		b.noteMissing(owner.kind, pod.String())
 	}
 	return workload
 }

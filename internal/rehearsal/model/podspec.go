@@ -11,8 +11,8 @@ import (
 // Image is never pulled: the API server only insists on a name.
 const Image = "twin.invalid/nothing:0"
 
-// fitSpec makes a spec one that the twin's API server takes and its scheduler places.
-func (d *draft) fitSpec(spec *corev1.PodSpec) {
+// adaptSpec makes a spec one that the twin's API server takes and its scheduler places.
+func (b *builder) adaptSpec(spec *corev1.PodSpec) {
 	spec.SchedulerName, spec.ResourceClaims, spec.RuntimeClassName = corev1.DefaultSchedulerName, nil, nil
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
@@ -21,7 +21,7 @@ func (d *draft) fitSpec(spec *corev1.PodSpec) {
 	}
 	// An ephemeral claim is made anew wherever its pod lands.
 	spec.Volumes = slices.DeleteFunc(slices.Clone(spec.Volumes), func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
-	if class := d.priorityClass(spec.PriorityClassName); class != nil && spec.Priority == nil {
+	if class := b.priorityClass(spec.PriorityClassName); class != nil && spec.Priority == nil {
 		spec.Priority, spec.PreemptionPolicy = &class.Value, class.PreemptionPolicy
 	}
 	Unmerge(spec)
@@ -38,8 +38,8 @@ func Unmerge(spec *corev1.PodSpec) {
 	}
 }
 
-func (d *draft) priorityClass(name string) *schedulingv1.PriorityClass {
-	for _, class := range d.source.PriorityClasses {
+func (b *builder) priorityClass(name string) *schedulingv1.PriorityClass {
+	for _, class := range b.source.PriorityClasses {
 		if class.Name == name || name == "" && class.GlobalDefault {
 			return class
 		}

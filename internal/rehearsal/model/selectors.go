@@ -9,9 +9,9 @@ import (
 )
 
 // selected returns the groups that have, or will make, a pod with matching labels.
-func (d *draft) selected(namespace string, selector labels.Selector) []*Group {
+func (b *builder) selected(namespace string, selector labels.Selector) []*Group {
 	var groups []*Group
-	for _, group := range d.inNamespace[namespace] {
+	for _, group := range b.inNamespace[namespace] {
 		if template := group.Template(); template != nil && selector.Matches(labels.Set(template.Labels)) ||
 			slices.ContainsFunc(group.Pods, func(pod *Pod) bool { return selector.Matches(labels.Set(pod.Labels)) }) {
 			groups = append(groups, group)

@@ -15,34 +15,34 @@ import (
 )
 
 // settle decides how each workload stands once what is under way has stopped.
-func (d *draft) settle() {
-	for _, workload := range d.Workloads {
+func (b *builder) settle() {
+	for _, workload := range b.Workloads {
 		rollingOut := workload.rollingOut()
 		for _, group := range workload.Groups {
 			for _, pod := range group.Pods {
-				pod.State = d.stateOf(pod.Pod, group, rollingOut)
+				pod.State = b.stateOf(pod.Pod, group, rollingOut)
 			}
 		}
 		if workload.Deployment != nil {
-			d.freezeRollout(workload, rollingOut)
+			b.freezeRollout(workload, rollingOut)
 		}
 		for _, group := range workload.Groups {
-			d.settleGroup(group)
+			b.settleGroup(group)
 		}
 		workload.Groups = slices.DeleteFunc(workload.Groups, (*Group).idle)
 		for _, group := range workload.Groups {
-			d.Groups = append(d.Groups, group)
-			d.inNamespace[group.Namespace] = append(d.inNamespace[group.Namespace], group)
+			b.Groups = append(b.Groups, group)
+			b.inNamespace[group.Namespace] = append(b.inNamespace[group.Namespace], group)
 		}
 	}
-	d.Workloads = slices.DeleteFunc(d.Workloads, func(workload *Workload) bool { return len(workload.Groups) == 0 && workload.Doubt == "" })
-	for _, cron := range d.source.CronJobs {
+	b.Workloads = slices.DeleteFunc(b.Workloads, func(workload *Workload) bool { return len(workload.Groups) == 0 && workload.Unmodelled == "" })
+	for _, cron := range b.source.CronJobs {
 		if !ptr.Deref(cron.Spec.Suspend, false) {
-			d.adjusted.add("CronJobs frozen", refer(cronJob, cron).String())
+			b.adjusted.add("CronJobs frozen", refer(cronJob, cron).String())
 		}
 	}
-	for _, scaler := range d.source.PodAutoscalers {
-		d.adjusted.add("autoscalers frozen", refer("HorizontalPodAutoscaler", scaler).String())
+	for _, scaler := range b.source.PodAutoscalers {
+		b.adjusted.add("autoscalers frozen", refer("HorizontalPodAutoscaler", scaler).String())
 	}
 }
 
@@ -59,15 +59,15 @@ func (w *Workload) rollingOut() bool {
 
 // freezeRollout leaves a Deployment with the replicas that it asks for. A surge would lend its budget room
 // that is gone when the rollout ends, and a gap would take some. A rollout that is paused or stuck lasts, so it stays.
-func (d *draft) freezeRollout(w *Workload, rollingOut bool) {
+func (b *builder) freezeRollout(w *Workload, rollingOut bool) {
 	if len(w.Groups) == 0 {
-		if *w.Deployment.Spec.Replicas > 0 && !d.source.Has(replicaSet) {
-			d.miss(replicaSet, w.Name)
+		if *w.Deployment.Spec.Replicas > 0 && !b.source.Has(replicaSet) {
+			b.noteMissing(replicaSet, w.Name)
 		}
 		return
 	}
 	if rollingOut {
-		d.adjusted.add("rollouts frozen", w.Name)
+		b.adjusted.add("rollouts frozen", w.Name)
 	}
 	newest := w.Groups[len(w.Groups)-1]
 	if w.Deployment.Spec.Paused || len(newest.In(Failing, Waiting, Stuck)) > 0 || newest.refusal() != nil {
@@ -88,52 +88,52 @@ func (d *draft) freezeRollout(w *Workload, rollingOut bool) {
 	}
 }
 
-func (d *draft) settleGroup(group *Group) {
+func (b *builder) settleGroup(group *Group) {
 	wanted := len(group.Pods)
 	switch {
 	case group.ReplicaSet != nil:
-		d.settleReplicaSet(group)
+		b.settleReplicaSet(group)
 		wanted = int(*group.ReplicaSet.Spec.Replicas)
 	case group.StatefulSet != nil:
 		names := PodNames(group.StatefulSet)
-		d.dropSurplus(group, func(pod *Pod) bool { return !slices.Contains(names, pod.Name) })
+		b.dropSurplus(group, func(pod *Pod) bool { return !slices.Contains(names, pod.Name) })
 		wanted = len(names)
 	}
 	if wanted > len(group.Pods) {
-		d.adjust(group.Workload, "workloads given the pods that they lack", group.Workload.Name)
+		b.adjust(group.Workload, "workloads given the pods that they lack", group.Workload.Name)
 	}
 	for _, pod := range group.In(Starting) {
-		d.adjust(group.Workload, "starting pods taken to be Ready", refer("Pod", pod).String())
+		b.adjust(group.Workload, "starting pods taken to be Ready", refer("Pod", pod).String())
 	}
 }
 
-func (d *draft) settleReplicaSet(group *Group) {
+func (b *builder) settleReplicaSet(group *Group) {
 	replicas := group.ReplicaSet.Spec.Replicas
 	if refusal := group.refusal(); refusal != nil {
 		*replicas = min(*replicas, int32(len(group.Pods)))
 		// A quota has room for a replacement once the old pod is gone.
 		if !strings.Contains(refusal.Message, snapshot.ExceededQuota) && len(group.Pods) > 0 {
-			group.Workload.doubt(fmt.Sprintf("the cluster refuses to create the pods of %s, and the twin would not", group.ReplicaSet.Name))
+			group.Workload.markUnmodelled(fmt.Sprintf("the cluster refuses to create the pods of %s, and the twin would not", group.ReplicaSet.Name))
 		}
 	}
 	group.ReplicaSet.Status = appsv1.ReplicaSetStatus{}
 	healthiestFirst := slices.SortedStableFunc(slices.Values(group.Pods), func(a, b *Pod) int { return cmp.Compare(a.State, b.State) })
 	surplus := healthiestFirst[max(0, min(int(*replicas), len(healthiestFirst))):]
-	d.dropSurplus(group, func(pod *Pod) bool { return slices.Contains(surplus, pod) })
+	b.dropSurplus(group, func(pod *Pod) bool { return slices.Contains(surplus, pod) })
 }
 
-func (d *draft) dropSurplus(group *Group, surplus func(*Pod) bool) {
+func (b *builder) dropSurplus(group *Group, surplus func(*Pod) bool) {
 	group.Pods = slices.DeleteFunc(group.Pods, func(pod *Pod) bool {
 		if surplus(pod) {
-			d.adjust(group.Workload, "surplus pods dropped", refer("Pod", pod).String())
+			b.adjust(group.Workload, "surplus pods dropped", refer("Pod", pod).String())
 		}
 		return surplus(pod)
 	})
 }
 
-func (d *draft) adjust(workload *Workload, what, name string) {
+func (b *builder) adjust(workload *Workload, what, name string) {
 	workload.Adjusted = true
-	d.adjusted.add(what, name)
+	b.adjusted.add(what, name)
 }
 
 // refusal is set if the cluster refuses to create the group's pods.

@@ -54,7 +54,7 @@ func (w web) revision(pods ...corev1.Pod) web {
 	return w
 }
 
-func (w web) draw(g *WithT) *model.Model {
+func (w web) build(g *WithT) *model.Model {
 	plan, err := model.Build(w.Snapshot)
 	g.Expect(err).NotTo(HaveOccurred())
 	return plan
@@ -106,14 +106,14 @@ func TestAnUnreadyPodIsStartingOnlyOnEvidence(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
-			g.Expect(states(c.cluster.draw(g))).To(Equal([]model.State{model.Ready, c.want}))
+			g.Expect(states(c.cluster.build(g))).To(Equal([]model.State{model.Ready, c.want}))
 		})
 	}
 }
 
 func TestAStuckRolloutKeepsItsSurgePod(t *testing.T) {
 	g := NewWithT(t)
-	plan := newWeb(2).revision(longReady, longReady).revision(restarted).draw(g)
+	plan := newWeb(2).revision(longReady, longReady).revision(restarted).build(g)
 	g.Expect(states(plan)).To(Equal([]model.State{model.Ready, model.Ready, model.Failing}))
 }
 
@@ -131,7 +131,7 @@ func TestARolloutIsFrozenAtTheReplicasAskedFor(t *testing.T) {
 		before := fmt.Sprint(cluster.ReplicaSets, cluster.Pods)
 
 		var asked, kept int32
-		for _, group := range cluster.draw(g).Groups {
+		for _, group := range cluster.build(g).Groups {
 			asked += *group.ReplicaSet.Spec.Replicas
 			kept += int32(len(group.In(model.Ready)))
 			g.Expect(len(group.Pods)).To(BeNumerically("<=", *group.ReplicaSet.Spec.Replicas))
@@ -145,7 +145,7 @@ func TestWithoutReplicaSetsThePodsStillBelongToTheirDeployment(t *testing.T) {
 	g := NewWithT(t)
 	cluster := newWeb(1).revision(longReady)
 	cluster.ReplicaSets, cluster.Listed = nil, []string{"Node", "Pod", "Deployment"}
-	plan := cluster.draw(g)
+	plan := cluster.build(g)
 	g.Expect(plan.Missing).To(HaveKey("ReplicaSet"))
 	g.Expect(plan.Workloads).To(ConsistOf(HaveField("Owner", "Deployment/shop/web")))
 }

@@ -10,30 +10,30 @@ import (
 )
 
 // stateOf needs evidence to call an unready pod Starting: to take a failing pod for one would hide a stall.
-func (d *draft) stateOf(pod *corev1.Pod, group *Group, rollingOut bool) State {
+func (b *builder) stateOf(pod *corev1.Pod, group *Group, rollingOut bool) State {
 	switch unbound := pod.Spec.NodeName == ""; {
-	case unbound && !turnedDown(pod) && d.isYoung(pod) && len(pod.Spec.SchedulingGates) == 0:
+	case unbound && !isUnschedulable(pod) && b.isYoung(pod) && len(pod.Spec.SchedulingGates) == 0:
 		return Starting
-	case unbound && d.isYoung(pod):
+	case unbound && b.isYoung(pod):
 		return Waiting
 	case unbound:
 		return Stuck
-	case !objects.NodeReady(d.nodes[pod.Spec.NodeName]):
+	case !objects.NodeReady(b.nodes[pod.Spec.NodeName]):
 		return Stranded
 	case objects.PodReady(pod):
 		return Ready
 	case pod.DeletionTimestamp != nil:
 		return Starting
-	case !d.isYoung(pod) || troubled(pod):
+	case !b.isYoung(pod) || troubled(pod):
 		return Failing
-	case pod.Status.Phase != corev1.PodRunning || rollingOut || slices.ContainsFunc(group.Pods, d.longReady):
+	case pod.Status.Phase != corev1.PodRunning || rollingOut || slices.ContainsFunc(group.Pods, b.longReady):
 		return Starting
 	default:
 		return Failing
 	}
 }
 
-func (d *draft) longReady(pod *Pod) bool { return objects.PodReady(pod.Pod) && !d.isYoung(pod.Pod) }
+func (b *builder) longReady(pod *Pod) bool { return objects.PodReady(pod.Pod) && !b.isYoung(pod.Pod) }
 
 func troubled(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(container corev1.ContainerStatus) bool {
@@ -43,7 +43,7 @@ func troubled(pod *corev1.Pod) bool {
 	})
 }
 
-func turnedDown(pod *corev1.Pod) bool {
+func isUnschedulable(pod *corev1.Pod) bool {
 	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
 		return condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse
 	})
@@ -52,6 +52,6 @@ func turnedDown(pod *corev1.Pod) bool {
 // young is how long a pod may take to start before it counts as stuck.
 const young = 5 * time.Minute
 
-func (d *draft) isYoung(pod *corev1.Pod) bool {
-	return !pod.CreationTimestamp.IsZero() && d.source.TakenAt.Sub(pod.CreationTimestamp.Time) < young
+func (b *builder) isYoung(pod *corev1.Pod) bool {
+	return !pod.CreationTimestamp.IsZero() && b.source.TakenAt.Sub(pod.CreationTimestamp.Time) < young
 }

@@ -36,29 +36,29 @@ func Claims(pod *corev1.Pod) []string {
 	return claims
 }
 
-// stock is the storage that the snapshot has.
-type stock struct {
+// storageIndex is the storage that the snapshot has.
+type storageIndex struct {
 	claims     map[string]*corev1.PersistentVolumeClaim
 	volumes    map[string]*corev1.PersistentVolume
 	unattached map[string]bool
 }
 
-func (d *draft) drawStorage() {
-	s := stock{map[string]*corev1.PersistentVolumeClaim{}, map[string]*corev1.PersistentVolume{}, map[string]bool{}}
-	for _, claim := range d.source.PersistentVolumeClaims {
+func (b *builder) addStorage() {
+	s := storageIndex{map[string]*corev1.PersistentVolumeClaim{}, map[string]*corev1.PersistentVolume{}, map[string]bool{}}
+	for _, claim := range b.source.PersistentVolumeClaims {
 		s.claims[claim.Namespace+"/"+claim.Name] = claim
 	}
-	for _, volume := range d.source.PersistentVolumes {
+	for _, volume := range b.source.PersistentVolumes {
 		s.volumes[volume.Name] = volume
 	}
-	for _, driver := range d.source.CSIDrivers {
+	for _, driver := range b.source.CSIDrivers {
 		s.unattached[driver.Name] = !ptr.Deref(driver.Spec.AttachRequired, true)
 	}
-	for _, group := range d.Groups {
+	for _, group := range b.Groups {
 		for _, pod := range slices.Concat(group.Pods, group.podsToCome()) {
 			for _, volume := range pod.Spec.Volumes {
 				if volume.PersistentVolumeClaim != nil {
-					d.mount(s, group.Workload, pod, volume.PersistentVolumeClaim.ClaimName)
+					b.mount(s, group.Workload, pod, volume.PersistentVolumeClaim.ClaimName)
 				}
 			}
 		}
@@ -94,12 +94,12 @@ func (g *Group) podsToCome() []*Pod {
 	return pods
 }
 
-func (d *draft) mount(s stock, workload *Workload, pod *Pod, claim string) {
+func (b *builder) mount(s storageIndex, workload *Workload, pod *Pod, claim string) {
 	key := pod.Namespace + "/" + claim
-	if d.Storage[key] == nil {
-		d.Storage[key] = d.storageFor(s, workload, pod, claim)
+	if b.Storage[key] == nil {
+		b.Storage[key] = b.storageFor(s, workload, pod, claim)
 	}
-	mounted := d.Storage[key]
+	mounted := b.Storage[key]
 	if !slices.Contains(mounted.Users, workload) {
 		mounted.Users = append(mounted.Users, workload)
 	}
@@ -111,7 +111,7 @@ func (d *draft) mount(s stock, workload *Workload, pod *Pod, claim string) {
 }
 
 // storageFor makes up a volume that fits anywhere where the snapshot has none, unless that is what the pod waits for.
-func (d *draft) storageFor(s stock, workload *Workload, pod *Pod, name string) *Storage {
+func (b *builder) storageFor(s storageIndex, workload *Workload, pod *Pod, name string) *Storage {
 	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
 		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
@@ -120,21 +120,21 @@ func (d *draft) storageFor(s stock, workload *Workload, pod *Pod, name string) *
 	if source != nil {
 		claim.Spec.AccessModes, lacked = source.Spec.AccessModes, "PersistentVolume"
 		if volume := s.volumes[source.Spec.VolumeName]; volume != nil {
-			return d.bind(claim, volume, s)
+			return b.bind(claim, volume, s)
 		}
 	}
 	switch {
 	case pod.State == Waiting || pod.State == Stuck:
 		return &Storage{Claim: claim}
 	case pod.State == Starting || source != nil && source.Spec.VolumeName == "":
-		d.adjusted.add("claims given a volume that fits anywhere", pod.Namespace+"/"+name)
-	case d.source.Has(lacked):
-		workload.doubt(fmt.Sprintf("the %s for the claim %s of %s is not in the snapshot", lacked, name, pod.Name))
+		b.adjusted.add("claims given a volume that fits anywhere", pod.Namespace+"/"+name)
+	case b.source.Has(lacked):
+		workload.markUnmodelled(fmt.Sprintf("the %s for the claim %s of %s is not in the snapshot", lacked, name, pod.Name))
 	default:
-		d.miss(lacked, refer("Pod", pod).String())
+		b.noteMissing(lacked, refer("Pod", pod).String())
 	}
-	return d.bind(claim, &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("shakedown-made-up-", len(d.Storage))},
+	return b.bind(claim, &corev1.PersistentVolume{
+		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("shakedown-made-up-", len(b.Storage))},
 		Spec: corev1.PersistentVolumeSpec{
 			AccessModes: claim.Spec.AccessModes, Capacity: claim.Spec.Resources.Requests,
 			PersistentVolumeSource: corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "nfs.invalid", Path: "/"}},
@@ -142,7 +142,7 @@ func (d *draft) storageFor(s stock, workload *Workload, pod *Pod, name string) *
 	}, s)
 }
 
-func (d *draft) bind(claim *corev1.PersistentVolumeClaim, source *corev1.PersistentVolume, s stock) *Storage {
+func (b *builder) bind(claim *corev1.PersistentVolumeClaim, source *corev1.PersistentVolume, s storageIndex) *Storage {
 	volume := &corev1.PersistentVolume{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec}
 	volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name}
 	claim.Spec.VolumeName = volume.Name
@@ -151,16 +151,16 @@ func (d *draft) bind(claim *corev1.PersistentVolumeClaim, source *corev1.Persist
 	return &Storage{
 		Claim: claim, Volume: volume,
 		Exclusive: volume.Spec.CSI != nil && !s.unattached[volume.Spec.CSI.Driver] && !shared,
-		Local:     volume.Spec.Local != nil || volume.Spec.HostPath != nil || d.namesANode(volume.Spec.NodeAffinity),
+		Local:     volume.Spec.Local != nil || volume.Spec.HostPath != nil || b.namesANode(volume.Spec.NodeAffinity),
 	}
 }
 
-func (d *draft) namesANode(affinity *corev1.VolumeNodeAffinity) bool {
+func (b *builder) namesANode(affinity *corev1.VolumeNodeAffinity) bool {
 	if affinity == nil || affinity.Required == nil || len(affinity.Required.NodeSelectorTerms) != 1 {
 		return false
 	}
 	term := affinity.Required.NodeSelectorTerms[0]
 	return slices.ContainsFunc(slices.Concat(term.MatchExpressions, term.MatchFields), func(need corev1.NodeSelectorRequirement) bool {
-		return need.Operator == corev1.NodeSelectorOpIn && len(need.Values) == 1 && (need.Key == corev1.LabelHostname || d.nodes[need.Values[0]] != nil)
+		return need.Operator == corev1.NodeSelectorOpIn && len(need.Values) == 1 && (need.Key == corev1.LabelHostname || b.nodes[need.Values[0]] != nil)
 	})
 }

@@ -18,32 +18,32 @@ const (
 	gkeProfile = "gke.io/optimize-utilization-scheduler"
 )
 
-// drawTemplates makes each group's pods and template fit for the twin. A replacement is modelled on a live pod,
+// adaptTemplates makes each group's pods and template fit for the twin. A replacement is modelled on a live pod,
 // since that shows what admission adds to the template: a sidecar, default requests, a priority.
-func (d *draft) drawTemplates() {
-	for index, group := range d.Groups {
+func (b *builder) adaptTemplates() {
+	for index, group := range b.Groups {
 		id := strconv.Itoa(index)
 		if group.standsIn {
 			group.standIn(id)
 		}
 		if template := group.Template(); template != nil {
 			group.OwnVolumes = template.Spec.Volumes
-			d.checkPriorityClass(group)
+			b.checkPriorityClass(group)
 			group.followLivePods(template)
 			group.Workload.notePlacer(&template.Spec)
 			template.Annotations = map[string]string{GroupAnnotation: id}
 			template.Spec.SchedulingGates, template.Spec.RestartPolicy = nil, corev1.RestartPolicyAlways
-			d.fitSpec(&template.Spec)
+			b.adaptSpec(&template.Spec)
 		}
 		for _, pod := range group.Pods {
-			group.fitMeta(pod.Pod, id)
-			d.fitSpec(&pod.Spec)
+			group.adaptMeta(pod.Pod, id)
+			b.adaptSpec(&pod.Spec)
 		}
 	}
-	for _, workload := range d.Workloads {
+	for _, workload := range b.Workloads {
 		if workload.Deployment != nil {
 			workload.Deployment.Spec.Template.Spec.SchedulingGates = nil
-			d.fitSpec(&workload.Deployment.Spec.Template.Spec)
+			b.adaptSpec(&workload.Deployment.Spec.Template.Spec)
 		}
 		if workload.Postgres {
 			workload.returnAsReplicas()
@@ -111,10 +111,10 @@ func addInjectedContainers(written, live *corev1.PodSpec) {
 }
 
 // checkPriorityClass looks for a class that was deleted under running pods, whose replacements are then refused.
-func (d *draft) checkPriorityClass(group *Group) {
+func (b *builder) checkPriorityClass(group *Group) {
 	name := group.Template().Spec.PriorityClassName
-	if name != "" && d.source.Has("PriorityClass") && d.priorityClass(name) == nil && name != "system-node-critical" && name != "system-cluster-critical" {
-		group.Workload.doubt(fmt.Sprintf("its PriorityClass %s is not in the snapshot, and without it no replacement is admitted", name))
+	if name != "" && b.source.Has("PriorityClass") && b.priorityClass(name) == nil && name != "system-node-critical" && name != "system-cluster-critical" {
+		group.Workload.markUnmodelled(fmt.Sprintf("its PriorityClass %s is not in the snapshot, and without it no replacement is admitted", name))
 	}
 }
 
@@ -129,8 +129,8 @@ func (w *Workload) notePlacer(spec *corev1.PodSpec) {
 	}
 }
 
-// fitMeta keeps an owner only where the twin has none to put in its place, and needs one.
-func (g *Group) fitMeta(pod *corev1.Pod, id string) {
+// adaptMeta keeps an owner only where the twin has none to put in its place, and needs one.
+func (g *Group) adaptMeta(pod *corev1.Pod, id string) {
 	owner := metav1.GetControllerOf(pod)
 	pod.ObjectMeta = bareMeta(pod.ObjectMeta)
 	pod.Annotations = map[string]string{GroupAnnotation: id}

@@ -33,23 +33,23 @@ func (w *Webhook) Sees(namespace *corev1.Namespace, object labels.Set) bool {
 	return w.namespaces.Matches(labels.Set(namespace.Labels)) && w.objects.Matches(object)
 }
 
-func (d *draft) drawWebhooks() {
-	for _, configuration := range d.source.MutatingWebhooks {
+func (b *builder) addWebhooks() {
+	for _, configuration := range b.source.MutatingWebhooks {
 		for _, hook := range configuration.Webhooks {
-			d.drawWebhook("MutatingWebhookConfiguration/"+configuration.Name, admissionv1.ValidatingWebhook{
+			b.addWebhook("MutatingWebhookConfiguration/"+configuration.Name, admissionv1.ValidatingWebhook{
 				Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy,
 				NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector, MatchConditions: hook.MatchConditions,
 			})
 		}
 	}
-	for _, configuration := range d.source.ValidatingWebhooks {
+	for _, configuration := range b.source.ValidatingWebhooks {
 		for _, hook := range configuration.Webhooks {
-			d.drawWebhook("ValidatingWebhookConfiguration/"+configuration.Name, hook)
+			b.addWebhook("ValidatingWebhookConfiguration/"+configuration.Name, hook)
 		}
 	}
 }
 
-func (d *draft) drawWebhook(configuration string, source admissionv1.ValidatingWebhook) {
+func (b *builder) addWebhook(configuration string, source admissionv1.ValidatingWebhook) {
 	hook := &Webhook{
 		Name: source.Name, Configuration: configuration, Conditional: len(source.MatchConditions) > 0,
 		namespaces: selectorOrAll(source.NamespaceSelector), objects: selectorOrAll(source.ObjectSelector),
@@ -57,37 +57,37 @@ func (d *draft) drawWebhook(configuration string, source admissionv1.ValidatingW
 	if covers(source.Rules, "pods/eviction", "pods/*", "*/eviction", "*/*") {
 		// A policy engine asks for everything, and by itself refuses nothing.
 		if hook.JudgesEvictions = !covers(source.Rules, "*", "*/*"); !hook.JudgesEvictions {
-			d.Assumptions = append(d.Assumptions, fmt.Sprintf("the webhook %s sees every request, and is taken to allow evictions", hook.Name))
+			b.Assumptions = append(b.Assumptions, fmt.Sprintf("the webhook %s sees every request, and is taken to allow evictions", hook.Name))
 		}
 	}
 	if ptr.Deref(source.FailurePolicy, admissionv1.Fail) == admissionv1.Fail && covers(source.Rules, "pods", "pods/*", "*", "*/*") {
-		d.findBackends(hook, source.ClientConfig.Service)
+		b.findBackends(hook, source.ClientConfig.Service)
 	}
 	if hook.JudgesEvictions || hook.Service != "" {
-		d.Webhooks = append(d.Webhooks, hook)
-		d.checkNamespaceLabels(source.NamespaceSelector, configuration)
+		b.Webhooks = append(b.Webhooks, hook)
+		b.checkNamespaceLabels(source.NamespaceSelector, configuration)
 	}
 }
 
-func (d *draft) findBackends(hook *Webhook, target *admissionv1.ServiceReference) {
+func (b *builder) findBackends(hook *Webhook, target *admissionv1.ServiceReference) {
 	outside := fmt.Sprintf("the webhook %s is served from outside the cluster's pods, and is taken to stay up", hook.Name)
 	if target == nil {
-		d.Assumptions = append(d.Assumptions, outside)
+		b.Assumptions = append(b.Assumptions, outside)
 		return
 	}
-	i := slices.IndexFunc(d.source.Services, func(service *corev1.Service) bool {
+	i := slices.IndexFunc(b.source.Services, func(service *corev1.Service) bool {
 		return service.Namespace == target.Namespace && service.Name == target.Name
 	})
 	switch {
-	case !d.source.Has("Service"):
-		d.miss("Service", hook.Configuration)
+	case !b.source.Has("Service"):
+		b.noteMissing("Service", hook.Configuration)
 	case i < 0:
 		hook.Service = target.Namespace + "/" + target.Name
-	case len(d.source.Services[i].Spec.Selector) == 0:
-		d.Assumptions = append(d.Assumptions, outside)
+	case len(b.source.Services[i].Spec.Selector) == 0:
+		b.Assumptions = append(b.Assumptions, outside)
 	default:
-		hook.Service, hook.BackendSelector = target.Namespace+"/"+target.Name, labels.SelectorFromSet(d.source.Services[i].Spec.Selector)
-		hook.Backends = workloadsOf(d.selected(target.Namespace, hook.BackendSelector))
+		hook.Service, hook.BackendSelector = target.Namespace+"/"+target.Name, labels.SelectorFromSet(b.source.Services[i].Spec.Selector)
+		hook.Backends = workloadsOf(b.selected(target.Namespace, hook.BackendSelector))
 	}
 }
 

@@ -41,8 +41,8 @@ type Workload struct {
 	Deployment *appsv1.Deployment
 	// Postgres is true of a CloudNativePG cluster's instances.
 	Postgres bool
-	// Doubt says why the twin cannot be trusted for this workload, or is empty.
-	Doubt string
+	// Unmodelled says why the twin cannot be trusted for this workload, or is empty.
+	Unmodelled string
 	// Placer names what has a say in placing its pods and is not in the twin, or is empty.
 	Placer string
 	// Adjusted is true if it does not have the Ready pods that it had in the snapshot.
@@ -52,7 +52,7 @@ type Workload struct {
 // Serves reports whether it matters how many of the workload's pods are Ready.
 func (w *Workload) Serves() bool { return w.Kind < Batch }
 
-func (w *Workload) doubt(reason string) { w.Doubt = cmp.Or(w.Doubt, reason) }
+func (w *Workload) markUnmodelled(reason string) { w.Unmodelled = cmp.Or(w.Unmodelled, reason) }
 
 // A Group is the pods of one controller in the twin, or one pod that nothing replaces.
 type Group struct {

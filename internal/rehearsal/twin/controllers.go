@@ -13,7 +13,7 @@ import (
 // hasItsPods says when to stop waiting for a controller. What it does is up to the controller.
 func (t *Twin) hasItsPods(group *model.Group) bool {
 	switch {
-	case t.inert[group]:
+	case t.uncontrolled[group]:
 		return true
 	case group.ReplicaSet != nil:
 		count := int32(0)
@@ -46,7 +46,7 @@ func (t *Twin) reachableOrdinals(group *model.Group) (pods []*corev1.Pod) {
 
 // replaces reports whether the pod's controller would make it again at once.
 func (t *Twin) replaces(group *model.Group, pod *corev1.Pod) bool {
-	return !t.inert[group] && group.Template() != nil && (group.StatefulSet == nil || slices.Contains(t.reachableOrdinals(group), pod))
+	return !t.uncontrolled[group] && group.Template() != nil && (group.StatefulSet == nil || slices.Contains(t.reachableOrdinals(group), pod))
 }
 
 func (t *Twin) coversItsNodes(group *model.Group) bool {

@@ -21,19 +21,19 @@ func (t *Twin) Evict(ctx context.Context, pods []*corev1.Pod) (refused map[types
 	for len(pods) > 0 {
 		// One pod of a budget at a time: two would conflict, and the API server then pauses for half a second.
 		var round, later []*corev1.Pod
-		asked := map[*Budget]bool{}
-		for _, pod := range t.Staying(pods) {
-			budgets := t.BudgetsOf(pod)
-			if slices.ContainsFunc(budgets, func(budget *Budget) bool { return asked[budget] }) {
+		asked := map[*PDB]bool{}
+		for _, pod := range t.Remaining(pods) {
+			pdbs := t.PDBsOf(pod)
+			if slices.ContainsFunc(pdbs, func(budget *PDB) bool { return asked[budget] }) {
 				later = append(later, pod)
 				continue
 			}
 			round = append(round, pod)
-			for _, budget := range budgets {
+			for _, budget := range pdbs {
 				asked[budget] = true
 			}
 		}
-		if err := t.awaitBudgets(ctx, slices.Collect(maps.Keys(asked))); err != nil {
+		if err := t.awaitPDBs(ctx, slices.Collect(maps.Keys(asked))); err != nil {
 			return nil, err
 		}
 		if err := t.evictRound(ctx, round, refused); err != nil {
@@ -53,23 +53,23 @@ func (t *Twin) evictRound(ctx context.Context, pods []*corev1.Pod, refused map[t
 		return err
 	}
 	var evicted []*corev1.Pod
-	charged := map[*Budget]*policyv1.PodDisruptionBudget{}
+	charged := map[*PDB]*policyv1.PodDisruptionBudget{}
 	for i, pod := range pods {
 		if reasons[i] != "" {
 			refused[pod.UID] = reasons[i]
 			continue
 		}
 		evicted = append(evicted, pod)
-		if budgets := t.BudgetsOf(pod); len(budgets) == 1 && serving(t.pods[pod.UID]) {
-			charged[budgets[0]] = budgets[0].now
+		if pdbs := t.PDBsOf(pod); len(pdbs) == 1 && serving(t.pods[pod.UID]) {
+			charged[pdbs[0]] = pdbs[0].now
 		}
 	}
 	return t.await(ctx, "the evictions to show", func() bool {
 		// Until the budget has seen a pod go, it would take a StatefulSet's next of that name for the old one.
-		maps.DeleteFunc(charged, func(budget *Budget, before *policyv1.PodDisruptionBudget) bool {
+		maps.DeleteFunc(charged, func(budget *PDB, before *policyv1.PodDisruptionBudget) bool {
 			return budget.now != before && len(budget.now.Status.DisruptedPods) == 0
 		})
-		return len(charged) == 0 && len(t.Staying(evicted)) == 0
+		return len(charged) == 0 && len(t.Remaining(evicted)) == 0
 	})
 }
 
@@ -82,9 +82,9 @@ func (t *Twin) evict(ctx context.Context, pod *corev1.Pod) (refusal string, _ er
 		SubResource("eviction").MaxRetries(0).Body(eviction).Do(ctx).Error()
 	status, answered := errors.AsType[*apierrors.StatusError](err)
 	switch {
-	case overtaken(err) == nil:
+	case ignoreStale(err) == nil:
 		return "", nil
-	case answered && (apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) && len(t.BudgetsOf(pod)) > 1):
+	case answered && (apierrors.IsTooManyRequests(err) || apierrors.IsInternalError(err) && len(t.PDBsOf(pod)) > 1):
 		refusal = status.ErrStatus.Message
 		if cause, given := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); given {
 			refusal += " " + cause.Message
@@ -102,12 +102,14 @@ func (t *Twin) Delete(ctx context.Context, pods []*corev1.Pod) error {
 	}); err != nil {
 		return err
 	}
-	return t.await(ctx, "the deletions to show", func() bool { return len(t.Staying(pods)) == 0 })
+	return t.await(ctx, "the deletions to show", func() bool { return len(t.Remaining(pods)) == 0 })
 }
 
-// Purge removes pods without a word from their kubelets.
-func (t *Twin) Purge(ctx context.Context, pods []*corev1.Pod) error {
-	if err := inParallel(ctx, pods, func(ctx context.Context, _ int, pod *corev1.Pod) error { return t.deletePod(ctx, pod, atOnce(pod)) }); err != nil {
+// ForceDelete removes pods without a word from their kubelets.
+func (t *Twin) ForceDelete(ctx context.Context, pods []*corev1.Pod) error {
+	if err := inParallel(ctx, pods, func(ctx context.Context, _ int, pod *corev1.Pod) error {
+		return t.deletePod(ctx, pod, immediately(pod))
+	}); err != nil {
 		return err
 	}
 	return t.await(ctx, "the deletions to show", func() bool {
@@ -116,10 +118,10 @@ func (t *Twin) Purge(ctx context.Context, pods []*corev1.Pod) error {
 }
 
 func (t *Twin) deletePod(ctx context.Context, pod *corev1.Pod, options *metav1.DeleteOptions) error {
-	return overtaken(t.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *options))
+	return ignoreStale(t.client.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, *options))
 }
 
-// atOnce spares a StatefulSet's next pod of that name.
-func atOnce(pod *corev1.Pod) *metav1.DeleteOptions {
+// immediately spares a StatefulSet's next pod of that name.
+func immediately(pod *corev1.Pod) *metav1.DeleteOptions {
 	return &metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
 }

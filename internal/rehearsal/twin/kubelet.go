@@ -13,72 +13,72 @@ import (
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
-// A chore is one write to a pod. A conflict is no error: the pod's new state is on its way.
-type chore struct {
+// A kubeletAction is one write to a pod. A conflict is no error: the pod's new state is on its way.
+type kubeletAction struct {
 	pod *corev1.Pod
 	do  func(context.Context) error
 }
 
-func (t *Twin) perform(ctx context.Context, chores []chore) error {
-	pods := make([]*corev1.Pod, len(chores))
-	if err := inParallel(ctx, chores, func(ctx context.Context, i int, c chore) error {
+func (t *Twin) perform(ctx context.Context, actions []kubeletAction) error {
+	pods := make([]*corev1.Pod, len(actions))
+	if err := inParallel(ctx, actions, func(ctx context.Context, i int, c kubeletAction) error {
 		pods[i] = c.pod
-		return overtaken(c.do(ctx))
+		return ignoreStale(c.do(ctx))
 	}); err != nil {
 		return err
 	}
 	return t.awaitChange(ctx, pods)
 }
 
-// overtaken drops the error of a write that came after another.
-func overtaken(err error) error {
+// ignoreStale drops the error of a write that came after another.
+func ignoreStale(err error) error {
 	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 		return nil
 	}
 	return err
 }
 
-// chores are what the kubelets that are alive would do now.
-func (t *Twin) chores() (chores []chore) {
+// kubeletActions are what the kubelets that are alive would do now.
+func (t *Twin) kubeletActions() (kubeletActions []kubeletAction) {
 	starting, down := podSet{}, t.downWebhooks()
 	failing := map[*model.Group]int{}
-	for _, pod := range t.loose {
+	for _, pod := range t.unsettled {
 		group := t.GroupOf(pod)
 		switch {
 		case !t.Alive(pod.Spec.NodeName) || group == nil:
 		case !live(pod):
-			chores = append(chores, chore{pod, func(ctx context.Context) error { return t.deletePod(ctx, pod, atOnce(pod)) }})
+			kubeletActions = append(kubeletActions, kubeletAction{pod, func(ctx context.Context) error { return t.deletePod(ctx, pod, immediately(pod)) }})
 		case len(labelsOnceRunning(group, pod)) > len(pod.Labels):
-			chores = append(chores, t.setLabels(pod, labelsOnceRunning(group, pod)))
+			kubeletActions = append(kubeletActions, t.setLabels(pod, labelsOnceRunning(group, pod)))
 		case t.refusing(down, pod) == nil && t.attachedElsewhere(pod, starting) == "":
 			status := running(true)
 			if model := t.failsLike(group, pod, failing[group]); model != nil {
-				status = statusAtFirst(model)
+				status = initialStatus(model)
 				failing[group]++
 			}
 			if len(model.Claims(pod)) > 0 {
 				starting[pod.UID] = pod
 			}
-			chores = append(chores, t.setStatus(pod, status))
+			kubeletActions = append(kubeletActions, t.setStatus(pod, status))
 		}
 	}
-	if len(chores) > 0 {
-		return chores
+	if len(kubeletActions) > 0 {
+		return kubeletActions
 	}
 	return t.switchovers()
 }
 
-func (t *Twin) setStatus(pod *corev1.Pod, status corev1.PodStatus) chore {
-	return chore{pod, func(ctx context.Context) error {
+func (t *Twin) setStatus(pod *corev1.Pod, status corev1.PodStatus) kubeletAction {
+	return kubeletAction{pod, func(ctx context.Context) error {
 		_, err := t.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, withStatus(pod, status), metav1.UpdateOptions{})
 		return err
 	}}
 }
 
-func (t *Twin) setLabels(pod *corev1.Pod, wanted map[string]string) chore {
+func (t *Twin) setLabels(pod *corev1.Pod, wanted map[string]string) kubeletAction {
 	changed := *pod
 	changed.Labels = wanted
-	return chore{pod, func(ctx context.Context) error {
+	return kubeletAction{pod, func(ctx context.Context) error {
 		_, err := t.client.CoreV1().Pods(pod.Namespace).Update(ctx, &changed, metav1.UpdateOptions{})
 		return err
 	}}
@@ -120,7 +120,7 @@ func (t *Twin) failsLike(group *model.Group, pod *corev1.Pod, alreadyChosen int)
 // attachedElsewhere says which of the pod's volumes another node holds, or is empty.
 func (t *Twin) attachedElsewhere(pod *corev1.Pod, starting podSet) string {
 	for _, claim := range model.Claims(pod) {
-		if storage := t.plan.Storage[claim]; storage == nil || !storage.Exclusive {
+		if storage := t.model.Storage[claim]; storage == nil || !storage.Exclusive {
 			continue
 		}
 		for _, users := range []podSet{t.mounting[claim], starting} {
@@ -158,8 +158,8 @@ func (t *Twin) WhyUnready(pod *corev1.Pod) string {
 	}
 }
 
-// statusAtFirst keeps a failing pod's phase, since budgets protect a Running pod and not a Pending one.
-func statusAtFirst(pod *model.Pod) corev1.PodStatus {
+// initialStatus keeps a failing pod's phase, since budgets protect a Running pod and not a Pending one.
+func initialStatus(pod *model.Pod) corev1.PodStatus {
 	if !bound(pod.Pod) && pod.State != model.Failing {
 		return corev1.PodStatus{}
 	}

@@ -28,25 +28,25 @@ type loader struct {
 
 func (t *Twin) load(ctx context.Context, progress func(done, total int)) error {
 	total := 0
-	for _, group := range t.plan.Groups {
+	for _, group := range t.model.Groups {
 		total += len(group.Pods)
 		t.failing[group] = len(group.In(model.Failing))
 	}
 	l := &loader{Twin: t, progress: func(done int) { progress(done, total) }}
 	l.progress(0)
-	if err := inParallel(ctx, slices.Collect(maps.Values(t.plan.Namespaces)), l.namespace); err != nil {
+	if err := inParallel(ctx, slices.Collect(maps.Values(t.model.Namespaces)), l.namespace); err != nil {
 		return err
 	}
-	if err := inParallel(ctx, t.plan.Nodes, l.node); err != nil {
+	if err := inParallel(ctx, t.model.Nodes, l.node); err != nil {
 		return err
 	}
-	if err := inParallel(ctx, slices.Collect(maps.Values(t.plan.Storage)), l.storage); err != nil {
+	if err := inParallel(ctx, slices.Collect(maps.Values(t.model.Storage)), l.storage); err != nil {
 		return err
 	}
-	if err := inParallel(ctx, t.plan.Budgets, l.budget); err != nil {
+	if err := inParallel(ctx, t.model.PDBs, l.pdb); err != nil {
 		return err
 	}
-	return inParallel(ctx, t.plan.Workloads, l.workload)
+	return inParallel(ctx, t.model.Workloads, l.workload)
 }
 
 // isRefusal tells the API server's verdict on an object from trouble of its own.
@@ -63,7 +63,7 @@ func (l *loader) check(err error, affected ...*model.Workload) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, workload := range affected {
-		l.doubt(workload, fmt.Sprintf("the API server of %s refused an object that it needs: %v", l.Version(), err))
+		l.markUnmodelled(workload, fmt.Sprintf("the API server of %s refused an object that it needs: %v", l.Version(), err))
 	}
 	return nil
 }
@@ -101,21 +101,21 @@ func (l *loader) storage(ctx context.Context, _ int, storage *model.Storage) err
 	return l.check(err, storage.Users...)
 }
 
-func (l *loader) budget(ctx context.Context, _ int, budget *model.Budget) error {
-	created, err := createUntracked(ctx, l.client.PolicyV1().PodDisruptionBudgets(budget.Namespace), budget.PodDisruptionBudget)
+func (l *loader) pdb(ctx context.Context, _ int, pdb *model.PDB) error {
+	created, err := createUntracked(ctx, l.client.PolicyV1().PodDisruptionBudgets(pdb.Namespace), pdb.PodDisruptionBudget)
 	if err == nil {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
-		l.addBudget(budget, created)
+		l.addPDB(pdb, created)
 		return nil
 	}
-	return l.check(err, budget.Workloads...)
+	return l.check(err, pdb.Workloads...)
 }
 
 func (l *loader) workload(ctx context.Context, _ int, workload *model.Workload) error {
 	var owners []metav1.OwnerReference
 	// Only a budget reads the Deployment, for its replicas.
-	if source := workload.Deployment; source != nil && len(l.budgetsOf[workload]) > 0 {
+	if source := workload.Deployment; source != nil && len(l.pdbsOf[workload]) > 0 {
 		created, err := l.client.AppsV1().Deployments(source.Namespace).Create(ctx, source, creating)
 		if err == nil {
 			owners = ownedBy(created, "Deployment")
@@ -134,7 +134,7 @@ func (l *loader) workload(ctx context.Context, _ int, workload *model.Workload) 
 func (l *loader) group(ctx context.Context, group *model.Group, deployment []metav1.OwnerReference) error {
 	owners, refusal := l.controller(ctx, group, deployment)
 	l.mutex.Lock()
-	l.inert[group] = refusal != nil
+	l.uncontrolled[group] = refusal != nil
 	l.mutex.Unlock()
 	if err := l.check(refusal, group.Workload); err != nil {
 		return err
@@ -144,10 +144,10 @@ func (l *loader) group(ctx context.Context, group *model.Group, deployment []met
 		if refusal == nil && owners != nil {
 			pod.OwnerReferences = owners
 		}
-		pod.Status = statusAtFirst(source)
+		pod.Status = initialStatus(source)
 		_, err := l.createPod(ctx, pod)
 		l.mutex.Lock()
-		l.inert[group] = l.inert[group] || err != nil
+		l.uncontrolled[group] = l.uncontrolled[group] || err != nil
 		l.loaded++
 		l.progress(l.loaded)
 		l.mutex.Unlock()

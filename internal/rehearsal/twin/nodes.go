@@ -83,15 +83,15 @@ func (t *Twin) createNode(ctx context.Context, node *corev1.Node, like string) (
 	if err != nil {
 		return nil, err
 	}
-	if limits := t.plan.CSINodes[like].DeepCopy(); limits != nil {
+	if limits := t.model.CSINodes[like].DeepCopy(); limits != nil {
 		limits.Name = node.Name
 		_, err = t.client.StorageV1().CSINodes().Create(ctx, limits, creating)
 	}
 	return created, ctrlclient.IgnoreAlreadyExists(err)
 }
 
-// AddSuccessor adds a new machine of a node's pool, with the same static pods.
-func (t *Twin) AddSuccessor(ctx context.Context, name string) error {
+// AddSurgeNode adds a new machine of a node's pool, with the same static pods.
+func (t *Twin) AddSurgeNode(ctx context.Context, name string) error {
 	old := t.nodes[name].DeepCopy()
 	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: t.freeName(name), Labels: old.Labels}, Spec: old.Spec, Status: old.Status}
 	hostname := old.Labels[corev1.LabelHostname]
@@ -142,7 +142,7 @@ func (t *Twin) Remove(ctx context.Context, name string) error {
 	if err := t.awaitScheduler(ctx); err != nil {
 		return err
 	}
-	return t.Purge(ctx, t.PodsOn(name))
+	return t.ForceDelete(ctx, t.PodsOn(name))
 }
 
 // Lose leaves nodes as the node controller does once their grace period is over: tainted, with no pod Ready.
@@ -162,15 +162,15 @@ func (t *Twin) Lose(ctx context.Context, names []string) error {
 		return err
 	}
 	for {
-		var chores []chore
+		var actions []kubeletAction
 		for _, name := range names {
 			for _, pod := range t.PodsOn(name) {
 				if serving(pod) {
-					chores = append(chores, t.setStatus(pod, running(false)))
+					actions = append(actions, t.setStatus(pod, running(false)))
 				}
 			}
 		}
-		if err := t.perform(ctx, chores); err != nil || len(chores) == 0 {
+		if err := t.perform(ctx, actions); err != nil || len(actions) == 0 {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // switchovers play CloudNativePG, which moves the primary's role off a node that is cordoned or lost, to a
 // Ready replica on a node that is neither. With no such replica the primary stays, and its budget holds the drain.
-func (t *Twin) switchovers() (chores []chore) {
+func (t *Twin) switchovers() (actions []kubeletAction) {
 	for _, workload := range t.postgres {
 		pods := t.PodsOf(workload)
 		staying := func(pod *corev1.Pod) bool {
@@ -22,9 +22,9 @@ func (t *Twin) switchovers() (chores []chore) {
 		}
 		for i, pod := range pods {
 			if i == successor || model.IsPrimary(pod) {
-				chores = append(chores, t.setLabels(pod, model.InRole(pod.Labels, i == successor)))
+				actions = append(actions, t.setLabels(pod, model.InRole(pod.Labels, i == successor)))
 			}
 		}
 	}
-	return chores
+	return actions
 }

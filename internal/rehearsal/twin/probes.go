@@ -101,7 +101,7 @@ func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.Pr
 			return nil, err
 		}
 	}
-	return answers, t.Purge(ctx, made)
+	return answers, t.ForceDelete(ctx, made)
 }
 
 // awaitScheduler returns once the scheduler has seen every change to the nodes, which a new pod could otherwise overtake.

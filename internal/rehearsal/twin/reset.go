@@ -15,25 +15,25 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// home is the state that Reset goes back to.
-type home struct {
+// checkpoint is the state that Reset goes back to.
+type checkpoint struct {
 	nodes map[string]*corev1.Node
 	pods  podSet
 	moves int
 }
 
-// Keep settles the twin, and makes that the state which Reset goes back to.
-func (t *Twin) Keep(ctx context.Context) error {
+// Checkpoint settles the twin, and makes that the state which Reset goes back to.
+func (t *Twin) Checkpoint(ctx context.Context) error {
 	if err := t.awaitScheduler(ctx); err != nil {
 		return err
 	}
 	err := t.Settle(ctx)
-	t.remember()
+	t.saveCheckpoint()
 	return err
 }
 
-func (t *Twin) remember() {
-	t.home = home{maps.Clone(t.nodes), maps.Clone(t.pods), t.moves}
+func (t *Twin) saveCheckpoint() {
+	t.saved = checkpoint{maps.Clone(t.nodes), maps.Clone(t.pods), t.moves}
 	t.retriedAt = t.moves
 	t.Changes()
 	clear(t.bypassed)
@@ -41,7 +41,7 @@ func (t *Twin) remember() {
 
 // Reset brings back the nodes that were lost, and puts every pod where it was.
 func (t *Twin) Reset(ctx context.Context) error {
-	if t.moves == t.home.moves {
+	if t.moves == t.saved.moves {
 		return nil
 	}
 	// Running, the controllers would answer each of these changes.
@@ -50,18 +50,18 @@ func (t *Twin) Reset(ctx context.Context) error {
 	}
 	var strays, missing, pending []*corev1.Pod
 	for uid, pod := range t.pods {
-		if !unchanged(t.home.pods[uid], pod) {
+		if !unchanged(t.saved.pods[uid], pod) {
 			strays = append(strays, pod)
 		}
 	}
-	for uid, pod := range t.home.pods {
+	for uid, pod := range t.saved.pods {
 		if !bound(pod) {
 			pending = append(pending, asNew(pod))
 		} else if !unchanged(pod, t.pods[uid]) {
 			missing = append(missing, asNew(pod))
 		}
 	}
-	if err := t.Purge(ctx, strays); err != nil {
+	if err := t.ForceDelete(ctx, strays); err != nil {
 		return err
 	}
 	if err := t.resetNodes(ctx); err != nil {
@@ -79,7 +79,7 @@ func (t *Twin) Reset(ctx context.Context) error {
 	if err := t.quiesce(ctx); err != nil {
 		return err
 	}
-	t.remember()
+	t.saveCheckpoint()
 	return nil
 }
 
@@ -88,7 +88,7 @@ func unchanged(before, now *corev1.Pod) bool {
 }
 
 func (t *Twin) resetNodes(ctx context.Context) error {
-	for name, before := range t.home.nodes {
+	for name, before := range t.saved.nodes {
 		now := t.nodes[name]
 		if now != nil && equality.Semantic.DeepEqual(before.Spec, now.Spec) && objects.NodeReady(before) == objects.NodeReady(now) {
 			continue

@@ -29,13 +29,13 @@ func (t *Twin) Settle(ctx context.Context) error {
 // Serve plays the machines for someone else's commands, until ctx ends.
 func (t *Twin) Serve(ctx context.Context) error {
 	for {
-		var chores []chore
+		var actions []kubeletAction
 		err := t.await(ctx, "work", func() bool {
-			chores = t.chores()
-			return len(chores) > 0
+			actions = t.kubeletActions()
+			return len(actions) > 0
 		})
 		if err == nil {
-			err = t.perform(ctx, chores)
+			err = t.perform(ctx, actions)
 		}
 		if err != nil && !errors.Is(err, errSilent) {
 			return err
@@ -47,18 +47,18 @@ func (t *Twin) Serve(ctx context.Context) error {
 // quiesce does the machines' and the operator's chores until there are none, and Kubernetes has none either.
 func (t *Twin) quiesce(ctx context.Context) error {
 	for {
-		var chores []chore
+		var actions []kubeletAction
 		err := t.await(ctx, "the scheduler and the controllers", func() bool {
-			chores = t.chores()
-			return len(chores) > 0 || t.controllersDone() && t.schedulerDone()
+			actions = t.kubeletActions()
+			return len(actions) > 0 || t.controllersDone() && t.schedulerDone()
 		})
 		switch {
 		case errors.Is(err, errSilent) && len(t.touched) > 0 && t.schedulerDone():
 			t.giveUpOnControllers()
-		case err != nil || len(chores) == 0:
+		case err != nil || len(actions) == 0:
 			return err
 		default:
-			if err := t.perform(ctx, chores); err != nil {
+			if err := t.perform(ctx, actions); err != nil {
 				return err
 			}
 		}
@@ -78,14 +78,14 @@ func (t *Twin) controllersDone() bool {
 func (t *Twin) giveUpOnControllers() {
 	for group := range t.touched {
 		if !t.hasItsPods(group) {
-			t.inert[group] = true
-			t.doubt(group.Workload, "its controller in the twin did not make the pods that it should: see the controller manager's log")
+			t.uncontrolled[group] = true
+			t.markUnmodelled(group.Workload, "its controller in the twin did not make the pods that it should: see the controller manager's log")
 		}
 	}
 }
 
 func (t *Twin) schedulerDone() bool {
-	for _, pod := range t.loose {
+	for _, pod := range t.unsettled {
 		preempting := t.Alive(pod.Status.NominatedNodeName) // on a dead node, its victims never go
 		if !bound(pod) && len(pod.Spec.SchedulingGates) == 0 && (objects.Unschedulable(pod) == "" || preempting || !live(pod)) {
 			return false
@@ -99,7 +99,7 @@ func (t *Twin) schedulerDone() bool {
 func (t *Twin) retryPending(ctx context.Context) error {
 	var pending []*corev1.Pod
 	tried := map[*model.Group]bool{}
-	for _, pod := range t.loose.sorted() {
+	for _, pod := range t.unsettled.sorted() {
 		group := t.GroupOf(pod)
 		if bound(pod) || len(pod.Spec.SchedulingGates) > 0 || group == nil || tried[group] || !t.replaces(group, pod) {
 			continue
@@ -113,7 +113,7 @@ func (t *Twin) retryPending(ctx context.Context) error {
 	if err := t.awaitScheduler(ctx); err != nil {
 		return err
 	}
-	pending = slices.DeleteFunc(t.Staying(pending), bound)
+	pending = slices.DeleteFunc(t.Remaining(pending), bound)
 	if err := inParallel(ctx, pending, func(ctx context.Context, _ int, pod *corev1.Pod) error {
 		return t.deletePod(ctx, pod, metav1.NewRVDeletionPrecondition(pod.ResourceVersion))
 	}); err != nil {

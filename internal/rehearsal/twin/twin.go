@@ -22,7 +22,7 @@ import (
 
 // A Twin is for one goroutine.
 type Twin struct {
-	plan   *model.Model
+	model  *model.Model
 	plane  *local.Plane
 	client kubernetes.Interface
 	view
@@ -35,17 +35,17 @@ type Twin struct {
 	// retriedAt is the count of moves at which Pending pods were last tried afresh.
 	retriedAt int
 
-	doubts map[*model.Workload]string
+	unmodelled map[*model.Workload]string
 	// Refused says, by Node/name, why the API server would not take a node.
 	Refused map[string]string
-	// inert groups have no controller that can be waited for.
-	inert map[*model.Group]bool
+	// uncontrolled groups have no controller that can be waited for.
+	uncontrolled map[*model.Group]bool
 	// failing counts the pods of each group that do not become Ready.
 	failing map[*model.Group]int
 	// bypassed webhooks hold no pod back.
 	bypassed map[*model.Webhook]bool
-	// home is the twin as it was built.
-	home home
+	// saved is the twin as it was built.
+	saved checkpoint
 }
 
 // Options say what a twin runs on.
@@ -59,18 +59,18 @@ type Options struct {
 }
 
 // Build returns a twin that is at rest, and that has been compared with its blueprint.
-func Build(ctx context.Context, plan *model.Model, options Options) (*Twin, error) {
+func Build(ctx context.Context, source *model.Model, options Options) (*Twin, error) {
 	plane, err := local.Start(ctx, options.Programs, options.Settings, options.Logs)
 	if err != nil {
 		return nil, err
 	}
 	t := &Twin{
-		plan: plan, plane: plane, client: plane.Client, view: newView(plan),
-		nodes: map[string]*corev1.Node{}, doubts: map[*model.Workload]string{}, Refused: map[string]string{},
-		inert: map[*model.Group]bool{}, failing: map[*model.Group]int{}, bypassed: map[*model.Webhook]bool{},
+		model: source, plane: plane, client: plane.Client, view: newView(source),
+		nodes: map[string]*corev1.Node{}, unmodelled: map[*model.Workload]string{}, Refused: map[string]string{},
+		uncontrolled: map[*model.Group]bool{}, failing: map[*model.Group]int{}, bypassed: map[*model.Webhook]bool{},
 	}
 	if err := t.build(ctx, options.Progress); err != nil {
-		return nil, errors.Join(t.Blame(err), plane.Close())
+		return nil, errors.Join(t.RootCause(err), plane.Close())
 	}
 	return t, nil
 }
@@ -89,7 +89,7 @@ func (t *Twin) build(ctx context.Context, progress func(done, total int)) error 
 	if err := t.verify(ctx); err != nil {
 		return err
 	}
-	t.remember()
+	t.saveCheckpoint()
 	return nil
 }
 
@@ -99,22 +99,22 @@ func (t *Twin) Version() string { return t.plane.Version }
 // Kubeconfig is the path of one for the twin.
 func (t *Twin) Kubeconfig() string { return t.plane.Kubeconfig() }
 
-// Doubt says why the twin cannot be trusted for a workload, or is empty.
-func (t *Twin) Doubt(workload *model.Workload) string {
-	if workload.Doubt != "" {
-		return workload.Doubt
+// Unmodelled says why the twin cannot be trusted for a workload, or is empty.
+func (t *Twin) Unmodelled(workload *model.Workload) string {
+	if workload.Unmodelled != "" {
+		return workload.Unmodelled
 	}
-	return t.doubts[workload]
+	return t.unmodelled[workload]
 }
 
-func (t *Twin) doubt(workload *model.Workload, reason string) {
-	if t.doubts[workload] == "" {
-		t.doubts[workload] = reason
+func (t *Twin) markUnmodelled(workload *model.Workload, reason string) {
+	if t.unmodelled[workload] == "" {
+		t.unmodelled[workload] = reason
 	}
 }
 
-// Blame returns a component's death in place of an error that followed from it.
-func (t *Twin) Blame(err error) error {
+// RootCause returns a component's death in place of an error that followed from it.
+func (t *Twin) RootCause(err error) error {
 	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
 		select {
 		case <-t.plane.Life().Done():

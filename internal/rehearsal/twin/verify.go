@@ -17,19 +17,19 @@ func (t *Twin) verify(ctx context.Context) error {
 	if err := t.quiesce(ctx); err != nil {
 		return err
 	}
-	for _, group := range t.plan.Groups {
+	for _, group := range t.model.Groups {
 		if mismatch := t.mismatch(group); mismatch != "" {
-			t.doubt(group.Workload, "the twin does not match the snapshot: "+mismatch)
+			t.markUnmodelled(group.Workload, "the twin does not match the snapshot: "+mismatch)
 		}
 	}
-	budgets := slices.Collect(maps.Values(t.budgets))
-	if err := t.awaitBudgets(ctx, budgets); err != nil {
+	pdbs := slices.Collect(maps.Values(t.pdbs))
+	if err := t.awaitPDBs(ctx, pdbs); err != nil {
 		return err
 	}
-	for _, budget := range budgets {
+	for _, budget := range pdbs {
 		if mismatch := budget.mismatch(); mismatch != "" {
 			for _, workload := range budget.Workloads {
-				t.doubt(workload, "the twin does not match the snapshot: "+mismatch)
+				t.markUnmodelled(workload, "the twin does not match the snapshot: "+mismatch)
 			}
 		}
 	}
@@ -39,7 +39,7 @@ func (t *Twin) verify(ctx context.Context) error {
 // keepStuckPodsUnready is for a pod that the twin finds a node and the original does not. Ready, it would lend its budget room.
 func (t *Twin) keepStuckPodsUnready(ctx context.Context) error {
 	if err := t.await(ctx, "the scheduler's first answers", func() bool {
-		for _, pod := range t.loose {
+		for _, pod := range t.unsettled {
 			if !bound(pod) && len(pod.Spec.SchedulingGates) == 0 && len(pod.Status.Conditions) == 0 {
 				return false
 			}
@@ -48,7 +48,7 @@ func (t *Twin) keepStuckPodsUnready(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	for _, pod := range t.loose {
+	for _, pod := range t.unsettled {
 		group := t.GroupOf(pod)
 		if bound(pod) && slices.ContainsFunc(group.In(model.Stuck), func(stuck *model.Pod) bool { return stuck.Name == pod.Name }) {
 			t.failing[group]++
@@ -71,7 +71,7 @@ func (t *Twin) mismatch(group *model.Group) string {
 }
 
 // mismatch passes over a budget that counted other pods than the snapshot has, as one does when it is read a moment after them.
-func (b *Budget) mismatch() string {
+func (b *PDB) mismatch() string {
 	was, is := b.Status, b.now.Status
 	switch {
 	case model.SyncFailure(b.PodDisruptionBudget) != nil && b.Failure() == "":

@@ -34,15 +34,15 @@ func nameOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 type view struct {
 	groups, daemonSets []*model.Group
 	postgres           []*model.Workload
-	news               chan func()
+	updates            chan func()
 
 	pods    podSet
 	inGroup map[*model.Group]podSet
 	onNode  map[string]podSet
 	// mounting has the started pods, by claim.
 	mounting map[string]podSet
-	// loose pods are unbound, not started, or terminating.
-	loose podSet
+	// unsettled pods are unbound, not started, or terminating.
+	unsettled podSet
 	// touched groups may not have the pods that their controller wants.
 	touched map[*model.Group]bool
 	ready   map[*model.Workload]int
@@ -50,8 +50,8 @@ type view struct {
 	moves   int
 	changes Changes
 
-	budgets   map[types.UID]*Budget
-	budgetsOf map[*model.Workload][]*Budget
+	pdbs   map[types.UID]*PDB
+	pdbsOf map[*model.Workload][]*PDB
 }
 
 // Changes are what happened to the workloads, each in order.
@@ -62,20 +62,20 @@ type Changes struct {
 	Last []*corev1.Pod
 }
 
-func newView(plan *model.Model) view {
+func newView(source *model.Model) view {
 	v := view{
-		groups: plan.Groups, news: make(chan func(), 1024),
-		pods: podSet{}, inGroup: map[*model.Group]podSet{}, onNode: map[string]podSet{}, mounting: map[string]podSet{}, loose: podSet{},
+		groups: source.Groups, updates: make(chan func(), 1024),
+		pods: podSet{}, inGroup: map[*model.Group]podSet{}, onNode: map[string]podSet{}, mounting: map[string]podSet{}, unsettled: podSet{},
 		touched: map[*model.Group]bool{}, ready: map[*model.Workload]int{},
-		budgets: map[types.UID]*Budget{}, budgetsOf: map[*model.Workload][]*Budget{},
+		pdbs: map[types.UID]*PDB{}, pdbsOf: map[*model.Workload][]*PDB{},
 	}
-	for _, group := range plan.Groups {
+	for _, group := range source.Groups {
 		v.touched[group] = true
 		if group.DaemonSet != nil {
 			v.daemonSets = append(v.daemonSets, group)
 		}
 	}
-	v.postgres = slices.DeleteFunc(slices.Clone(plan.Workloads), func(workload *model.Workload) bool { return !workload.Postgres })
+	v.postgres = slices.DeleteFunc(slices.Clone(source.Workloads), func(workload *model.Workload) bool { return !workload.Postgres })
 	return v
 }
 
@@ -109,8 +109,8 @@ func (v *view) PodsOf(workload *model.Workload) []*corev1.Pod {
 	return pods.sorted()
 }
 
-// Staying returns those of the pods that are still there and not terminating, as they are now.
-func (v *view) Staying(pods []*corev1.Pod) (staying []*corev1.Pod) {
+// Remaining returns those of the pods that are still there and not terminating, as they are now.
+func (v *view) Remaining(pods []*corev1.Pod) (staying []*corev1.Pod) {
 	for _, pod := range pods {
 		if now := v.pods[pod.UID]; live(now) {
 			staying = append(staying, now)
@@ -130,7 +130,7 @@ func (v *view) observe(uid types.UID, now *corev1.Pod) {
 		return
 	}
 	put(v.pods, uid, now, now != nil)
-	put(v.loose, uid, now, now != nil && (!live(now) || !started(now)))
+	put(v.unsettled, uid, now, now != nil && (!live(now) || !started(now)))
 	group := v.GroupOf(pod)
 	if group == nil {
 		return

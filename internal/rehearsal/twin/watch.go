@@ -23,15 +23,15 @@ var errSilent = errors.New("nothing happened in the twin for " + silenceLimit.St
 func (t *Twin) watch(ctx context.Context) error {
 	life := t.plane.Life()
 	factory := informers.NewSharedInformerFactory(t.client, 0)
-	pods, podErr := follow(life, factory.Core().V1().Pods().Informer(), t.news, func(pod *corev1.Pod, gone bool) {
+	pods, podErr := follow(life, factory.Core().V1().Pods().Informer(), t.updates, func(pod *corev1.Pod, gone bool) {
 		if gone {
 			t.observe(pod.UID, nil)
 		} else {
 			t.observe(pod.UID, pod)
 		}
 	})
-	budgets, budgetErr := follow(life, factory.Policy().V1().PodDisruptionBudgets().Informer(), t.news, func(budget *policyv1.PodDisruptionBudget, _ bool) {
-		if known := t.budgets[budget.UID]; known != nil {
+	pdbs, budgetErr := follow(life, factory.Policy().V1().PodDisruptionBudgets().Informer(), t.updates, func(budget *policyv1.PodDisruptionBudget, _ bool) {
+		if known := t.pdbs[budget.UID]; known != nil {
 			known.now = budget
 		}
 	})
@@ -41,20 +41,20 @@ func (t *Twin) watch(ctx context.Context) error {
 	factory.Start(life.Done())
 	synced := false
 	go func() {
-		if cache.WaitForCacheSync(life.Done(), pods.HasSynced, budgets.HasSynced) {
-			tell(life, t.news, func() { synced = true })
+		if cache.WaitForCacheSync(life.Done(), pods.HasSynced, pdbs.HasSynced) {
+			send(life, t.updates, func() { synced = true })
 		}
 	}()
 	return t.await(ctx, "the watches to begin", func() bool { return synced })
 }
 
-func follow[T metav1.Object](life context.Context, informer cache.SharedIndexInformer, news chan<- func(), apply func(object T, gone bool)) (cache.ResourceEventHandlerRegistration, error) {
+func follow[T metav1.Object](life context.Context, informer cache.SharedIndexInformer, updates chan<- func(), apply func(object T, gone bool)) (cache.ResourceEventHandlerRegistration, error) {
 	pass := func(object any, gone bool) {
 		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
 			object = missed.Obj
 		}
 		if typed, ok := object.(T); ok {
-			tell(life, news, func() { apply(typed, gone) })
+			send(life, updates, func() { apply(typed, gone) })
 		}
 	}
 	if err := informer.SetTransform(func(object any) (any, error) {
@@ -72,9 +72,9 @@ func follow[T metav1.Object](life context.Context, informer cache.SharedIndexInf
 	})
 }
 
-func tell(life context.Context, news chan<- func(), update func()) {
+func send(life context.Context, updates chan<- func(), update func()) {
 	select {
-	case news <- update:
+	case updates <- update:
 	case <-life.Done():
 	}
 }
@@ -84,15 +84,15 @@ func (t *Twin) await(ctx context.Context, what string, done func() bool) error {
 	silence := time.NewTimer(silenceLimit)
 	defer silence.Stop()
 	for {
-		for range len(t.news) {
-			(<-t.news)()
+		for range len(t.updates) {
+			(<-t.updates)()
 		}
 		if done() {
 			return nil
 		}
 		silence.Reset(silenceLimit)
 		select {
-		case update := <-t.news:
+		case update := <-t.updates:
 			update()
 		case <-ctx.Done():
 			return context.Cause(ctx)

@@ -20,7 +20,7 @@ type Refusal struct {
 func (t *Twin) Refusals() (refusals []Refusal) {
 	for _, webhook := range t.downWebhooks() {
 		refusal := Refusal{Webhook: webhook}
-		for _, pod := range t.loose.sorted() {
+		for _, pod := range t.unsettled.sorted() {
 			if live(pod) && t.Alive(pod.Spec.NodeName) && t.refusing([]*model.Webhook{webhook}, pod) != nil {
 				refusal.Pods = append(refusal.Pods, pod)
 			}
@@ -36,7 +36,7 @@ func (t *Twin) Refusals() (refusals []Refusal) {
 func (t *Twin) Bypass(webhook *model.Webhook) { t.bypassed[webhook] = true }
 
 func (t *Twin) downWebhooks() (down []*model.Webhook) {
-	for _, webhook := range t.plan.Webhooks {
+	for _, webhook := range t.model.Webhooks {
 		if webhook.Service == "" || t.answers(webhook) {
 			delete(t.bypassed, webhook)
 		} else if !t.bypassed[webhook] {
@@ -55,13 +55,13 @@ func (t *Twin) answers(webhook *model.Webhook) bool {
 				}
 			}
 		}
-		return t.Doubt(backend) != "" // its pods may be missing from the twin alone
+		return t.Unmodelled(backend) != "" // its pods may be missing from the twin alone
 	})
 }
 
 func (t *Twin) refusing(down []*model.Webhook, pod *corev1.Pod) *model.Webhook {
 	for _, webhook := range down {
-		if namespace := t.plan.Namespaces[pod.Namespace]; namespace != nil && webhook.Sees(namespace, pod.Labels) {
+		if namespace := t.model.Namespaces[pod.Namespace]; namespace != nil && webhook.Sees(namespace, pod.Labels) {
 			return webhook
 		}
 	}

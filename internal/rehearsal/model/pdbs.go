@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-// A Budget has the status that the snapshot gave it.
-type Budget struct {
+// A PDB has the status that the snapshot gave it.
+type PDB struct {
 	*policyv1.PodDisruptionBudget
 	Selector labels.Selector
 	// Workloads are those with a pod that it selects.
@@ -19,7 +19,7 @@ type Budget struct {
 }
 
 // NeedsScale reports whether the budget is worked out from the replicas that its pods' owners ask for.
-func (b *Budget) NeedsScale() bool {
+func (b *PDB) NeedsScale() bool {
 	return b.Spec.MaxUnavailable != nil || b.Spec.MinAvailable != nil && b.Spec.MinAvailable.Type == intstr.String
 }
 
@@ -32,33 +32,33 @@ func SyncFailure(budget *policyv1.PodDisruptionBudget) *metav1.Condition {
 	return condition
 }
 
-func (d *draft) drawBudgets() {
-	for _, source := range d.source.Budgets {
+func (b *builder) addPDBs() {
+	for _, source := range b.source.Budgets {
 		selector, err := metav1.LabelSelectorAsSelector(source.Spec.Selector)
 		if err != nil || source.Spec.Selector == nil { // the eviction API passes over such a budget too
 			continue
 		}
-		budget := &Budget{PodDisruptionBudget: &policyv1.PodDisruptionBudget{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec, Status: source.Status}, Selector: selector}
-		groups := d.selected(source.Namespace, selector)
+		budget := &PDB{PodDisruptionBudget: &policyv1.PodDisruptionBudget{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec, Status: source.Status}, Selector: selector}
+		groups := b.selected(source.Namespace, selector)
 		for _, group := range groups {
 			if budget.NeedsScale() {
-				group.failBudget(budget)
+				group.failPDB(budget)
 			}
 		}
 		if budget.Workloads = workloadsOf(groups); len(groups) > 0 {
-			d.Budgets = append(d.Budgets, budget)
+			b.PDBs = append(b.PDBs, budget)
 		}
 	}
 }
 
-// failBudget keeps an owner that has no scale, so that the budget fails in the twin as it does in the cluster.
-func (g *Group) failBudget(budget *Budget) {
+// failPDB keeps an owner that has no scale, so that the budget fails in the twin as it does in the cluster.
+func (g *Group) failPDB(budget *PDB) {
 	switch g.Workload.Kind {
 	case Operated:
 		if SyncFailure(budget.PodDisruptionBudget) == nil {
 			return
 		}
-		g.Workload.doubt(fmt.Sprintf("its budget %s allows no eviction, since the operator's resource has no scale; but operators often move such pods themselves", budget.Name))
+		g.Workload.markUnmodelled(fmt.Sprintf("its budget %s allows no eviction, since the operator's resource has no scale; but operators often move such pods themselves", budget.Name))
 	case Static:
 		if metav1.GetControllerOfNoCopy(g.Pods[0]) == nil {
 			return

@@ -19,14 +19,14 @@ import (
 
 const controllersTurn = 250 * time.Millisecond
 
-// A Budget is one of the blueprint's, in the twin.
-type Budget struct {
-	*model.Budget
+// A PDB is one of the blueprint's, in the twin.
+type PDB struct {
+	*model.PDB
 	now *policyv1.PodDisruptionBudget
 }
 
 // Failure is the disruption controller's reason for allowing nothing at all, or empty.
-func (b *Budget) Failure() string {
+func (b *PDB) Failure() string {
 	if condition := model.SyncFailure(b.now); condition != nil {
 		return condition.Message
 	}
@@ -34,25 +34,25 @@ func (b *Budget) Failure() string {
 }
 
 // AllowsAny reports whether a pod could be evicted if all were Ready.
-func (b *Budget) AllowsAny() bool { return b.now.Status.DesiredHealthy < b.now.Status.ExpectedPods }
+func (b *PDB) AllowsAny() bool { return b.now.Status.DesiredHealthy < b.now.Status.ExpectedPods }
 
-func (v *view) addBudget(source *model.Budget, created *policyv1.PodDisruptionBudget) {
-	budget := &Budget{source, created}
-	v.budgets[created.UID] = budget
+func (v *view) addPDB(source *model.PDB, created *policyv1.PodDisruptionBudget) {
+	budget := &PDB{source, created}
+	v.pdbs[created.UID] = budget
 	for _, workload := range source.Workloads {
-		v.budgetsOf[workload] = append(v.budgetsOf[workload], budget)
+		v.pdbsOf[workload] = append(v.pdbsOf[workload], budget)
 	}
 }
 
-// BudgetsOf returns those that select the pod.
-func (v *view) BudgetsOf(pod *corev1.Pod) []*Budget {
-	return slices.DeleteFunc(slices.Clone(v.budgetsOf[v.GroupOf(pod).Workload]), func(budget *Budget) bool {
+// PDBsOf returns those that select the pod.
+func (v *view) PDBsOf(pod *corev1.Pod) []*PDB {
+	return slices.DeleteFunc(slices.Clone(v.pdbsOf[v.GroupOf(pod).Workload]), func(budget *PDB) bool {
 		return !budget.Selector.Matches(labels.Set(pod.Labels))
 	})
 }
 
 // PodsUnder returns the pods that a budget selects.
-func (v *view) PodsUnder(budget *Budget) (pods []*corev1.Pod) {
+func (v *view) PodsUnder(budget *PDB) (pods []*corev1.Pod) {
 	for _, workload := range budget.Workloads {
 		for _, group := range workload.Groups {
 			for _, pod := range v.inGroup[group] {
@@ -65,10 +65,10 @@ func (v *view) PodsUnder(budget *Budget) (pods []*corev1.Pod) {
 	return pods
 }
 
-// awaitBudgets waits until the disruption controller has caught up. An eviction that came sooner would be judged by the past.
-func (t *Twin) awaitBudgets(ctx context.Context, budgets []*Budget) error {
-	for _, budget := range budgets {
-		if err := t.awaitBudget(ctx, budget); err != nil {
+// awaitPDBs waits until the disruption controller has caught up. An eviction that came sooner would be judged by the past.
+func (t *Twin) awaitPDBs(ctx context.Context, pdbs []*PDB) error {
+	for _, budget := range pdbs {
+		if err := t.awaitPDB(ctx, budget); err != nil {
 			return fmt.Errorf("the budget %s/%s: %w", budget.Namespace, budget.Name, err)
 		}
 	}
@@ -76,8 +76,8 @@ func (t *Twin) awaitBudgets(ctx context.Context, budgets []*Budget) error {
 }
 
 // When a pod changes, the controller looks at just one of its budgets. So one that shares a workload is touched until it is right.
-func (t *Twin) awaitBudget(ctx context.Context, budget *Budget) error {
-	if !slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return len(t.budgetsOf[workload]) > 1 }) {
+func (t *Twin) awaitPDB(ctx context.Context, budget *PDB) error {
+	if !slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return len(t.pdbsOf[workload]) > 1 }) {
 		return t.await(ctx, "the disruption controller", func() bool { return t.upToDate(budget) })
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, silenceLimit, errors.New("the disruption controller did not count its pods in "+silenceLimit.String()))
@@ -99,7 +99,7 @@ func (t *Twin) awaitBudget(ctx context.Context, budget *Budget) error {
 	return nil
 }
 
-func (t *Twin) upToDate(budget *Budget) bool {
+func (t *Twin) upToDate(budget *PDB) bool {
 	status, failed := budget.now.Status, model.SyncFailure(budget.now) != nil
 	healthy, unscalable := int32(0), false
 	pods := t.PodsUnder(budget)
@@ -110,7 +110,7 @@ func (t *Twin) upToDate(budget *Budget) bool {
 		unscalable = unscalable || t.GroupOf(pod).Unscalable
 	}
 	switch {
-	case slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return t.Doubt(workload) != "" }):
+	case slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return t.Unmodelled(workload) != "" }):
 		return failed || status.ObservedGeneration > 0 && status.CurrentHealthy == healthy
 	case unscalable && budget.NeedsScale():
 		return failed

@@ -7,15 +7,15 @@ import (
 	"github.com/shakedown/shakedown/internal/output/prose"
 )
 
-// A tally collects adjustments by their sort, in the order of the first of each.
-type tally []adjustment
+// A adjustments collects adjustments by their sort, in the order of the first of each.
+type adjustments []adjustment
 
 type adjustment struct {
 	what  string
 	names []string
 }
 
-func (t *tally) add(what, name string) {
+func (t *adjustments) add(what, name string) {
 	i := slices.IndexFunc(*t, func(a adjustment) bool { return a.what == what })
 	if i < 0 {
 		i, *t = len(*t), append(*t, adjustment{what: what})
@@ -23,7 +23,7 @@ func (t *tally) add(what, name string) {
 	(*t)[i].names = append((*t)[i].names, name)
 }
 
-func (t tally) lines() []string {
+func (t adjustments) lines() []string {
 	var lines []string
 	for _, a := range t {
 		lines = append(lines, fmt.Sprintf("%s (%d): %s", a.what, len(a.names), prose.First(3, a.names)))
