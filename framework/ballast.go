@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	resourcehelper "k8s.io/component-helpers/resource"
+
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/kube/objects"
@@ -82,4 +84,9 @@ func (f *Fixture) freeMilliCPU(ctx context.Context, node string) int64 {
 		}
 	}
 	return free
+}
+
+func milliCPU(pod *corev1.Pod) int64 {
+	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+	return requests.Cpu().MilliValue()
 }

@@ -1,7 +1,6 @@
 package framework
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -30,7 +29,7 @@ func (f *Fixture) awaitScheduler(ctx context.Context) {
 		return
 	}
 	mark := f.unique("mark")
-	f.Inject(ctx, fault.Label(cmp.Or(f.changeableC(), f.B), objects.ProbeLabel, mark))
+	f.Inject(ctx, fault.Label(f.assigned.probeNode, objects.ProbeLabel, mark))
 	// A probe can overtake the label too. Older schedulers never look at it again, since it cannot fit, so it takes a new one.
 	for deadline := time.Now().Add(f.patience()); !f.probe(ctx, mark, time.Until(deadline)); {
 		if time.Now().After(deadline) {
@@ -38,14 +37,6 @@ func (f *Fixture) awaitScheduler(ctx context.Context) {
 		}
 	}
 	f.nodesChanged = false
-}
-
-// changeableC is empty where C is absent, or is a node of someone else's control plane.
-func (f *Fixture) changeableC() string {
-	if f.guest != nil && !slices.Contains(f.needs, clusters.ThirdNode) {
-		return ""
-	}
-	return f.C
 }
 
 // probe reports whether the scheduler's first answer, if it comes within the limit, shows that it knows the mark.

@@ -13,7 +13,6 @@ import (
 	"github.com/shakedown/shakedown/framework/when"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/existing/poddefaults"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -23,8 +22,15 @@ type Workload struct {
 	namespace  string
 	definition workload.Definition
 	revision   int
-	// manners is nil on a cluster of our own.
-	manners *poddefaults.Defaults
+	// defaults, if set, are applied to every pod.
+	defaults *poddefaults.Defaults
+}
+
+func (f *Fixture) newWorkload(ctx context.Context, namespace, name string, options []workload.Option) *Workload {
+	ginkgo.GinkgoHelper()
+	w := &Workload{f: f, namespace: namespace, definition: workload.New(name, options...)}
+	f.env.adapt(ctx, w)
+	return w
 }
 
 // Deploy creates a workload, and does not wait for its pods.
@@ -41,7 +47,7 @@ func (f *Fixture) DeployIn(ctx context.Context, namespace, name string, options 
 	f.recorder.Add(reports.Entry{Step: w.Deployed().String()})
 	w.recordReplicas()
 	for _, object := range w.manifests() {
-		f.Must(f.create(ctx, object), "create "+object.GetName())
+		f.Must(f.env.create(ctx, f, object), "create "+object.GetName())
 	}
 	return w
 }
@@ -78,18 +84,13 @@ func (w *Workload) Placement(ctx context.Context) placement.Placement {
 	for _, pod := range pods.Items {
 		switch {
 		case pod.DeletionTimestamp != nil:
-		case w.manners != nil && !w.f.filled && w.definition.Kind != workload.BarePods && objects.RejectedByKubelet(&pod):
-			// Its controller would make more, as fast as they are refused.
-			w.f.giveUp(setUpFailed, pod.Spec.NodeName+" has no room beside other people's pods")
 		case pod.Annotations[revisionAnnotation] == strconv.Itoa(w.revision):
 			result.Pods = append(result.Pods, pod)
 		default:
 			result.Old = append(result.Old, pod)
 		}
 	}
-	if len(result.Pods) < result.Replicas {
-		w.checkShortage(ctx)
-	}
+	w.f.env.checkPlacement(ctx, w, result)
 	return result
 }
 

@@ -61,8 +61,9 @@ func (f *Fixture) dump(ctx context.Context, list ctrlclient.ObjectList) []byte {
 	if err := f.api().List(ctx, list, ctrlclient.InNamespace(f.Namespace)); err != nil {
 		return fmt.Appendf(nil, "# not available: %q\n", err)
 	}
-	if nodes, ok := list.(*corev1.NodeList); ok && f.guest != nil {
-		nodes.Items = slices.DeleteFunc(nodes.Items, func(node corev1.Node) bool { return !slices.Contains(f.loan.All, node.Name) })
+	recorded := f.assigned.scope.Nodes
+	if nodes, ok := list.(*corev1.NodeList); ok && recorded != nil {
+		nodes.Items = slices.DeleteFunc(nodes.Items, func(node corev1.Node) bool { return !slices.Contains(recorded, node.Name) })
 	}
 	_ = meta.EachListItem(list, func(item runtime.Object) error {
 		if object, ok := item.(ctrlclient.Object); ok {

@@ -14,13 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
-	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/framework/placement"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/existing"
-	"github.com/shakedown/shakedown/internal/existing/poddefaults"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -44,85 +44,88 @@ func mentions(err error, phrases ...string) bool {
 	return err != nil && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(err.Error(), phrase) })
 }
 
-// create gives admission the time to catch up.
-func (f *Fixture) create(ctx context.Context, object ctrlclient.Object, options ...ctrlclient.CreateOption) (err error) {
-	_ = wait.PollUntilContextTimeout(ctx, f.poll(), catchUpLimit, true, func(context.Context) (bool, error) {
+func (*existingCluster) forbids(err error) bool { return forbidden(err) }
+
+// create retries a namespaced object until admission has caught up.
+func (e *existingCluster) create(ctx context.Context, f *Fixture, object ctrlclient.Object, options ...ctrlclient.CreateOption) (err error) {
+	if object.GetNamespace() == "" {
+		return e.createClusterScoped(ctx, f, object, options...)
+	}
+	_ = wait.PollUntilContextTimeout(ctx, e.pollInterval(), catchUpLimit, true, func(context.Context) (bool, error) {
 		err = f.api().Create(ctx, object, options...)
-		return f.guest == nil || !mentions(err, "exceeded quota", "status unknown for quota", "no PriorityClass"), nil
+		return !mentions(err, "exceeded quota", "status unknown for quota", "no PriorityClass"), nil
 	})
 	return err
 }
 
-// PodSpec returns the pod of a workload as the cluster needs it, for a spec that makes the request itself.
-func (f *Fixture) PodSpec(ctx context.Context, name string, options ...workload.Option) corev1.PodSpec {
-	ginkgo.GinkgoHelper()
-	return f.newWorkload(ctx, f.Namespace, name, options).podSpec()
-}
-
-func (f *Fixture) newWorkload(ctx context.Context, namespace, name string, options []workload.Option) *Workload {
-	ginkgo.GinkgoHelper()
-	w := &Workload{f: f, namespace: namespace, definition: workload.New(name, options...)}
-	if f.guest != nil {
-		var ranges corev1.LimitRangeList
-		f.Must(f.api().List(ctx, &ranges, ctrlclient.InNamespace(namespace)), "read the LimitRanges")
-		if len(ranges.Items) > 0 {
-			f.guest.limits = nil
-		}
-		for _, each := range ranges.Items {
-			f.guest.limits = append(f.guest.limits, each.Spec.Limits...)
-		}
-		w.manners = new(f.loan.Manners)
-		w.manners.Limits = f.guest.limits
-		w.tryAdmission(ctx)
+// createClusterScoped journals the object first, so that it is removed even after a crash.
+func (e *existingCluster) createClusterScoped(ctx context.Context, f *Fixture, object ctrlclient.Object, options ...ctrlclient.CreateOption) error {
+	if err := e.cluster.Announce(ctx, object); err != nil {
+		return err
 	}
-	return w
-}
-
-func (w *Workload) podSpec() corev1.PodSpec {
-	pod, among := w.definition.Pod.DeepCopy(), w.definition.Among
-	if w.manners != nil {
-		if w.manners.Apply(pod); among == nil {
-			among = w.f.loan.All
-		}
+	if err := f.api().Create(ctx, object, options...); err != nil {
+		return err
 	}
-	poddefaults.Fence(pod, among)
-	return *pod
+	if _, isNamespace := object.(*corev1.Namespace); isNamespace {
+		f.Must(e.cluster.PrepareNamespace(ctx, object.GetName(), f.needs), "prepare the namespace")
+	}
+	return nil
 }
 
-// tryAdmission asks in a dry run, since a controller would keep the refusal to itself.
-func (w *Workload) tryAdmission(ctx context.Context) {
+func (e *existingCluster) adapt(ctx context.Context, w *Workload) {
+	ginkgo.GinkgoHelper()
+	var ranges corev1.LimitRangeList
+	w.f.Must(w.f.api().List(ctx, &ranges, ctrlclient.InNamespace(w.namespace)), "read the LimitRanges")
+	if len(ranges.Items) > 0 {
+		e.limits = nil
+	}
+	for _, each := range ranges.Items {
+		e.limits = append(e.limits, each.Spec.Limits...)
+	}
+	w.defaults = new(e.assignment.Manners)
+	w.defaults.Limits = e.limits
+	e.tryAdmission(ctx, w)
+}
+
+// tryAdmission creates one of the workload's pods in a dry run, since a controller would not pass a rejection on to us.
+func (e *existingCluster) tryAdmission(ctx context.Context, w *Workload) {
 	ginkgo.GinkgoHelper()
 	f := w.f
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: w.Name() + "-", Namespace: w.namespace, Labels: w.Labels()}, Spec: w.podSpec()}
-	f.Must(f.create(ctx, pod, ctrlclient.DryRunAll), "create the pods of "+w.Name())
+	f.Must(e.create(ctx, f, pod, ctrlclient.DryRunAll), "create the pods of "+w.Name())
 
 	if ptr.Deref(pod.Spec.PreemptionPolicy, corev1.PreemptLowerPriority) != corev1.PreemptNever {
 		f.Skip("admission lets our pods preempt others, with the PriorityClass " + pod.Spec.PriorityClassName)
 	}
-	if asked, got := milliCPU(&corev1.Pod{Spec: w.definition.Pod}), milliCPU(pod); f.countsRoom && asked > 0 && asked != got {
+	asked, got := milliCPU(&corev1.Pod{Spec: w.definition.Pod}), milliCPU(pod)
+	if f.countsRoom && asked > 0 && asked != got {
 		f.Skip(fmt.Sprintf("the spec counts on a pod of %dm CPU, and the namespace's rules make that %dm", asked, got))
 	}
 	for key, value := range pod.Spec.NodeSelector {
 		imposed := labels.Set{key: value}.AsSelector()
-		if _, own := w.definition.Pod.NodeSelector[key]; !own && slices.ContainsFunc(f.loan.All, func(node string) bool {
-			return !imposed.Matches(labels.Set(f.Node(ctx, node).Labels))
-		}) {
+		excluded := func(node string) bool { return !imposed.Matches(labels.Set(f.Node(ctx, node).Labels)) }
+		_, own := w.definition.Pod.NodeSelector[key]
+		if !own && slices.ContainsFunc(e.assignment.All, excluded) {
 			f.Skip(fmt.Sprintf("admission keeps our pods to the nodes with %s", imposed))
 		}
 	}
 }
 
-// checkShortage is for a workload that lacks pods. A quota may have admitted its first, and no more.
-func (w *Workload) checkShortage(ctx context.Context) {
+func (e *existingCluster) checkPlacement(ctx context.Context, w *Workload, current placement.Placement) {
 	ginkgo.GinkgoHelper()
-	if w.manners != nil && slices.ContainsFunc(w.f.History(), func(entry reports.Entry) bool {
-		return entry.Event != nil && entry.Event.Reason == "FailedCreate" && strings.Contains(entry.Event.Object, "/"+w.Name())
-	}) {
-		w.tryAdmission(ctx)
+	// A controller would replace the pods that a kubelet rejects, as fast as it rejects them.
+	if !w.f.filled && w.definition.Kind != workload.BarePods {
+		for _, pod := range slices.Concat(current.Pods, current.Old) {
+			if objects.RejectedByKubelet(&pod) {
+				w.f.giveUp(setUpFailed, pod.Spec.NodeName+" has no room beside other people's pods")
+			}
+		}
 	}
-}
-
-func milliCPU(pod *corev1.Pod) int64 {
-	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
-	return requests.Cpu().MilliValue()
+	// A quota may have admitted the first pod, and no more.
+	failedCreate := func(entry reports.Entry) bool {
+		return entry.Event != nil && entry.Event.Reason == "FailedCreate" && strings.Contains(entry.Event.Object, "/"+w.Name())
+	}
+	if len(current.Pods) < current.Replicas && slices.ContainsFunc(w.f.History(), failedCreate) {
+		e.tryAdmission(ctx, w)
+	}
 }

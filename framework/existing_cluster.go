@@ -1,9 +1,11 @@
 package framework
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/onsi/ginkgo/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -12,61 +14,73 @@ import (
 	"github.com/shakedown/shakedown/fault"
 	"github.com/shakedown/shakedown/framework/workload"
 	"github.com/shakedown/shakedown/internal/existing"
+	"github.com/shakedown/shakedown/internal/history/judge"
 	"github.com/shakedown/shakedown/internal/history/recorder"
 	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
+	"github.com/shakedown/shakedown/reports"
 )
 
-// thirdTaint stands on a third canary for the control plane's taint on C.
+// thirdTaint is put on a third canary, so that it repels pods as the control-plane node C does.
 var thirdTaint = corev1.Taint{Key: objects.Prefix + "third", Effect: corev1.TaintEffectNoSchedule}
 
-// A guest is a worker's stay in an existing cluster.
-type guest struct {
-	*existing.Cluster
-	// warm holds the nodes that have the image.
-	warm map[string]bool
+// existingCluster is the environment of a cluster that other people use.
+type existingCluster struct {
+	cluster *existing.Cluster
+	// assignment is that of the current spec.
+	assignment existing.Assignment
+	// hasImage holds the nodes that have pulled the image.
+	hasImage map[string]bool
 	// limits are from the latest namespace that had any. A controller may be slow to give them to a new one.
 	limits []corev1.LimitRangeItem
 }
 
-func (w *worker) visit(ctx context.Context) error {
+func (w *worker) openExistingCluster(ctx context.Context) error {
 	cluster, err := existing.Open(ctx, w.plan.Target)
 	if err != nil {
 		return err
 	}
-	w.cluster, w.guest, w.info = cluster, &guest{Cluster: cluster, warm: map[string]bool{}}, cluster.Info()
+	w.cluster, w.info = cluster, cluster.Info()
+	w.env = &existingCluster{cluster: cluster, hasImage: map[string]bool{}}
 	w.watch()
 	context.AfterFunc(w.usable, cluster.WindDown)
 	return cluster.Prepare(ctx)
 }
 
-// borrow gets the spec's nodes, and returns the part of the cluster that is to be recorded.
-func (f *Fixture) borrow(ctx context.Context, namespace string) (nodes clusters.Nodes, scope recorder.Scope, err error) {
-	if f.guest == nil {
-		nodes, err = f.cluster.Lend(ctx)
-		return nodes, scope, err
+func (e *existingCluster) assignNodes(ctx context.Context, f *Fixture, namespace string) (nodeAssignment, error) {
+	assigned, err := e.cluster.AssignFor(ctx, f.needs)
+	if err != nil {
+		return nodeAssignment{}, err
 	}
-	f.loan, err = f.guest.AssignFor(ctx, f.needs)
-	f.VirtualNode, f.StorageClass, f.Batch = f.loan.Virtual, f.worker.plan.Target.StorageClass, f.worker.plan.Target.Nodes
-	return f.loan.Nodes, recorder.Scope{Namespace: namespace, Nodes: f.loan.All, Volumes: slices.Contains(f.needs, clusters.StorageClass)}, err
+	e.assignment = assigned
+	target := f.worker.plan.Target
+	f.VirtualNode, f.StorageClass, f.Batch = assigned.Virtual, target.StorageClass, target.Nodes
+
+	// Unless C is a third canary, it is absent, or a control-plane node that we must not change.
+	probeNode := assigned.Workers[1]
+	if slices.Contains(f.needs, clusters.ThirdNode) {
+		probeNode = assigned.ControlPlane
+	}
+	scope := recorder.Scope{Namespace: namespace, Nodes: assigned.All, Volumes: slices.Contains(f.needs, clusters.StorageClass)}
+	return nodeAssignment{Nodes: assigned.Nodes, probeNode: probeNode, scope: scope}, nil
 }
 
-// settleIn makes the borrowed nodes look as a spec expects.
-func (f *Fixture) settleIn(ctx context.Context) {
+func (e *existingCluster) prepareNodes(ctx context.Context, f *Fixture) {
 	ginkgo.GinkgoHelper()
 	if slices.Contains(f.needs, clusters.ThirdNode) {
 		f.Inject(ctx, fault.Taint(f.C, thirdTaint))
 	}
 	for _, node := range []string{f.A, f.B} {
-		if f.Has(clusters.Kubelet) && !f.guest.warm[node] {
-			f.warm(ctx, node)
-			f.guest.warm[node] = true
+		if f.Has(clusters.Kubelet) && !e.hasImage[node] {
+			f.pullImage(ctx, node)
+			e.hasImage[node] = true
 		}
 	}
 }
 
-// warm has the node pull the image, which would otherwise count towards a measurement.
+// pullImage has the node pull the image, which would otherwise count towards a measurement.
 // A pod that does not start for another reason is for the spec to find.
-func (f *Fixture) warm(ctx context.Context, node string) {
+func (f *Fixture) pullImage(ctx context.Context, node string) {
 	ginkgo.GinkgoHelper()
 	w := f.Deploy(ctx, f.unique("pull"), workload.As(workload.BarePods), workload.OnNode(node))
 	var failure string
@@ -82,4 +96,19 @@ func (f *Fixture) warm(ctx context.Context, node string) {
 		f.Must(problem, "start a pod")
 	}
 	w.Remove(ctx)
+}
+
+func (*existingCluster) interference(f *Fixture, history reports.History) string {
+	return cmp.Or(judge.Crowding(history, f.filled), judge.Meddling(history))
+}
+
+// pollInterval spares an API server that has other work. Measurements come from watches, and do not depend on it.
+func (*existingCluster) pollInterval() time.Duration { return 150 * time.Millisecond }
+
+func (*existingCluster) logFolder() string { return "" }
+
+func (e *existingCluster) finish(ctx context.Context, w *worker) {
+	w.stopWatching()
+	w.link.Send(workerapi.Event{Stage: "undoing every change"})
+	w.link.Send(workerapi.Event{Done: &workerapi.Done{Departure: new(e.cluster.CleanUp(ctx))}})
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/fault"
-	"github.com/shakedown/shakedown/internal/existing"
 	"github.com/shakedown/shakedown/internal/history/recorder"
 	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
@@ -36,13 +35,12 @@ type Fixture struct {
 	// Batch is a label selector for the nodes that a spec about every node is to check. Empty means all.
 	Batch string
 
-	worker  *worker
-	cluster clusters.Cluster
-	spec    Description
-	needs   []clusters.Capability
-	// guest is nil, and loan zero, on a cluster of our own.
-	guest    *guest
-	loan     existing.Assignment
+	worker   *worker
+	cluster  clusters.Cluster
+	spec     Description
+	needs    []clusters.Capability
+	env      environment
+	assigned nodeAssignment
 	recorder *recorder.Recorder
 	log      logbook
 	injector *fault.Injector
@@ -118,7 +116,7 @@ func (f *Fixture) Skip(reason string) {
 // or as skipped if the rules of an existing cluster forbid it.
 func (f *Fixture) Must(err error, action string) {
 	ginkgo.GinkgoHelper()
-	if f.guest != nil && forbidden(err) {
+	if f.env.forbids(err) {
 		f.Skip(fmt.Sprintf("may not %s: %v", action, err))
 	}
 	if err != nil {

@@ -27,7 +27,7 @@ func (w *worker) run(ctx context.Context, declared Declaration) {
 	}
 	chosen, skip := declared.choose(w.info)
 	f := &Fixture{
-		worker: w, cluster: w.cluster, guest: w.guest, spec: declared.description, needs: chosen.needs,
+		worker: w, cluster: w.cluster, env: w.env, spec: declared.description, needs: chosen.needs,
 		Client: w.client, Timing: w.info.Timing, Seed: w.plan.Seed, Soak: w.plan.Soak,
 	}
 	// Ginkgo runs these in reverse, and runs the second even if the first fails the spec.
@@ -47,25 +47,24 @@ func (w *worker) run(ctx context.Context, declared Declaration) {
 func (f *Fixture) setUp(ctx context.Context, end context.CancelCauseFunc) {
 	namespace := fmt.Sprintf("shakedown-%.40s-%s", strings.ReplaceAll(f.spec.ID, "/", "-"), strings.ToLower(rand.Text()[:5]))
 	f.lent = true
-	nodes, scope, err := f.borrow(ctx, namespace)
+	assigned, err := f.env.assignNodes(ctx, f, namespace)
 	f.Must(err, "get nodes")
-	f.C, f.A, f.B = nodes.ControlPlane, nodes.Workers[0], nodes.Workers[1]
+	f.assigned = assigned
+	f.C, f.A, f.B = assigned.ControlPlane, assigned.Workers[0], assigned.Workers[1]
 	f.nodesChanged = true
 
 	f.log.auditor = invariant.New(reports.SecondsOf(recorder.MaxLag), f.Timing.Slack.Seconds)
-	f.recorder, err = recorder.Start(f.worker.usable, f.worker.clientset, f.spec.ID, scope)
+	f.recorder, err = recorder.Start(f.worker.usable, f.worker.clientset, f.spec.ID, assigned.scope)
 	f.Must(err, "start the recorder")
 	if slices.Contains(f.needs, clusters.OpenStack) {
 		f.joinCloud(ctx, end)
 	}
 	gomega.SetDefaultEventuallyTimeout(f.patience())
-	gomega.SetDefaultEventuallyPollingInterval(f.poll())
+	gomega.SetDefaultEventuallyPollingInterval(f.env.pollInterval())
 	f.injector, err = fault.NewInjector(f.cluster, f.observeFault)
 	f.Must(err, "prepare faults")
 
 	f.Namespace = namespace
 	f.createNamespace(ctx, f.Namespace)
-	if f.guest != nil {
-		f.settleIn(ctx)
-	}
+	f.env.prepareNodes(ctx, f)
 }

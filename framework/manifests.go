@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 
@@ -9,7 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/onsi/ginkgo/v2"
+
 	"github.com/shakedown/shakedown/framework/workload"
+	"github.com/shakedown/shakedown/internal/existing/poddefaults"
 	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
@@ -57,4 +61,23 @@ func barePods(name metav1.ObjectMeta, template corev1.PodTemplateSpec, count int
 		pods[i] = &corev1.Pod{ObjectMeta: own.ObjectMeta, Spec: own.Spec}
 	}
 	return pods
+}
+
+// PodSpec returns the pod of a workload as the cluster needs it, for a spec that makes the request itself.
+func (f *Fixture) PodSpec(ctx context.Context, name string, options ...workload.Option) corev1.PodSpec {
+	ginkgo.GinkgoHelper()
+	return f.newWorkload(ctx, f.Namespace, name, options).podSpec()
+}
+
+func (w *Workload) podSpec() corev1.PodSpec {
+	pod := w.definition.Pod.DeepCopy()
+	if w.defaults != nil {
+		w.defaults.Apply(pod)
+	}
+	among := w.definition.Among
+	if among == nil {
+		among = w.f.assigned.scope.Nodes
+	}
+	poddefaults.Fence(pod, among)
+	return *pod
 }

@@ -14,7 +14,7 @@ import (
 func (f *Fixture) Create(ctx context.Context, object k8s.Object) {
 	ginkgo.GinkgoHelper()
 	object.SetNamespace(f.Namespace)
-	f.Must(f.create(ctx, object), "create "+object.GetName())
+	f.Must(f.env.create(ctx, f, object), "create "+object.GetName())
 }
 
 // CreateClusterWide creates an object that has no namespace, with the spec's put before its name.
@@ -23,9 +23,10 @@ func (f *Fixture) CreateClusterWide(ctx context.Context, object k8s.Object) {
 	ginkgo.GinkgoHelper()
 	var owner corev1.Namespace
 	f.Must(f.Client.Resources().Get(ctx, f.Namespace, "", &owner), "read the namespace")
+	object.SetNamespace("")
 	object.SetName(f.Namespace + "-" + object.GetName())
 	object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: owner.Name, UID: owner.UID}})
-	f.Must(f.createOutside(ctx, object), "create "+object.GetName())
+	f.Must(f.env.create(ctx, f, object), "create "+object.GetName())
 }
 
 // Get reads an object of the spec's namespace.
@@ -44,25 +45,12 @@ func (f *Fixture) AddNamespace(ctx context.Context, suffix string) string {
 func (f *Fixture) createNamespace(ctx context.Context, name string) {
 	ginkgo.GinkgoHelper()
 	f.namespaces = append(f.namespaces, name)
-	f.Must(f.createOutside(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}), "create the namespace")
-	if f.guest != nil {
-		f.Must(f.guest.PrepareNamespace(ctx, name, f.needs), "prepare the namespace")
-	}
+	f.Must(f.env.create(ctx, f, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}}), "create the namespace")
 	// No pod is admitted before its service account exists.
 	f.Must(f.until(ctx, func(ctx context.Context) (bool, error) {
 		err := f.Client.Resources().Get(ctx, "default", name, &corev1.ServiceAccount{})
 		return err == nil, ctrlclient.IgnoreNotFound(err)
 	}), "get the default service account")
-}
-
-// createOutside creates an object that has no namespace. In an existing cluster it is journalled first.
-func (f *Fixture) createOutside(ctx context.Context, object ctrlclient.Object) error {
-	if f.guest != nil {
-		if err := f.guest.Announce(ctx, object); err != nil {
-			return err
-		}
-	}
-	return f.api().Create(ctx, object)
 }
 
 // api is the client under Client, whose namespace is an argument and not shared state.

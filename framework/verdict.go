@@ -29,17 +29,16 @@ func (f *Fixture) conclude(ctx context.Context) {
 	if f.recorder != nil {
 		history, violation = f.closeLog(ctx)
 		result.History = history[f.log.sent:]
-		if spec.StartedAt, spec.Seconds = f.recorder.StartedAt().UTC(), f.recorder.Now(); f.guest == nil {
-			spec.Logs = clusterLogs()
-		}
+		spec.StartedAt, spec.Seconds = f.recorder.StartedAt().UTC(), f.recorder.Now()
+		spec.Logs = f.env.logFolder()
 	}
 
 	doubt := doubt(history)
 	if cause := context.Cause(f.worker.usable); cause != nil {
 		doubt, _, _ = strings.Cut(cause.Error(), "; its log ends")
 	}
-	if f.guest != nil && outcome.State == types.SpecStateFailed {
-		doubt = cmp.Or(doubt, judge.Crowding(history, f.filled), judge.Meddling(history))
+	if outcome.State == types.SpecStateFailed {
+		doubt = cmp.Or(doubt, f.env.interference(f, history))
 	}
 	var message string
 	spec.Verdict, message = decide(outcome, f.premise, doubt)

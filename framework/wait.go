@@ -8,11 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 )
 
-const (
-	poll = 40 * time.Millisecond
-	// guestPoll spares an API server that has other work. Measurements come from watches, and do not depend on it.
-	guestPoll = 150 * time.Millisecond
-)
+const poll = 40 * time.Millisecond
 
 // Try is Eventually for a spec that goes on either way. It returns once done is true, or the usual time is up.
 func (f *Fixture) Try(ctx context.Context, done func() bool) {
@@ -22,14 +18,7 @@ func (f *Fixture) Try(ctx context.Context, done func() bool) {
 }
 
 func (f *Fixture) until(ctx context.Context, done wait.ConditionWithContextFunc) error {
-	return wait.PollUntilContextTimeout(ctx, f.poll(), f.patience(), true, done)
-}
-
-func (f *Fixture) poll() time.Duration {
-	if f.guest != nil {
-		return guestPoll
-	}
-	return poll
+	return wait.PollUntilContextTimeout(ctx, f.env.pollInterval(), f.patience(), true, done)
 }
 
 // patience bounds a wait for something that no window is defined for.

@@ -10,15 +10,11 @@ import (
 	"time"
 
 	"github.com/onsi/ginkgo/v2"
-	"github.com/onsi/gomega"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/e2e-framework/klient"
 
 	"github.com/shakedown/shakedown/clusters"
-	"github.com/shakedown/shakedown/clusters/embedded"
-	"github.com/shakedown/shakedown/clusters/kind"
 	"github.com/shakedown/shakedown/clusters/openstack"
-	"github.com/shakedown/shakedown/internal/host/container"
 	"github.com/shakedown/shakedown/internal/kube/ready"
 	"github.com/shakedown/shakedown/internal/runner/workerapi"
 )
@@ -30,8 +26,8 @@ type worker struct {
 	link    *workerapi.Client
 	plan    workerapi.Plan
 	cluster clusters.Cluster
-	// An existing cluster has a guest, and any other a cloud.
-	guest     *guest
+	env     environment
+	// cloud is nil on an existing cluster.
 	cloud     *openstack.Cloud
 	info      clusters.Info
 	client    klient.Client
@@ -102,9 +98,9 @@ func (w *worker) connect(ctx context.Context) (err error) {
 		return err
 	}
 	if w.plan.Target != nil {
-		err = w.visit(ctx)
+		err = w.openExistingCluster(ctx)
 	} else {
-		err = w.create(ctx)
+		err = w.createCluster(ctx)
 	}
 	if err != nil {
 		return err
@@ -116,44 +112,6 @@ func (w *worker) connect(ctx context.Context) (err error) {
 	w.client, clientErr = klient.New(w.info.Config)
 	w.clientset, clientsetErr = kubernetes.NewForConfig(w.info.Config)
 	return errors.Join(clientErr, clientsetErr)
-}
-
-func (w *worker) create(ctx context.Context) (err error) {
-	if w.cloud, err = openstack.Connect(ctx, w.plan.OpenStack, w.plan.Config.Timing.OpenStackOperation.Seconds.Duration()); err != nil {
-		return err
-	}
-	cluster, err := w.startCluster(ctx)
-	if err != nil {
-		return err
-	}
-	w.cluster, w.info = cluster, w.cloud.Extend(cluster.Info())
-	w.watch()
-	return nil
-}
-
-func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
-	options := clusters.Options{
-		Kubernetes:            w.plan.Kubernetes,
-		Timing:                w.plan.Timing,
-		SchedulerConfig:       w.plan.SchedulerConfig,
-		ControllerManagerArgs: w.plan.ControllerManagerArgs,
-		APIServerArgs:         w.plan.APIServerArgs,
-		Logs:                  w.logs(),
-		Progress: func(stage string) {
-			ginkgo.GinkgoWriter.Println(stage)
-			w.link.Send(workerapi.Event{Stage: stage})
-		},
-	}
-	switch w.plan.Cluster {
-	case workerapi.Embedded:
-		return embedded.Start(ctx, embedded.Options{Options: options, Binaries: w.plan.Binaries})
-	case workerapi.Kind:
-		name := container.NewClusterName()
-		w.link.Send(workerapi.Event{Creating: name})
-		return kind.Start(ctx, kind.Options{Options: options, Name: name, NodeImage: w.plan.NodeImage})
-	default:
-		return nil, fmt.Errorf("unknown cluster %q: use %s or %s", w.plan.Cluster, workerapi.Embedded, workerapi.Kind)
-	}
 }
 
 func clusterLogs() string { return fmt.Sprintf("logs/cluster-%d", ginkgo.GinkgoParallelProcess()) }
@@ -178,42 +136,9 @@ func (w *worker) finish(ctx context.Context) {
 	if w.cloud != nil {
 		_ = w.cloud.Close() // it only stops the stand-in
 	}
-	switch {
-	case w.cluster == nil:
+	if w.cluster == nil {
 		w.link.Send(workerapi.Event{Done: &workerapi.Done{}})
-	case w.guest != nil:
-		w.stopWatching()
-		w.link.Send(workerapi.Event{Stage: "undoing every change"})
-		w.link.Send(workerapi.Event{Done: &workerapi.Done{Departure: new(w.guest.CleanUp(ctx))}})
-	case w.plan.Keep && w.wanted.Err() == nil:
-		w.keep(ctx)
-	default:
-		err := w.close(ctx)
-		w.link.Send(workerapi.Event{Done: &workerapi.Done{}})
-		gomega.Expect(err).To(gomega.Succeed(), "want the cluster removed")
-	}
-}
-
-func (w *worker) keep(ctx context.Context) {
-	done := workerapi.Done{Kubeconfig: w.cluster.Info().Kubeconfig}
-	if cluster, standsAlone := w.cluster.(*kind.Cluster); standsAlone {
-		w.stopWatching()
-		var err error
-		if done.Removal, err = cluster.Detach(ctx); err != nil {
-			w.giveUp(err)
-		}
-		w.link.Send(workerapi.Event{Done: &done})
 		return
 	}
-	defer func() { _ = w.close(ctx) }() // the runner sweeps after us
-	if _, err := w.cluster.Lend(w.usable); err != nil {
-		w.giveUp(err)
-	}
-	w.link.Send(workerapi.Event{Done: &done})
-	<-w.wanted.Done()
-}
-
-func (w *worker) close(ctx context.Context) error {
-	w.stopWatching()
-	return w.cluster.Close(ctx)
+	w.env.finish(ctx, w)
 }

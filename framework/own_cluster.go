@@ -1,0 +1,114 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/onsi/ginkgo/v2"
+	"github.com/onsi/gomega"
+
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/clusters"
+	"github.com/shakedown/shakedown/clusters/embedded"
+	"github.com/shakedown/shakedown/clusters/kind"
+	"github.com/shakedown/shakedown/clusters/openstack"
+	"github.com/shakedown/shakedown/framework/placement"
+	"github.com/shakedown/shakedown/internal/host/container"
+	"github.com/shakedown/shakedown/internal/runner/workerapi"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// ownCluster is the environment of a cluster that the run created. Nobody else uses it, so every error is a real one.
+type ownCluster struct{}
+
+func (w *worker) createCluster(ctx context.Context) (err error) {
+	w.cloud, err = openstack.Connect(ctx, w.plan.OpenStack, w.plan.Config.Timing.OpenStackOperation.Seconds.Duration())
+	if err != nil {
+		return err
+	}
+	cluster, err := w.startCluster(ctx)
+	if err != nil {
+		return err
+	}
+	w.cluster, w.env, w.info = cluster, ownCluster{}, w.cloud.Extend(cluster.Info())
+	w.watch()
+	return nil
+}
+
+func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
+	options := clusters.Options{
+		Kubernetes:            w.plan.Kubernetes,
+		Timing:                w.plan.Timing,
+		SchedulerConfig:       w.plan.SchedulerConfig,
+		ControllerManagerArgs: w.plan.ControllerManagerArgs,
+		APIServerArgs:         w.plan.APIServerArgs,
+		Logs:                  w.logs(),
+		Progress: func(stage string) {
+			ginkgo.GinkgoWriter.Println(stage)
+			w.link.Send(workerapi.Event{Stage: stage})
+		},
+	}
+	switch w.plan.Cluster {
+	case workerapi.Embedded:
+		return embedded.Start(ctx, embedded.Options{Options: options, Binaries: w.plan.Binaries})
+	case workerapi.Kind:
+		name := container.NewClusterName()
+		w.link.Send(workerapi.Event{Creating: name})
+		return kind.Start(ctx, kind.Options{Options: options, Name: name, NodeImage: w.plan.NodeImage})
+	default:
+		return nil, fmt.Errorf("unknown cluster %q: use %s or %s", w.plan.Cluster, workerapi.Embedded, workerapi.Kind)
+	}
+}
+
+func (ownCluster) assignNodes(ctx context.Context, f *Fixture, _ string) (nodeAssignment, error) {
+	nodes, err := f.cluster.Lend(ctx)
+	return nodeAssignment{Nodes: nodes, probeNode: nodes.ControlPlane}, err
+}
+
+func (ownCluster) create(ctx context.Context, f *Fixture, object ctrlclient.Object, options ...ctrlclient.CreateOption) error {
+	return f.api().Create(ctx, object, options...)
+}
+
+func (ownCluster) prepareNodes(context.Context, *Fixture)                         {}
+func (ownCluster) adapt(context.Context, *Workload)                               {}
+func (ownCluster) checkPlacement(context.Context, *Workload, placement.Placement) {}
+func (ownCluster) forbids(error) bool                                             { return false }
+func (ownCluster) interference(*Fixture, reports.History) string                  { return "" }
+func (ownCluster) pollInterval() time.Duration                                    { return poll }
+func (ownCluster) logFolder() string                                              { return clusterLogs() }
+
+func (ownCluster) finish(ctx context.Context, w *worker) {
+	if w.plan.Keep && w.wanted.Err() == nil {
+		w.keep(ctx)
+		return
+	}
+	err := w.close(ctx)
+	w.link.Send(workerapi.Event{Done: &workerapi.Done{}})
+	gomega.Expect(err).To(gomega.Succeed(), "want the cluster removed")
+}
+
+func (w *worker) keep(ctx context.Context) {
+	done := workerapi.Done{Kubeconfig: w.cluster.Info().Kubeconfig}
+	if cluster, standsAlone := w.cluster.(*kind.Cluster); standsAlone {
+		w.stopWatching()
+		var err error
+		if done.Removal, err = cluster.Detach(ctx); err != nil {
+			w.giveUp(err)
+		}
+		w.link.Send(workerapi.Event{Done: &done})
+		return
+	}
+	defer func() { _ = w.close(ctx) }() // the runner sweeps after us
+	if _, err := w.cluster.Lend(w.usable); err != nil {
+		w.giveUp(err)
+	}
+	w.link.Send(workerapi.Event{Done: &done})
+	<-w.wanted.Done()
+}
+
+func (w *worker) close(ctx context.Context) error {
+	w.stopWatching()
+	return w.cluster.Close(ctx)
+}
