@@ -37,7 +37,7 @@ func TestWhatSchedulingNeedsIsKept(t *testing.T) {
 		whole := k.empty()
 		g.Expect(kubeyaml.UnmarshalStrict(item, whole)).To(Succeed())
 		whole.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-		g.Expect(k.objects(s)).To(Equal([]object{whole}))
+		g.Expect(k.objects(s)).To(Equal([]Object{whole}))
 	}
 }
 
@@ -103,7 +103,7 @@ func TestNoTextSurvivesOutsideTheAllowlist(t *testing.T) {
 				).Fill(original)
 				plantIn(reflect.ValueOf(original))
 				original.SetName("named")
-				original.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(k.apiVersions[0], k.name))
+				original.GetObjectKind().SetGroupVersionKind(k.groupVersionKind())
 				raw, err := json.Marshal(original)
 				g.Expect(err).NotTo(HaveOccurred())
 

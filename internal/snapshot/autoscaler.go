@@ -15,7 +15,7 @@ const (
 )
 
 // autoscalerShownBy returns the node autoscaler that an object is, or bears the marks of, or "".
-func autoscalerShownBy(o object) string {
+func autoscalerShownBy(o Object) string {
 	switch o := o.(type) {
 	case *corev1.Node:
 		return autoscalerOfNode(o)

@@ -21,7 +21,7 @@ type ClusterInfo struct {
 }
 
 // Notice takes in one object.
-func (c *ClusterInfo) Notice(o object) {
+func (c *ClusterInfo) Notice(o Object) {
 	c.noticeAutoscaler(autoscalerShownBy(o))
 	switch o := o.(type) {
 	case *corev1.Node:

@@ -17,7 +17,7 @@ import (
 
 // A collection is a snapshot in the making. Its add is the only way in, for a cluster and for files alike.
 type collection struct {
-	objects                 map[*kind]map[types.NamespacedName]object
+	objects                 map[*kind]map[types.NamespacedName]Object
 	listed, denied, ignored sets.Set[string]
 	clues                   ClusterInfo
 	count                   int
@@ -25,7 +25,7 @@ type collection struct {
 
 func newCollection() *collection {
 	return &collection{
-		objects: map[*kind]map[types.NamespacedName]object{},
+		objects: map[*kind]map[types.NamespacedName]Object{},
 		listed:  sets.New[string](),
 		denied:  sets.New[string](),
 		ignored: sets.New[string](),
@@ -55,9 +55,9 @@ func (c *collection) add(k *kind, apiVersion string, raw []byte) error {
 	return c.keep(k, k.allow(original))
 }
 
-func (c *collection) keep(k *kind, allowed object) error {
+func (c *collection) keep(k *kind, allowed Object) error {
 	if c.objects[k] == nil {
-		c.objects[k] = map[types.NamespacedName]object{}
+		c.objects[k] = map[types.NamespacedName]Object{}
 	}
 	key := types.NamespacedName{Namespace: allowed.GetNamespace(), Name: allowed.GetName()}
 	if earlier, found := c.objects[k][key]; found && ofDifferentClusters(earlier, allowed) {
@@ -74,7 +74,7 @@ func (c *collection) keep(k *kind, allowed object) error {
 }
 
 // kube-system cannot be deleted, so its uid is the cluster's.
-func ofDifferentClusters(a, b object) bool {
+func ofDifferentClusters(a, b Object) bool {
 	_, isNamespace := a.(*corev1.Namespace)
 	return isNamespace && a.GetName() == metav1.NamespaceSystem && a.GetUID() != "" && b.GetUID() != "" && a.GetUID() != b.GetUID()
 }

@@ -11,7 +11,7 @@ import (
 	exactjson "sigs.k8s.io/json"
 )
 
-func decodeObject(k *kind, raw []byte) (object, error) {
+func decodeObject(k *kind, raw []byte) (Object, error) {
 	if bytes.Count(raw, []byte("{")) > maxParts {
 		return nil, errTooManyParts
 	}

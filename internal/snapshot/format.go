@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"io"
 	"time"
-
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
 const (
@@ -48,7 +46,7 @@ func (s *Snapshot) Write(w io.Writer) error {
 	for _, k := range kinds {
 		for _, o := range k.objects(s) {
 			allowed := k.allow(o)
-			allowed.GetObjectKind().SetGroupVersionKind(schema.FromAPIVersionAndKind(k.apiVersions[0], k.name))
+			allowed.GetObjectKind().SetGroupVersionKind(k.groupVersionKind())
 			line, err := json.Marshal(allowed)
 			if err != nil {
 				return fmt.Errorf("%s %s: %w", k.name, o.GetName(), err)

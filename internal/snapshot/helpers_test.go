@@ -66,7 +66,7 @@ func folderWith(t *testing.T, files map[string]string) string {
 	return folder
 }
 
-func names[T object](objects []T) []string {
+func names[T Object](objects []T) []string {
 	var all []string
 	for _, o := range objects {
 		all = append(all, strings.TrimPrefix(o.GetNamespace()+"/"+o.GetName(), "/"))

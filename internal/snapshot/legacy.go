@@ -19,7 +19,7 @@ const (
 )
 
 // modernize spells out what an older API version meant by an omission. The fields that we keep have not moved.
-func modernize(o object) {
+func modernize(o Object) {
 	switch o := o.(type) {
 	case *appsv1.Deployment:
 		o.Spec.Selector = selectorOrLabels(o.APIVersion, o.Spec.Selector, &o.Spec.Template)

@@ -65,7 +65,7 @@ func TestTheLargestLimitsHold(t *testing.T) {
 	g.Expect(c.readStream(t.Context(), strings.NewReader(nodeJSON))).To(MatchError(errTooManyObjects))
 
 	c = newCollection()
-	c.objects[podKind] = map[types.NamespacedName]object{}
+	c.objects[podKind] = map[types.NamespacedName]Object{}
 	for i := range maxPods - 1 {
 		c.objects[podKind][types.NamespacedName{Name: fmt.Sprint(i)}] = (*corev1.Pod)(nil)
 	}

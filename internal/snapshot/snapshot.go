@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // A Snapshot is a cluster at one time. Every object in it has passed the allowlist.
@@ -55,3 +56,26 @@ type Snapshot struct {
 
 // Has reports whether a kind, such as "ReplicaSet", was listed.
 func (s *Snapshot) Has(kind string) bool { return slices.Contains(s.Listed, kind) }
+
+// ToLoad returns deep copies of the objects of every AsIs kind, ready to be created in another cluster.
+// They have an apiVersion and a kind, and no uid, resourceVersion, owners or timestamps.
+func (s *Snapshot) ToLoad() []Object {
+	var objects []Object
+	for _, k := range kinds {
+		if k.stage != AsIs {
+			continue
+		}
+		for _, original := range k.objects(s) {
+			o := original.DeepCopyObject().(Object)
+			o.GetObjectKind().SetGroupVersionKind(k.groupVersionKind())
+			o.SetUID("")
+			o.SetResourceVersion("")
+			o.SetGeneration(0)
+			o.SetOwnerReferences(nil)
+			o.SetCreationTimestamp(metav1.Time{})
+			o.SetDeletionTimestamp(nil)
+			objects = append(objects, o)
+		}
+	}
+	return objects
+}
