@@ -16,6 +16,8 @@ import (
 type Fault struct {
 	name  string
 	needs []clusters.Capability
+	// probe is true of the label by which the framework learns what the scheduler has seen.
+	probe bool
 	// aim finds what the fault will be done to.
 	aim func(context.Context, kubernetes.Interface) ([]journal.Change, error)
 	// strike journals the fault under its name, puts it in force, and proves that.

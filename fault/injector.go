@@ -25,6 +25,8 @@ type Injector struct {
 	client  kubernetes.Interface
 	observe func(reports.Fault)
 	journal journal.Journal
+	// probes has Fault.probe by name, since undoing goes by the journal.
+	probes map[string]bool
 }
 
 // NewInjector returns an injector that tells observe, unless it is nil, of each stage of each fault.
@@ -37,7 +39,7 @@ func NewInjector(cluster clusters.Cluster, observe func(reports.Fault)) (*Inject
 		observe = func(reports.Fault) {}
 	}
 	keeper, _ := cluster.(journal.Keeper)
-	return &Injector{cluster: cluster, client: client, observe: observe, journal: journal.Journal{Keeper: keeper}}, nil
+	return &Injector{cluster: cluster, client: client, observe: observe, journal: journal.Journal{Keeper: keeper}, probes: map[string]bool{}}, nil
 }
 
 // Inject returns once the fault is shown to be in force. Even after an error, it may need undoing.
@@ -45,6 +47,7 @@ func (i *Injector) Inject(ctx context.Context, fault Fault) error {
 	if fault.aim == nil {
 		return errors.New("the fault is empty")
 	}
+	i.probes[fault.name] = fault.probe
 	targets, err := fault.aim(ctx, i.client)
 	if err == nil {
 		i.note(fault.name, reports.Injecting, targets...)
@@ -118,7 +121,7 @@ func (i *Injector) note(fault string, stage reports.Stage, targets ...journal.Ch
 	for _, target := range targets {
 		i.observe(reports.Fault{
 			Name: fault, Stage: stage, Node: target.Node, Service: target.Service, Component: target.Component,
-			Outage: target.Outage, Silences: target.Node != "" && target.Outage != "",
+			Outage: target.Outage, Silences: target.Node != "" && target.Outage != "", Probe: i.probes[fault],
 		})
 	}
 }

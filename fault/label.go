@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/internal/journal"
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // Label sets a label on a node.
@@ -19,11 +20,13 @@ func Unlabel(node, key string) Fault {
 }
 
 func relabel(name, node, key string, value *string) Fault {
-	return edit(name, node, func(current *corev1.Node) []journal.Change {
+	fault := edit(name, node, func(current *corev1.Node) []journal.Change {
 		change := &journal.Label{Key: key, After: value}
 		if before, present := current.Labels[key]; present {
 			change.Before = &before
 		}
 		return []journal.Change{{Node: node, Label: change}}
 	})
+	fault.probe = key == objects.ProbeLabel
+	return fault
 }

@@ -38,7 +38,7 @@ func (f *Fixture) WaitOut(ctx context.Context, from when.Moment, span time.Durat
 // and fails the spec unless that is inside the window.
 func (f *Fixture) Measure(ctx context.Context, name string, from, to when.Moment, window within.Window) {
 	ginkgo.GinkgoHelper()
-	m := reports.Measurement{Name: name, From: from.String(), To: to.String()}
+	m := reports.Measurement{Name: name, From: from.String(), To: to.String(), Terms: window.Terms(f.Timing, from.Exact())}
 	m.MinSeconds, m.MaxSeconds, m.Window = window.Bounds(f.Timing, from.Exact())
 
 	// Waiting on past the window lets the report say how late it was.

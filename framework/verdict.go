@@ -35,7 +35,7 @@ func (f *Fixture) conclude(ctx context.Context) {
 
 	doubt := doubt(history)
 	if cause := context.Cause(f.worker.usable); cause != nil {
-		doubt, _, _ = strings.Cut(cause.Error(), "; its log ends")
+		doubt, _, _ = strings.Cut(cause.Error(), "\n") // the report's problems have the rest
 	}
 	if outcome.State == types.SpecStateFailed {
 		doubt = cmp.Or(doubt, f.env.interference(f, history))
@@ -55,8 +55,9 @@ func (f *Fixture) conclude(ctx context.Context) {
 		if f.step != "" {
 			spec.Detail = strings.TrimLeft(spec.Detail+"\nstep: "+f.step, "\n")
 		}
-		if saved := f.saveEvidence(ctx, history); saved != "" {
-			spec.Detail += workerapi.EvidenceLabel + saved
+		spec.Evidence = f.saveEvidence(ctx, history)
+		if spec.Evidence != "" {
+			spec.Detail += "\nevidence: " + spec.Evidence
 		}
 	}
 	f.worker.link.Send(workerapi.Event{Result: &result})

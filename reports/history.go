@@ -136,6 +136,8 @@ type Fault struct {
 	Outage Outage `json:"outage,omitempty"`
 	// Silences is true if the fault should stop the node's heartbeats.
 	Silences bool `json:"silences,omitempty"`
+	// Probe is true of the label that the framework sets to learn what the scheduler has seen. It is written even when false.
+	Probe bool `json:"probe"`
 }
 
 // An Outage is a way to take out a node or a component.

@@ -30,7 +30,9 @@ type Report struct {
 	Seconds       Seconds   `json:"seconds"`
 	Seed          int64     `json:"seed"`
 	Interrupted   bool      `json:"interrupted,omitempty"`
-	Cluster       Cluster   `json:"cluster"`
+	// Unfinished is true if the run or rehearsal was killed, or is still going on. It is written even when false.
+	Unfinished bool    `json:"unfinished"`
+	Cluster    Cluster `json:"cluster"`
 	// Tool is the version of shakedown.
 	Tool string `json:"tool,omitempty"`
 	// Inputs are the flags and files that bear on the verdict, where they were given.
@@ -46,7 +48,10 @@ type Report struct {
 	// OpenStack is set if any of the chosen specs needs it.
 	OpenStack *OpenStack `json:"openstack,omitempty"`
 	// Problems are what went wrong outside any one spec, such as a component that died.
+	// The first line of each stands alone, and any others have details such as the end of a log.
 	Problems []string `json:"problems,omitempty"`
+	// AllSkipped repeats the one of Problems that says that every spec was skipped, if there is one.
+	AllSkipped string `json:"allSkipped,omitempty"`
 	// Leftovers name what clean-up could not remove.
 	Leftovers []string  `json:"leftovers,omitempty"`
 	Specs     []Spec    `json:"specs"`
@@ -106,6 +111,8 @@ type Spec struct {
 	Again string `json:"again,omitempty"`
 	// Logs is the folder with the logs of the spec's cluster, relative to the report.
 	Logs string `json:"logs,omitempty"`
+	// Evidence is the folder with the spec's events, pods and nodes, relative to the report. Detail ends with it.
+	Evidence string `json:"evidence,omitempty"`
 	// StartedAt is the zero of the spec's entries in the history.
 	StartedAt    time.Time     `json:"startedAt,omitzero"`
 	Seconds      Seconds       `json:"seconds"`
@@ -119,13 +126,14 @@ type Measurement struct {
 	Name string `json:"name"`
 	From string `json:"from"`
 	To   string `json:"to"`
-	// At is when the first moment came, on the clock of the spec's history. Earlier releases did not record it.
+	// At is when the first moment came, on the clock of the spec's history.
 	At         Seconds `json:"at,omitempty"`
 	Seconds    Seconds `json:"seconds"`
 	MinSeconds Seconds `json:"minSeconds"`
 	MaxSeconds Seconds `json:"maxSeconds"`
-	// Window is the arithmetic behind MinSeconds and MaxSeconds.
+	// Window is the arithmetic behind MinSeconds and MaxSeconds as a sentence, and Terms the same as data.
 	Window string `json:"window"`
+	Terms  []Term `json:"terms,omitempty"`
 	// Missed is true if the second moment never came. Seconds is then how long it was awaited.
 	Missed bool `json:"missed,omitempty"`
 }
@@ -150,14 +158,14 @@ func (r Report) WriteJSON(w io.Writer) error {
 
 // ReadJSON reads a report.json written by this release or an earlier one.
 func ReadJSON(r io.Reader) (Report, error) {
-	var report Report
-	if err := json.NewDecoder(r).Decode(&report); err != nil {
+	var stored storedReport
+	if err := json.NewDecoder(r).Decode(&stored); err != nil {
 		return Report{}, fmt.Errorf("not a report: %w", err)
 	}
-	if err := checkVersion(report.SchemaVersion); err != nil {
+	if err := checkVersion(stored.SchemaVersion); err != nil {
 		return Report{}, err
 	}
-	return report, nil
+	return stored.migrated(), nil
 }
 
 func checkVersion(version int) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,6 +27,12 @@ func samples(t *testing.T, name string) [][]byte {
 	return contents
 }
 
+// These match the fields that migration adds, which migrate_test.go checks.
+var (
+	addedToReports = regexp.MustCompile(`,\s+"(unfinished": (true|false)|evidence": ".*"|terms": \[[^]]*\])`)
+	addedToFaults  = regexp.MustCompile(`,"probe":(true|false)`)
+)
+
 func TestAVersion1ReportOpensWhole(t *testing.T) {
 	g := NewWithT(t)
 	for _, stored := range samples(t, "report.json") {
@@ -33,7 +40,8 @@ func TestAVersion1ReportOpensWhole(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		var written bytes.Buffer
 		g.Expect(report.WriteJSON(&written)).To(Succeed())
-		g.Expect(written.Bytes()).To(MatchJSON(stored))
+		g.Expect(reports.ReadJSON(bytes.NewReader(written.Bytes()))).To(Equal(report))
+		g.Expect(addedToReports.ReplaceAll(written.Bytes(), nil)).To(MatchJSON(stored))
 	}
 }
 
@@ -44,7 +52,7 @@ func TestAVersion1HistoryOpensWhole(t *testing.T) {
 		g.Expect(err).NotTo(HaveOccurred())
 		var written bytes.Buffer
 		g.Expect(errors.Join(reports.WriteHistoryHeader(&written), history.WriteJSONL(&written))).To(Succeed())
-		g.Expect(written.String()).To(Equal(string(stored)))
+		g.Expect(addedToFaults.ReplaceAllString(written.String(), "")).To(Equal(string(stored)))
 	}
 }
 

@@ -59,7 +59,7 @@ func TestNothingOutlivesAKilledRunner(t *testing.T) {
 
 func TestADeathIsReportedAndEndsTheRun(t *testing.T) {
 	for victim, want := range map[string]string{
-		binaries.Scheduler:   `^kube-scheduler died \(signal: killed\); its log ends:\n.+`,
+		binaries.Scheduler:   `^kube-scheduler died \(signal: killed\)\nits log ends:\n.+`,
 		workerapi.WorkerRole: "^a worker died",
 	} {
 		t.Run(victim, func(t *testing.T) {

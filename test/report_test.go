@@ -54,7 +54,8 @@ func TestLimitsJudgeARunAndJudgeItAgain(t *testing.T) {
 	})
 	t.Run("after it was killed within a line", func(t *testing.T) {
 		killed := func(history string) *invocation {
-			unfinished := strings.Replace(string(report), `"verdict": "fail"`, `"verdict": "inconclusive", "problems": ["the run has not come to its end"]`, 1)
+			unfinished := strings.Replace(string(report), `"verdict": "fail"`, `"verdict": "inconclusive"`, 1)
+			unfinished = strings.Replace(unfinished, `"unfinished": false`, `"unfinished": true`, 1)
 			return prepare(t, "report", ".", "--out", "artifacts").withFile("report.json", unfinished).withFile("history.jsonl", history)
 		}
 		i := killed(history + `{"spec":"next/one","at`).start().exits(1)
@@ -86,6 +87,9 @@ func TestEveryStoredRunIsJudgedAgainToTheSameVerdict(t *testing.T) {
 		way, _ := filepath.Rel(filepath.Join(i.work, "artifacts"), folder)
 		for n, spec := range stored.Specs {
 			stored.Specs[n].Detail = strings.Replace(spec.Detail, "\nevidence: ", "\nevidence: "+way+"/", 1)
+			if spec.Evidence != "" {
+				stored.Specs[n].Evidence = filepath.Join(way, spec.Evidence)
+			}
 			if spec.Logs != "" {
 				stored.Specs[n].Logs = filepath.Join(way, spec.Logs)
 			}

@@ -99,7 +99,10 @@ func describes(g Gomega, definitions map[string]*jsonschema.Schema, schema *json
 			if field.Anonymous {
 				continue
 			}
-			if fields[name] = field.Type; !omissible && len(field.Index) == 1 {
+			fields[name] = field.Type
+			// The first release did not write these, and its files must stay valid.
+			added := slices.Contains([]string{"Report.unfinished", "Fault.probe"}, typ.Name()+"."+name)
+			if !omissible && !added && len(field.Index) == 1 {
 				always = append(always, name)
 			}
 		}

@@ -2,27 +2,26 @@ package within
 
 import "github.com/shakedown/shakedown/reports"
 
-// Capsule is for a capsule to come or go, and its pod to show that.
+var operation = setting(reports.RoleDelay, "OpenStack operation", 1, reports.OpenStackOperation)
+
+// Capsule is for a capsule to be created or deleted, and its pod to show that.
 func Capsule() Window {
-	return upTo(func(t reports.Timing) []term { return []term{operation(t), syncPeriod(t)} })
+	return window(operation, setting(reports.RolePeriod, "sync period", 1, reports.ProviderSync))
 }
 
 // CapsuleAfterHang is Capsule, for a virtual kubelet that must first give up on a request and make the next.
 func CapsuleAfterHang() Window {
-	return upTo(func(t reports.Timing) []term {
-		return []term{{"request timeout", t.OpenStackTimeout.Seconds}, operation(t), {"two sync periods", 2 * t.ProviderSync.Seconds}}
-	})
+	return window(
+		setting(reports.RoleDelay, "request timeout", 1, reports.OpenStackTimeout),
+		operation,
+		setting(reports.RolePeriod, "two sync periods", 2, reports.ProviderSync),
+	)
 }
 
-// CapsuleReplacement is for one capsule to go, and another, which was refused meanwhile, to come.
+// CapsuleReplacement is for one capsule to be deleted, and another, which was refused meanwhile, to be created.
 func CapsuleReplacement() Window {
-	return upTo(func(t reports.Timing) []term {
-		return []term{{"two OpenStack operations", 2 * t.OpenStackOperation.Seconds}, {"three sync periods", 3 * t.ProviderSync.Seconds}}
-	})
-}
-
-func syncPeriod(t reports.Timing) term { return term{"sync period", t.ProviderSync.Seconds} }
-
-func operation(t reports.Timing) term {
-	return term{"OpenStack operation", t.OpenStackOperation.Seconds}
+	return window(
+		setting(reports.RoleDelay, "two OpenStack operations", 2, reports.OpenStackOperation),
+		setting(reports.RolePeriod, "three sync periods", 3, reports.ProviderSync),
+	)
 }

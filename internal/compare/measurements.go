@@ -4,18 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/shakedown/shakedown/reports"
-)
-
-var (
-	// turns finds, in a window's arithmetic, the waits for something that comes round now and then.
-	turns   = regexp.MustCompile(`(?:(?:monitor|sync|collector's) periods?|taint interval|back-off|lease|reconnection) ([\d.]+)s`)
-	amounts = regexp.MustCompile(`[\d.]+s`)
 )
 
 // A series is one spec's measurements of one name.
@@ -94,7 +85,7 @@ func (c *Comparison) pools(thresholds Thresholds) (pools []*pool) {
 			if before[name] == nil {
 				continue
 			}
-			key := [2]string{name, amounts.ReplaceAllString(after[name].widest().Window, "")}
+			key := [2]string{name, shape(after[name].widest())}
 			if byKey[key] == nil {
 				byKey[key] = &pool{name: name}
 				pools = append(pools, byKey[key])
@@ -109,25 +100,32 @@ func (c *Comparison) pools(thresholds Thresholds) (pools []*pool) {
 
 // explain reads from a measurement's windows what the settings make of it.
 func (c *Comparison) explain(timing *Timing, before, after reports.Measurement) {
+	terms := slices.Concat(before.Terms, after.Terms)
 	for _, timer := range timers {
-		if c.growth(timer) != 0 && strings.Contains(before.Window+after.Window, timer.term) {
-			timing.Timers = append(timing.Timers, timer.name+" "+c.went(timer))
+		inWindow := slices.ContainsFunc(terms, func(term reports.Term) bool { return term.Setting == timer })
+		if inWindow && c.growth(timer) != 0 {
+			timing.Timers = append(timing.Timers, string(timer)+" "+c.went(timer))
 		}
 	}
 	if len(timing.Timers) > 0 {
-		timing.Shift, timing.forced = (after.MaxSeconds - before.MaxSeconds - c.growth(slack)).Round(), after.MinSeconds != before.MinSeconds
+		timing.Shift = (after.MaxSeconds - before.MaxSeconds - c.growth(reports.Slack)).Round()
+		timing.forced = after.MinSeconds != before.MinSeconds
 	}
-	// What comes before "to" must run out in full, and is repeated after it.
-	earliest, latest, _ := strings.Cut(before.Window, " to ")
-	timing.Chance, timing.Why = (sumOfTurns(latest) - sumOfTurns(earliest)).Round(), nextTurn
+	timing.Why = nextTurn
+	for _, term := range before.Terms {
+		if term.Role == reports.RolePeriod {
+			timing.Chance = (timing.Chance + term.Seconds).Round()
+		}
+	}
 }
 
-func sumOfTurns(arithmetic string) (sum reports.Seconds) {
-	for _, match := range turns.FindAllStringSubmatch(arithmetic, -1) {
-		seconds, _ := strconv.ParseFloat(match[1], 64) // what is no number excuses nothing
-		sum += reports.Seconds(seconds)
+// shape is equal for two windows of one report that have the same terms, whatever their lengths.
+func shape(m reports.Measurement) string {
+	terms := slices.Clone(m.Terms)
+	for i := range terms {
+		terms[i].Seconds = 0
 	}
-	return sum
+	return fmt.Sprint(terms)
 }
 
 // timing has one sample for each spec, so that a spec with many does not outweigh the others.

@@ -12,11 +12,11 @@ import (
 var oneIn = map[string]int{"p50": 2, "p90": 10, "p99": 100}
 
 // waitsOn has the timers that can lie inside an SLO's samples, as often as each can.
-var waitsOn = map[string][]setting{
-	"detection":     {gracePeriod, monitorPeriod, monitorPeriod},
-	"unblockToBind": {backoff},
-	"replacement":   {backoff, providerSync, operation},
-	"belowReplicas": {leaseRenewal, monitorPeriod, gracePeriod, toleration, taintInterval, backoff, providerSync, timeout, operation},
+var waitsOn = map[string][]reports.SettingName{
+	"detection":     {reports.GracePeriod, reports.MonitorPeriod, reports.MonitorPeriod},
+	"unblockToBind": {reports.SchedulerBackoff},
+	"replacement":   {reports.SchedulerBackoff, reports.ProviderSync, reports.OpenStackOperation},
+	"belowReplicas": timers,
 }
 
 // mixed has the quantiles that lie among the waits which specs make on purpose. One pod more or less on a lost node
@@ -85,12 +85,13 @@ func (c *Comparison) settingsOf(slo string) (timing Timing) {
 	for _, timer := range waitsOn[slo] {
 		if growth := c.growth(timer); growth != 0 {
 			longer, shorter = longer+max(0, growth), shorter+min(0, growth)
-			timing.Timers = slices.Compact(append(timing.Timers, timer.name+" "+c.went(timer)))
+			timing.Timers = slices.Compact(append(timing.Timers, string(timer)+" "+c.went(timer)))
 		}
 	}
 	timing.Shift = cmp.Or(longer, shorter).Round() // not every sample has every timer, so they do not cancel out
 	if slo == "detection" {
-		timing.forced, timing.Chance, timing.Why = c.growth(gracePeriod) != 0, 2*c.Before.Cluster.Timing.MonitorPeriod.Seconds, nextTurn
+		timing.forced = c.growth(reports.GracePeriod) != 0
+		timing.Chance, timing.Why = 2*c.Before.Cluster.Timing.MonitorPeriod.Seconds, nextTurn
 	}
 	return timing
 }

@@ -8,47 +8,36 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A setting is one of the cluster's timers.
-type setting struct {
-	// name is its key in the report, and term what the arithmetic of a window calls it.
-	name, term string
-	of         func(reports.Timing) reports.Setting
+// timers are the settings that can make something slower. More slack cannot.
+var timers = []reports.SettingName{
+	reports.LeaseRenewal, reports.MonitorPeriod, reports.GracePeriod, reports.Toleration, reports.TaintInterval,
+	reports.SchedulerBackoff, reports.ProviderSync, reports.OpenStackTimeout, reports.OpenStackOperation,
 }
 
-var (
-	leaseRenewal  = setting{"leaseRenewal", "lease", func(t reports.Timing) reports.Setting { return t.LeaseRenewal }}
-	monitorPeriod = setting{"nodeMonitorPeriod", "monitor period", func(t reports.Timing) reports.Setting { return t.MonitorPeriod }}
-	gracePeriod   = setting{"nodeMonitorGracePeriod", "grace period", func(t reports.Timing) reports.Setting { return t.GracePeriod }}
-	toleration    = setting{"defaultToleration", "default toleration", func(t reports.Timing) reports.Setting { return t.Toleration }}
-	taintInterval = setting{"taintInterval", "taint interval", func(t reports.Timing) reports.Setting { return t.TaintInterval }}
-	backoff       = setting{"schedulerBackoff", "scheduler back-off", func(t reports.Timing) reports.Setting { return t.SchedulerBackoff }}
-	providerSync  = setting{"providerSyncPeriod", "sync period", func(t reports.Timing) reports.Setting { return t.ProviderSync }}
-	timeout       = setting{"openstackTimeout", "request timeout", func(t reports.Timing) reports.Setting { return t.OpenStackTimeout }}
-	operation     = setting{"openstackOperation", "OpenStack operation", func(t reports.Timing) reports.Setting { return t.OpenStackOperation }}
-	timers        = []setting{leaseRenewal, monitorPeriod, gracePeriod, toleration, taintInterval, backoff, providerSync, timeout, operation}
-
-	// slack is no timer: more of it makes nothing slower.
-	slack = setting{"slack", "slack", func(t reports.Timing) reports.Setting { return t.Slack }}
-)
+func (c *Comparison) setting(name reports.SettingName) (before, after reports.Setting) {
+	return c.Before.Cluster.Timing.Setting(name), c.After.Cluster.Timing.Setting(name)
+}
 
 // growth is 0 unless both reports have the setting.
-func (c *Comparison) growth(s setting) reports.Seconds {
-	before, after := s.of(c.Before.Cluster.Timing), s.of(c.After.Cluster.Timing)
+func (c *Comparison) growth(name reports.SettingName) reports.Seconds {
+	before, after := c.setting(name)
 	if before == (reports.Setting{}) || after == (reports.Setting{}) {
 		return 0
 	}
 	return (after.Seconds - before.Seconds).Round()
 }
 
-func (c *Comparison) went(s setting) string {
-	return fmt.Sprintf("went from %s to %s", s.of(c.Before.Cluster.Timing).Seconds, s.of(c.After.Cluster.Timing).Seconds)
+func (c *Comparison) went(name reports.SettingName) string {
+	before, after := c.setting(name)
+	return fmt.Sprintf("went from %s to %s", before.Seconds, after.Seconds)
 }
 
 func (c *Comparison) compareSettings() {
-	for _, s := range append([]setting{slack}, timers...) {
-		if c.growth(s) != 0 {
-			sources := slices.Compact([]string{string(s.of(c.Before.Cluster.Timing).Source), string(s.of(c.After.Cluster.Timing).Source)})
-			c.say(Note, s.name, fmt.Sprintf("%s (%s)", c.went(s), strings.Join(sources, ", then ")))
+	for _, name := range append([]reports.SettingName{reports.Slack}, timers...) {
+		if c.growth(name) != 0 {
+			before, after := c.setting(name)
+			sources := slices.Compact([]string{string(before.Source), string(after.Source)})
+			c.say(Note, string(name), fmt.Sprintf("%s (%s)", c.went(name), strings.Join(sources, ", then ")))
 		}
 	}
 }

@@ -14,14 +14,14 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// measured is a run with a spec for each list of times. The windows are the real ones, since their wording is read.
+// measured is a run with a spec for each list of times.
 func measured(timing reports.Timing, window within.Window, specs ...[]reports.Seconds) reports.Report {
 	report := run()
 	report.Cluster.Timing = timing
 	for i, times := range specs {
 		spec := reports.Spec{ID: fmt.Sprint("x", i), Verdict: pass}
 		for event, seconds := range times {
-			m := reports.Measurement{Name: "wait", From: fmt.Sprint("event ", event), Seconds: seconds}
+			m := reports.Measurement{Name: "wait", From: fmt.Sprint("event ", event), Seconds: seconds, Terms: window.Terms(timing, false)}
 			m.MinSeconds, m.MaxSeconds, m.Window = window.Bounds(timing, false)
 			spec.Measurements = append(spec.Measurements, m)
 		}
@@ -202,4 +202,18 @@ func TestOnlyLikeIsComparedWithLike(t *testing.T) {
 	expect(t, started(times(5, 1)), spoilt, inconclusive, "doubt x0")
 	// A spec that is mended plays on, and gives samples that it did not before.
 	expect(t, sampled(withSpec(fail), "startup", counts{1: 10}), sampled(withSpec(pass), "startup", counts{9: 10}), inconclusive, "fixed x", "doubt slo/startup p50")
+}
+
+func TestRewordingAWindowChangesNoVerdict(t *testing.T) {
+	reworded := func(report reports.Report, sentence string) reports.Report {
+		for i := range report.Specs[1].Measurements {
+			report.Specs[1].Measurements[i].Window = sentence
+		}
+		return report
+	}
+	tainted := func(seconds reports.Seconds) reports.Report {
+		return reworded(measured(defaults, within.Tainting(), times(5, seconds)), "at most one check of the nodes")
+	}
+	expect(t, tainted(0.1), tainted(9), pass, "note wait in x0: .*up to 10s is chance")
+	expect(t, reworded(started(times(5, 1)), "0s to monitor period 60s"), started(times(5, 9)), fail, "regression")
 }

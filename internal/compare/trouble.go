@@ -22,7 +22,6 @@ func trouble(report reports.Report) (texts []string) {
 	}
 	for _, problem := range report.Problems {
 		headline, _, _ := strings.Cut(problem, "\n")
-		headline, _, _ = strings.Cut(headline, "; its log ends")
 		texts = append(texts, "had a problem: "+headline)
 	}
 	for _, leftover := range report.Leftovers {

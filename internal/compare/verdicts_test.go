@@ -46,7 +46,7 @@ func TestASpecThatFailsInAnotherWayShowsBothReasons(t *testing.T) {
 func TestAnAfterThatWentWrongIsNoPass(t *testing.T) {
 	for want, edit := range map[string]func(*reports.Report){
 		"was interrupted":             func(r *reports.Report) { r.Interrupted = true },
-		"had a problem: etcd died$":   func(r *reports.Report) { r.Problems = []string{"etcd died; its log ends:\npanic"} },
+		"had a problem: etcd died$":   func(r *reports.Report) { r.Problems = []string{"etcd died\nits log ends:\npanic"} },
 		"left something behind: node": func(r *reports.Report) { r.Leftovers = []string{"node"} },
 	} {
 		expect(t, run(), edited(run(), edit), inconclusive, "doubt : AFTER "+want)

@@ -17,7 +17,7 @@ import (
 // SaveUnfinished stores a report that says that more is to come, so that a killed run leaves no pass behind.
 // It is called after every spec, so it does not read the history.
 func (f *Folder) SaveUnfinished(report reports.Report) error {
-	return f.save(view.Unfinished(report), nil)
+	return f.save(view.MarkUnfinished(report), nil)
 }
 
 // Save stores the last report, whose page also shows the history.

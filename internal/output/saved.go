@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/shakedown/shakedown/internal/host/userfile"
-	"github.com/shakedown/shakedown/internal/output/view"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -53,7 +52,7 @@ func (s Saved) ScanHistory(visit func(reports.Entry)) error {
 
 // KilledWithinALine is true of the error that reading the history of a killed run may end with. All before that line is whole.
 func KilledWithinALine(report reports.Report, err error) bool {
-	return errors.Is(err, io.ErrUnexpectedEOF) && view.IsUnfinished(report)
+	return errors.Is(err, io.ErrUnexpectedEOF) && report.Unfinished
 }
 
 func (s Saved) readHistory(read func(io.Reader) error) error {

@@ -86,7 +86,8 @@ func verdict(report reports.Report) reports.Verdict {
 	switch passed := report.Count(reports.Pass); {
 	case report.Count(reports.Fail) > 0, anySLO(reports.Fail):
 		return reports.Fail
-	case passed == 0, passed+report.Count(reports.Skipped) < len(report.Specs), anySLO(reports.Inconclusive), len(report.Problems) > 0, report.Interrupted:
+	case passed == 0, passed+report.Count(reports.Skipped) < len(report.Specs), anySLO(reports.Inconclusive),
+		len(report.Problems) > 0, report.Interrupted, report.Unfinished:
 		return reports.Inconclusive
 	default:
 		return reports.Pass

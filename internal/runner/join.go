@@ -50,6 +50,7 @@ func join(parts []part, out string) (reports.Report, error) {
 		whole.Specs = append(whole.Specs, spec)
 	}
 	if whole.Count(reports.Skipped) == len(whole.Specs) {
+		whole.AllSkipped = nothingRan
 		whole.Problems = append(whole.Problems, nothingRan)
 	}
 	return whole, nil
@@ -78,12 +79,13 @@ func (p part) addTo(whole *reports.Report) {
 		whole.Cluster = p.Cluster
 	}
 	whole.Seconds, whole.Interrupted = max(whole.Seconds, p.Seconds), whole.Interrupted || p.Interrupted
+	whole.Unfinished = whole.Unfinished || p.Unfinished
 	whole.OpenStack = cmp.Or(whole.OpenStack, p.OpenStack)
 	// Only their limits are used: the quantiles are taken anew, over all the histories.
 	whole.SLOs = append(whole.SLOs, p.SLOs...)
 	label := p.name() + ": "
 	for _, problem := range p.Problems {
-		if problem != nothingRan { // that is for the whole to say
+		if p.AllSkipped == "" || problem != p.AllSkipped { // other shards may have run specs
 			whole.Problems = append(whole.Problems, label+problem)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/shakedown/shakedown/internal/runner/workerapi"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -20,10 +19,11 @@ func (p part) seenFrom(other string) reports.Report {
 	p.Specs = slices.Clone(p.Specs)
 	for i := range p.Specs {
 		spec := &p.Specs[i]
-		if at := strings.LastIndex(spec.Detail, workerapi.EvidenceLabel); at >= 0 {
-			at += len(workerapi.EvidenceLabel)
-			spec.Detail = spec.Detail[:at] + p.pathFrom(other, spec.Detail[at:])
+		moved := p.pathFrom(other, spec.Evidence)
+		if text, endsWithPath := strings.CutSuffix(spec.Detail, spec.Evidence); endsWithPath {
+			spec.Detail = text + moved
 		}
+		spec.Evidence = moved
 		spec.Logs = p.pathFrom(other, spec.Logs)
 	}
 	return p.Report

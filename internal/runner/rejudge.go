@@ -65,7 +65,7 @@ func (o RejudgeOptions) read() (reports.Report, []output.Saved, error) {
 		case err != nil:
 			return report, nil, err
 		default:
-			parts, saved = append(parts, part{folder, doubted(report)}), append(saved, output.Saved(folder))
+			parts, saved = append(parts, part{folder, explainUnfinished(report)}), append(saved, output.Saved(folder))
 		}
 	}
 	// The folder of a shard that never began may be named, but a mistyped name must not go unsaid.
@@ -82,16 +82,16 @@ func (o RejudgeOptions) read() (reports.Report, []output.Saved, error) {
 	return report, saved, err
 }
 
-// doubted marks the report of a killed run that does not say so: it is inconclusive, and gives no cause.
-func doubted(report reports.Report) reports.Report {
+// explainUnfinished adds a problem to a report that is unfinished and has none, or that is inconclusive
+// with no cause. Judging it again then cannot make it a pass.
+func explainUnfinished(report reports.Report) reports.Report {
 	judge := verdict
 	if report.Rehearsal != nil {
 		judge = finding.Verdict
 	}
-	cutShort := len(report.Problems) == 0 && !report.Interrupted &&
-		slices.ContainsFunc(report.Specs, func(spec reports.Spec) bool { return spec.Reason == notReached })
-	if report.Verdict == reports.Inconclusive && (cutShort || judge(report) == reports.Pass) {
-		return view.Unfinished(report)
+	noCause := report.Verdict == reports.Inconclusive && judge(report) == reports.Pass
+	if noCause || report.Unfinished && len(report.Problems) == 0 {
+		return view.MarkUnfinished(report)
 	}
 	return report
 }

@@ -14,11 +14,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// Stored reports are known by these words.
-const (
-	nothingRan = "nothing ran: every chosen spec was skipped"
-	notReached = "the run ended before this spec did"
-)
+const nothingRan = "nothing ran: every chosen spec was skipped"
 
 // newRun starts with every spec inconclusive, so that a report cut short at any point is never a pass.
 func newRun(options Options, specs []framework.Description, screen *console.Console) *run {
@@ -42,7 +38,7 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 		if slices.Contains(spec.Needs, clusters.OpenStack) {
 			r.report.OpenStack = &reports.OpenStack{Cloud: options.OpenStack, StandIn: options.OpenStack == ""}
 		}
-		r.report.Specs = append(r.report.Specs, unproved(spec, notReached))
+		r.report.Specs = append(r.report.Specs, unproved(spec, "the run ended before this spec did"))
 	}
 	return r
 }
@@ -101,6 +97,7 @@ func (r *run) finish() {
 		r.problem("Ginkgo ended early: see logs/ginkgo.log")
 	}
 	if r.report.Count(reports.Skipped) == len(r.report.Specs) {
+		r.report.AllSkipped = nothingRan
 		r.problem(nothingRan)
 	}
 	for _, problem := range requiredSkips(r.report, r.plan.Config.Require) {

@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/framework"
-	"github.com/shakedown/shakedown/internal/output/view"
 	"github.com/shakedown/shakedown/internal/testsupport/seeded"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -71,7 +70,7 @@ func TestJoinedShardsPassOnlyIfAllAreThereAndWell(t *testing.T) {
 		},
 		"killed": func(parts []part) []part {
 			parts[0].Verdict = reports.Inconclusive
-			parts[0].Report = doubted(parts[0].Report)
+			parts[0].Report = explainUnfinished(parts[0].Report)
 			return parts
 		},
 	}
@@ -90,18 +89,24 @@ func TestJoinedShardsPassOnlyIfAllAreThereAndWell(t *testing.T) {
 	}
 }
 
-func TestAKilledRunIsKnownByASpecThatItDidNotReach(t *testing.T) {
-	killed := reports.Report{Verdict: reports.Inconclusive, Specs: []reports.Spec{{Verdict: reports.Fail}, {Verdict: reports.Inconclusive, Reason: "the run ended before this spec did"}}}
-	NewWithT(t).Expect(doubted(killed)).To(Satisfy(view.IsUnfinished))
-	killed.Interrupted = true
-	NewWithT(t).Expect(doubted(killed)).NotTo(Satisfy(view.IsUnfinished))
+func TestJoiningGoesByFieldsAndNotByWording(t *testing.T) {
+	g := NewWithT(t)
+	shard := func(index int, spec reports.Spec) part {
+		return part{"", reports.Report{Shard: &reports.Shard{Index: index, Count: 2, Chosen: []string{"a/a", "b/b"}}, Specs: []reports.Spec{spec}}}
+	}
+	passed, skipped := shard(1, reports.Spec{ID: "a/a", Verdict: reports.Pass}), shard(2, reports.Spec{ID: "b/b", Verdict: reports.Skipped})
+	skipped.Problems, skipped.AllSkipped = []string{"only skips"}, "only skips"
+	g.Expect(join([]part{passed, skipped}, "")).To(WithTransform(verdict, Equal(reports.Pass)))
+	passed.Unfinished = true
+	g.Expect(join([]part{passed, skipped}, "")).To(WithTransform(verdict, Equal(reports.Inconclusive)))
 }
 
 func TestAJoinedSpecLeadsToItsShardsLogs(t *testing.T) {
-	failed := reports.Spec{ID: "a/a", Verdict: reports.Fail, Logs: "logs/cluster-1", Detail: "step: wait\nevidence: logs/specs/a/a"}
+	failed := reports.Spec{ID: "a/a", Verdict: reports.Fail, Logs: "logs/cluster-1", Evidence: "logs/specs/a/a", Detail: "step: wait\nsee logs/specs/a/a"}
 	whole, err := join([]part{{"out/shard-1", reports.Report{Shard: &reports.Shard{Index: 1, Count: 1, Chosen: []string{"a/a"}}, Specs: []reports.Spec{failed}}}}, "out")
 	NewWithT(t).Expect(whole.Specs, err).To(ConsistOf(SatisfyAll(
-		HaveField("Logs", "shard-1/logs/cluster-1"), HaveField("Detail", "step: wait\nevidence: shard-1/logs/specs/a/a"))))
+		HaveField("Logs", "shard-1/logs/cluster-1"), HaveField("Evidence", "shard-1/logs/specs/a/a"),
+		HaveField("Detail", "step: wait\nsee shard-1/logs/specs/a/a"))))
 }
 
 func TestShardsOfDifferentRunsAreRefused(t *testing.T) {

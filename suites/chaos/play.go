@@ -49,7 +49,7 @@ func (s *soak) play(ctx context.Context, number int, r round) {
 	f.Undo(ctx, change)
 	window := within.Recovery()
 	if f.Has(clusters.Kubelet) && (silenced != "" && r.outage != freeze || r.outage == rebootControlPlane) {
-		window = window.Plus("the kubelet's reconnection", reconnection)
+		window = window.PlusPeriod("the kubelet's reconnection", reconnection)
 	}
 	_, limit, _ := window.Bounds(f.Timing, true)
 	s.recover(ctx, time.Now().Add(limit.Duration()))

@@ -2,11 +2,9 @@ package judge
 
 import (
 	"cmp"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/kube/unschedulable"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -34,7 +32,7 @@ func lacksRoom(reason string) bool {
 func Meddling(history reports.History) string {
 	first, ours := map[string]*reports.Node{}, map[string]bool{}
 	for _, entry := range history {
-		if fault := entry.Fault; fault != nil && !strings.Contains(fault.Name, objects.ProbeLabel) {
+		if fault := entry.Fault; fault != nil && !fault.Probe {
 			ours[fault.Node] = true
 		}
 		node := entry.Node

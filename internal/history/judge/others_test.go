@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/internal/history/judge"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -26,5 +25,5 @@ func TestOnlyAChangeThatNoFaultMadeIsMeddling(t *testing.T) {
 	fault := func(name string) reports.Entry { return reports.Entry{Fault: &reports.Fault{Name: name, Node: "a"}} }
 	g.Expect(judge.Meddling(reports.History{open, fault("cordon a"), cordoned})).To(BeEmpty())
 	g.Expect(judge.Meddling(reports.History{cordoned, cordoned})).To(BeEmpty())
-	g.Expect(judge.Meddling(reports.History{open, fault("label a with " + objects.ProbeLabel), cordoned})).To(ContainSubstring("a during the spec"))
+	g.Expect(judge.Meddling(reports.History{open, {Fault: &reports.Fault{Node: "a", Probe: true}}, cordoned})).To(ContainSubstring("a during the spec"))
 }

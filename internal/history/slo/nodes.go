@@ -3,7 +3,6 @@ package slo
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -70,7 +69,7 @@ func (m *Meter) observeNodeFault(fault reports.Fault) {
 		for _, p := range n.pods {
 			m.drop(p.startup)
 		}
-	case !strings.Contains(fault.Name, objects.ProbeLabel):
+	case !fault.Probe:
 		m.noteChange(n) // the binding may be seen before the change itself
 	}
 }

@@ -102,5 +102,5 @@ func (p *Process) ID() int { return p.command.Process.Pid }
 func WithLog(headline string, log []byte) error {
 	const tailLines = 15
 	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	return fmt.Errorf("%s; its log ends:\n%s", headline, strings.Join(lines[max(0, len(lines)-tailLines):], "\n"))
+	return fmt.Errorf("%s\nits log ends:\n%s", headline, strings.Join(lines[max(0, len(lines)-tailLines):], "\n"))
 }

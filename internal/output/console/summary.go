@@ -46,8 +46,10 @@ func (c *Console) summary(report reports.Report, folder string) string {
 func (c *Console) trouble(report reports.Report) string {
 	var text strings.Builder
 	for _, problem := range report.Problems {
-		headline, _, _ := strings.Cut(problem, "; its log ends")
-		fmt.Fprintf(&text, "%s %s\n", c.paint(yellow, "PROBLEM"), Indent(Plain(headline)))
+		if report.Rehearsal == nil { // a run has printed the details when the problem occurred
+			problem, _, _ = strings.Cut(problem, "\n")
+		}
+		fmt.Fprintf(&text, "%s %s\n", c.paint(yellow, "PROBLEM"), Indent(Plain(problem)))
 	}
 	for _, leftover := range report.Leftovers {
 		fmt.Fprintf(&text, "%s %s\n", c.paint(red, "LEFT BEHIND"), Indent(Plain(leftover)))

@@ -96,7 +96,7 @@ func (l life) troubled() bool {
 // probe is true of the label and the pod by which the framework asks what the scheduler has seen.
 func (l life) probe() bool {
 	t := l.track()
-	return t.subject == aFault && isProbe(t.name) || t.foreign && t.lane.kind == unboundLane && l.last().look == removed
+	return t.probe || t.foreign && t.lane.kind == unboundLane && l.last().look == removed
 }
 
 // livesOf takes spans by their start, and keeps that order.

@@ -38,7 +38,7 @@ func (r *recording) notePlacement(fault reports.Fault) {
 	if isEdit(fault) {
 		first = &r.beforeEdit
 	}
-	if *first != nil || isProbe(fault.Name) {
+	if *first != nil || fault.Probe {
 		return
 	}
 	verb := "ahead of"

@@ -41,6 +41,8 @@ type track struct {
 	serial int
 	// foreign is true of a pod that no spec made.
 	foreign bool
+	// probe is reports.Fault.Probe.
+	probe bool
 	// now is the span that has not ended, if any.
 	now *span
 }
@@ -149,6 +151,7 @@ func (r *recording) observeFault(fault reports.Fault) {
 			return
 		}
 		r.faults[id] = r.newTrack(aFault, id.name, id.lane)
+		r.faults[id].probe = fault.Probe
 	}
 	t := r.faults[id]
 	r.change(t, faultState(fault))

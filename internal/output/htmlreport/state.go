@@ -7,7 +7,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -59,8 +58,14 @@ type state struct {
 
 // summary leaves out the reason.
 func (s state) summary() string {
-	summary, _, _ := strings.Cut(s.text, ":")
-	return summary
+	switch s.look {
+	case podTerminating:
+		return "terminating"
+	case podRefused:
+		return "unschedulable"
+	default:
+		return s.text
+	}
 }
 
 func podState(pod reports.Pod) state {
@@ -116,8 +121,6 @@ func faultState(fault reports.Fault) state {
 		return state{faultInForce, "in force"}
 	}
 }
-
-func isProbe(fault string) bool { return strings.Contains(fault, objects.ProbeLabel) }
 
 // isEdit is true of a label, a taint or a cordon, which may only set the scene.
 func isEdit(fault reports.Fault) bool {

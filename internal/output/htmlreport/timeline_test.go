@@ -65,7 +65,7 @@ func TestPlacementIsBeforeTheFaultAndAtTheEnd(t *testing.T) {
 
 func TestTheFrameworksProbeIsOnlyInTheText(t *testing.T) {
 	g := NewWithT(t)
-	mark := reports.Fault{Name: "label a with " + objects.ProbeLabel, Node: "a"}
+	mark := reports.Fault{Name: "label a with " + objects.ProbeLabel, Node: "a", Probe: true}
 	p := drawn(g, reports.History{
 		node(0, "a", true), fault(1, mark, reports.Injected),
 		{Spec: nodeDown, At: 2, Pod: &reports.Pod{Name: "probe-1"}}, {Spec: nodeDown, At: 3, Pod: &reports.Pod{Name: "probe-1", Deleted: true}},

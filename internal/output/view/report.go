@@ -13,18 +13,13 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// The problem that a report has for as long as more may be written to it. Stored reports are known by these words.
-const (
-	runUnfinished       = "the run has not come to its end"
-	rehearsalUnfinished = "the rehearsal has not come to its end"
-)
-
-// Unfinished returns the report with that problem.
-func Unfinished(report reports.Report) reports.Report {
-	problem := runUnfinished
+// MarkUnfinished returns a copy of the report that is Unfinished, and has a problem that says so.
+func MarkUnfinished(report reports.Report) reports.Report {
+	problem := "the run has not come to its end"
 	if report.Rehearsal != nil {
-		problem = rehearsalUnfinished
+		problem = "the rehearsal has not come to its end"
 	}
+	report.Unfinished = true
 	report.Problems = append(slices.Clip(report.Problems), problem)
 	return report
 }
@@ -92,15 +87,8 @@ func (b *View) adviseOnTrouble(report reports.Report) {
 		b.advise(len(report.Leftovers) > 0, "Remove what was left behind, which is named below.", "")
 	}
 	b.advise(report.Interrupted, "It was interrupted, so this is only a part of the result. Run it again to its end.", "")
-	b.advise(IsUnfinished(report), "It was killed, or is still going on, so this is only a part of the result.", "")
-	b.advise(len(report.Problems) > 0 && !IsUnfinished(report), "Mend the problems below, and run it again. Nothing passes while there is one.", "")
-}
-
-// IsUnfinished is true of the report of a run or a rehearsal that was killed, or is still going on.
-func IsUnfinished(report reports.Report) bool {
-	return slices.ContainsFunc(report.Problems, func(problem string) bool {
-		return strings.HasSuffix(problem, runUnfinished) || problem == rehearsalUnfinished // a shard's has its number in front
-	})
+	b.advise(report.Unfinished, "It was killed, or is still going on, so this is only a part of the result.", "")
+	b.advise(len(report.Problems) > 0 && !report.Unfinished, "Mend the problems below, and run it again. Nothing passes while there is one.", "")
 }
 
 func cleanup(report reports.Report) string {
@@ -109,7 +97,7 @@ func cleanup(report reports.Report) string {
 		return "failed, with " + prose.Counted(len(report.Leftovers), "leftover")
 	case report.Visit != nil && report.Visit.CleanedUp:
 		return "every change was undone, and nothing of the run is left in the cluster"
-	case report.Visit != nil, IsUnfinished(report), report.Joined != nil && slices.Contains(report.Joined.Seeds, nil):
+	case report.Visit != nil, report.Unfinished, report.Joined != nil && slices.Contains(report.Joined.Seeds, nil):
 		return "not confirmed"
 	default:
 		return "no leftovers"

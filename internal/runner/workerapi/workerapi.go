@@ -86,9 +86,6 @@ type Result struct {
 	History reports.History
 }
 
-// EvidenceLabel begins the last line of a spec's Detail, where that names a folder relative to the report.
-const EvidenceLabel = "\nevidence: "
-
 // Done says what became of a worker's cluster. Unless it was kept, the runner checks that it is gone.
 type Done struct {
 	// Kubeconfig is set if the cluster was kept. Removal is the command that deletes it,
