@@ -13,10 +13,12 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/fault"
+	"github.com/shakedown/shakedown/internal/testsupport/tier"
 )
 
 func start(t *testing.T) (*embedded.Cluster, clusters.Nodes, *fault.Injector) {
 	t.Helper()
+	tier.Integration(t)
 	g := NewWithT(t)
 	ctx := t.Context()
 	cluster, err := embedded.Start(ctx, embedded.Options{})

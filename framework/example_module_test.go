@@ -9,10 +9,13 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/internal/testsupport/tier"
 )
 
 // Inside this module the example could lean on an internal package, and still compile.
 func TestTheExampleRunsInAModuleOfItsOwn(t *testing.T) {
+	tier.Integration(t)
 	g, module := NewWithT(t), t.TempDir()
 	checkout, err := filepath.Abs("..")
 	g.Expect(err).NotTo(HaveOccurred())

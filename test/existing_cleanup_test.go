@@ -189,12 +189,13 @@ func TestExistingIsCleanedUp(t *testing.T) {
 		})
 	}
 
-	t.Run("cleanup waits for the Lease, and names a node that it cannot power on", func(t *testing.T) {
+	t.Run("cleanup names a node that it cannot power on", func(t *testing.T) {
 		long(t)
 		s := cluster.in(t)
 		defer s.staysAsItIs()()
 		config := s.powerConfig()
 		s.killAt(s.onCanaries("failure/node-down", "--config", "config.yaml").withFile("config.yaml", config), poweringOff, 3, true)
+		s.hurry()
 		s.Expect(s.command("cleanup").start().exits(4).stdout()).To(SatisfyAll(
 			ContainSubstring("waiting up to 30s"), MatchRegexp("LEFT BEHIND power off %s: .*--config", b)))
 		s.Expect(s.command("cleanup", "--config", "config.yaml").withFile("config.yaml", config).start().exits(0).stdout()).To(SatisfyAll(

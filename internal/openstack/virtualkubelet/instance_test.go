@@ -20,11 +20,13 @@ import (
 	"github.com/shakedown/shakedown/internal/openstack/keystone"
 	"github.com/shakedown/shakedown/internal/openstack/standin"
 	"github.com/shakedown/shakedown/internal/openstack/zun"
+	"github.com/shakedown/shakedown/internal/testsupport/tier"
 )
 
 const plain = `containers: [{name: app, image: nginx}]`
 
 func TestInstance(t *testing.T) {
+	tier.Integration(t)
 	cluster, err := embedded.Start(t.Context(), embedded.Options{})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { _ = cluster.Close(context.Background()) })
