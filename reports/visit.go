@@ -23,7 +23,7 @@ type Visit struct {
 	ChangesUnlisted bool `json:"changesUnlisted,omitempty"`
 	// CleanedUp is true once all of them, and the namespaces, have been seen to be undone.
 	CleanedUp bool `json:"cleanedUp"`
-	// Cleanup is the command that undoes them otherwise. Earlier releases did not record it.
+	// Cleanup is the command that undoes them otherwise.
 	Cleanup    string     `json:"cleanup,omitempty"`
 	Bystanders Bystanders `json:"bystanders,omitzero"`
 }

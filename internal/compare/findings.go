@@ -53,7 +53,7 @@ func (c *Comparison) compareRehearsals() {
 		c.say(Doubt, "", "nothing to compare with: BEFORE played nothing to its end")
 	} else if left := c.leftOut(); whole && len(left) > 0 {
 		whole = false
-		c.say(Doubt, "", "AFTER left out what BEFORE played: "+some(left))
+		c.say(Doubt, "", "AFTER left out what BEFORE played: "+prose.First(maxNames, left))
 	}
 	earlierNames, before := sightings(c.Before.Findings)
 	names, after := sightings(c.After.Findings)
@@ -119,9 +119,6 @@ func (c *Comparison) leftOut() []string {
 	narrowed := slices.ContainsFunc(provenance.NodeFlags, func(flag string) bool {
 		return given(c.After, flag) != "" && given(c.After, flag) != given(c.Before, flag)
 	})
-	if !recordsInputs(c.After) {
-		narrowed = len(after.Steps) < len(before.Steps) && after.Nodes >= before.Nodes
-	}
 	if !narrowed {
 		return nil
 	}

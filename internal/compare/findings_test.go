@@ -63,7 +63,6 @@ func TestARehearsalThatPlayedLessFixesNothing(t *testing.T) {
 	fewer := edited(rehearsal(), func(r *reports.Report) { r.Rehearsal.Steps = []string{"b"} })
 	narrowed := edited(fewer, func(r *reports.Report) { r.Inputs = []reports.Input{{Flag: "--nodes", Value: "pool=b"}} })
 	expect(t, rehearsal(stall), narrowed, inconclusive, "doubt : AFTER left out what BEFORE played: a$", unplayed)
-	expect(t, rehearsal(stall), edited(fewer, func(r *reports.Report) { r.Tool = "" }), inconclusive, "doubt : AFTER left out", unplayed)
 	// With no flag to narrow it, the node has left the cluster.
 	expect(t, rehearsal(stall), fewer, pass, "fixed drain-stalls app")
 }

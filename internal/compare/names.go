@@ -4,11 +4,10 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/shakedown/shakedown/internal/output/prose"
 )
 
-func some(names []string) string { return prose.First(5, names) }
+// maxNames is how many nodes or specs a sentence names.
+const maxNames = 5
 
 // without returns the names that are not among the others.
 func without(names, others []string) []string {

@@ -1,7 +1,6 @@
 package compare_test
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"github.com/shakedown/shakedown/internal/compare"
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/history/slo"
+	"github.com/shakedown/shakedown/internal/testsupport/seeded"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -50,9 +50,8 @@ func drawRehearsal(t *rapid.T) reports.Report {
 // forPairs checks a property of two runs, and of two rehearsals.
 func forPairs(t *testing.T, property func(g *WithT, before, after reports.Report)) {
 	t.Helper()
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
 	for _, draw := range []func(*rapid.T) reports.Report{drawRun, drawRehearsal} {
-		rapid.Check(t, func(t *rapid.T) { property(NewWithT(t), draw(t), draw(t)) })
+		seeded.Check(t, func(t *rapid.T) { property(NewWithT(t), draw(t), draw(t)) })
 	}
 }
 

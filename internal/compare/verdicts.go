@@ -59,12 +59,12 @@ func (c *Comparison) compareSpecs() {
 		}
 	}
 	if len(added) > 0 {
-		c.say(Note, "", "passed after, with no verdict before: "+some(added))
+		c.say(Note, "", "passed after, with no verdict before: "+prose.First(maxNames, added))
 	}
 	// No spec fails for a node that is not Ready.
 	if was, is := c.Before.Visit, c.After.Visit; was != nil && is != nil {
 		if lost := without(is.NotReady, without(was.NotReady, was.Unsteady)); len(lost) > 0 {
-			c.say(Doubt, "", "not Ready after, and not so before: "+some(lost))
+			c.say(Doubt, "", "not Ready after, and not so before: "+prose.First(maxNames, lost))
 		}
 	}
 	if c.Specs == 0 {

@@ -97,7 +97,6 @@ func TestWarnings(t *testing.T) {
 		"shakedown's version differs: v1 before, v2 after":       func(r *reports.Report) { r.Tool = "v2" },
 		`--config differs: "sha256:1" before, not given after`:   func(r *reports.Report) { r.Inputs = r.Inputs[1:] },
 		`--config differs: "sha256:1" before, "sha256:1" "more"`: func(r *reports.Report) { r.Inputs = append(r.Inputs, reports.Input{Flag: "--config", Value: "more"}) },
-		"they are not recorded in AFTER":                         func(r *reports.Report) { r.Tool, r.Inputs = "", nil },
 		"is this one report twice?":                              func(r *reports.Report) { r.StartedAt = noon },
 		"the wrong way round":                                    func(r *reports.Report) { r.StartedAt = noon.Add(-time.Hour) },
 		"--timing differs: default before, fast after": func(r *reports.Report) {

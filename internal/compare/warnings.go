@@ -57,7 +57,8 @@ func clusterWarnings(before, after reports.Report) []string {
 	from, to := before.Rehearsal, after.Rehearsal
 	texts = append(texts, differs("the cluster's number of nodes", strconv.Itoa(from.Nodes), strconv.Itoa(to.Nodes))...)
 	only := slices.DeleteFunc([]string{
-		prose.Labelled("only before", some(without(from.Steps, to.Steps))), prose.Labelled("only after", some(without(to.Steps, from.Steps))),
+		prose.Labelled("only before", prose.First(maxNames, without(from.Steps, to.Steps))),
+		prose.Labelled("only after", prose.First(maxNames, without(to.Steps, from.Steps))),
 	}, func(text string) bool { return text == "" })
 	if len(only) > 0 {
 		texts = append(texts, "other nodes or zones were played; "+strings.Join(only, "; "))
@@ -78,16 +79,6 @@ func inputWarnings(before, after reports.Report) []string {
 	for _, flag := range slices.Sorted(maps.Keys(from)) {
 		texts = append(texts, differs(flag, from[flag], to[flag])...)
 	}
-	var silent []string
-	if !recordsInputs(before) {
-		silent = append(silent, "BEFORE")
-	}
-	if !recordsInputs(after) {
-		silent = append(silent, "AFTER")
-	}
-	if len(silent) > 0 {
-		return append(texts, "shakedown's version and the config may differ: they are not recorded in "+strings.Join(silent, " or "))
-	}
 	flags := sets.New[string]()
 	for _, input := range slices.Concat(before.Inputs, after.Inputs) {
 		flags.Insert(input.Flag)
@@ -101,16 +92,13 @@ func inputWarnings(before, after reports.Report) []string {
 	return texts
 }
 
-// flagFields are the flags that have a field of their own, even in a report with no inputs.
+// flagFields are the flags that have a field of their own in a report, which holds their default too.
 func flagFields(report reports.Report) map[string]string {
 	if r := report.Rehearsal; r != nil {
 		return map[string]string{"--strategy": r.Strategy, "--parallel": strconv.Itoa(r.Parallel), "--fail-on": r.FailOn}
 	}
 	return map[string]string{"--timing": report.Cluster.Timing.Profile}
 }
-
-// recordsInputs tells a report with no inputs from one that was written before they were recorded.
-func recordsInputs(report reports.Report) bool { return report.Tool != "" || len(report.Inputs) > 0 }
 
 // given returns the values of a flag, which may have been repeated.
 func given(report reports.Report, flag string) string {

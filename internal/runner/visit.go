@@ -61,9 +61,11 @@ func (r *run) planned(ctx context.Context, refusal error) (int, error) {
 func planOf(target *existing.Target, specs []framework.Description) console.Plan {
 	plan := console.Plan{Cluster: target.Cluster, Visit: target.Visit}
 	var used []clusters.Capability
+	info := target.Info()
 	for _, spec := range specs {
-		needs, skip := spec.On(target.Info())
-		if plan.Specs = append(plan.Specs, console.PlannedSpec{ID: spec.ID, Skip: skip}); skip == "" {
+		needs, skip := spec.On(info)
+		plan.Specs = append(plan.Specs, console.PlannedSpec{ID: spec.ID, Skip: skip})
+		if skip == "" {
 			used = append(used, needs...)
 		}
 	}

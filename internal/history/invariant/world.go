@@ -41,7 +41,7 @@ type node struct {
 
 type pod struct {
 	reports.Pod
-	// demands is nil in a history from before they were recorded.
+	// demands is nil until an entry of the pod has them.
 	demands *reports.Demands
 	// placed is when it got its node, and freed when it gave the room back.
 	placed, freed moment

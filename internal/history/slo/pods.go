@@ -9,7 +9,7 @@ import (
 
 type pod struct {
 	reports.Pod
-	// demands is nil in a history from before they were recorded.
+	// demands is nil until an entry of the pod has them.
 	demands  *reports.Demands
 	workload *workload
 	wasReady bool

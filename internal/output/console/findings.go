@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/output/prose"
 	"github.com/shakedown/shakedown/internal/output/view"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -30,10 +31,10 @@ func (c *Console) finding(f reports.Finding, played reports.Rehearsal) string {
 	}
 	lines := []string{oneLine(title), f.Message}
 	if len(about.Nodes) > 0 {
-		lines = append(lines, "nodes: "+strings.Join(capped(about.Nodes, maxNames), ", "))
+		lines = append(lines, "nodes: "+prose.First(maxNames, about.Nodes))
 	}
 	if len(about.Services) > 0 {
-		lines = append(lines, "services: "+strings.Join(capped(about.Services, maxNames), ", "))
+		lines = append(lines, "services: "+prose.First(maxNames, about.Services))
 	}
 	if f.Fix != "" {
 		lines = append(lines, "fix: "+f.Fix)

@@ -13,8 +13,10 @@ const maxRemarks = 10
 
 func (c *Console) rehearsal(report reports.Report, folder string) string {
 	rehearsal := report.Rehearsal
+	adjustments := c.remarks(faint, "adjusted:", firstLines(maxRemarks, rehearsal.Adjustments))
+	notes := c.remarks(faint, "note:", firstLines(maxRemarks, rehearsal.Notes))
 	blocks := slices.Concat(
-		[]string{c.remarks(faint, "adjusted:", capped(rehearsal.Adjustments, maxRemarks)) + c.remarks(faint, "note:", capped(rehearsal.Notes, maxRemarks))},
+		[]string{adjustments + notes},
 		recoveries(rehearsal.Recoveries),
 		c.findings(report.Findings, *rehearsal),
 		[]string{c.remarks(yellow, "WAIVER", rehearsal.WaiverNotes) + c.trouble(report), c.headline(view.Of(report), folder)},

@@ -90,7 +90,7 @@ func TestALargeClusterIsSummedUpWithItsWorstInView(t *testing.T) {
 	NewWithT(t).Expect(text).To(SatisfyAll(
 		MatchRegexp(`LAST AFTER\nnode-499 +11 +1 +11 +10 +5m40s\nnode-0 +10 +0 +10 +10 +5m40s\n`), ContainSubstring("\nand 490 more in report.json\n"),
 		MatchRegexp(`AFTER\ndb +node-499 +1 of 1 +0 +never\n`), ContainSubstring("\nand 4991 more in report.json\n"),
-		ContainSubstring("node-4, and 495 more in report.json\n"), ContainSubstring("adjusted: and 90 more"),
+		ContainSubstring("node-4 and 495 more\n"), ContainSubstring("adjusted: and 90 more"),
 	))
 	NewWithT(t).Expect(strings.Count(text, "\n")).To(BeNumerically("<", 50))
 }

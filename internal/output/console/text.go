@@ -80,10 +80,10 @@ func Indent(text string) string { return strings.ReplaceAll(text, "\n", "\n  ") 
 // oneLine is Plain for text that must not break a line or a table.
 func oneLine(text string) string { return strings.Join(strings.Fields(Plain(text)), " ") }
 
-// capped keeps the first items, and puts in place of the others where to find them.
-func capped(items []string, limit int) []string {
-	if len(items) <= limit {
-		return items
+// firstLines keeps that many, and replaces the rest by a line that says where to find them.
+func firstLines(limit int, lines []string) []string {
+	if len(lines) <= limit {
+		return lines
 	}
-	return append(items[:limit:limit], fmt.Sprintf("and %d more in report.json", len(items)-limit))
+	return append(lines[:limit:limit], fmt.Sprintf("and %d more in report.json", len(lines)-limit))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/shakedown/shakedown/internal/output/prose"
 	"github.com/shakedown/shakedown/internal/output/view"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -21,7 +22,7 @@ func visit(report reports.Report) string {
 		fmt.Fprintf(&text, "bystanders: %s\n", oneLine(watched))
 	}
 	if nodes := report.Visit.NotReady; len(nodes) > 0 {
-		fmt.Fprintf(&text, "not Ready as the run began or ended: %s\n", oneLine(strings.Join(capped(nodes, maxNames), ", ")))
+		fmt.Fprintf(&text, "not Ready as the run began or ended: %s\n", oneLine(prose.First(maxNames, nodes)))
 	}
 	if warning := view.Unswept(report); warning != "" {
 		fmt.Fprintln(&text, oneLine(warning))

@@ -1,7 +1,6 @@
 package htmlreport_test
 
 import (
-	"flag"
 	"reflect"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/shakedown/shakedown/internal/compare"
+	"github.com/shakedown/shakedown/internal/testsupport/seeded"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -137,7 +137,6 @@ func TestMarkupInEveryFieldIsShownAsItIs(t *testing.T) {
 }
 
 func TestNoContentChangesTheMarkup(t *testing.T) {
-	NewWithT(t).Expect(flag.Set("rapid.seed", "1")).To(Succeed())
 	pieces := rapid.SliceOfN(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
 		markup, `"`, "'", "<", "<b", "</", "-->", "&", " onclick=a ", "javascript:a", ";color:red", "\x00", "\x1b[2J", "\u202e", "\xff", "\r\n", strings.Repeat("é", 300),
 	})), 1, 4)
@@ -145,7 +144,7 @@ func TestNoContentChangesTheMarkup(t *testing.T) {
 	meaningful := []string{"", "pass", "fail", "skipped", "blocker", "risk", "drain-stalls", "zone-loss", "injecting", "injected", "undone"}
 	numbers := rapid.SampledFrom([]float64{0, 1, 2, 0.001, -3, 7200, 1e300})
 	unsafe := func(r rune) bool { return r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		g := NewWithT(t)
 		texts := rapid.OneOf(rapid.Just(strings.Join(pieces.Draw(t, "pieces"), "")), rapid.SampledFrom(meaningful))
 		f := filler{

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shakedown/shakedown/internal/output/view"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -38,7 +39,7 @@ type step struct {
 	Findings folded[*discovery]
 	// Statuses are those of all its findings, for the filter.
 	Statuses string
-	Toll     string
+	Loss     string
 }
 
 // A stretch is one step, or several in a row with nothing to tell.
@@ -58,21 +59,26 @@ var (
 
 func newSequence(report reports.Report, findings []*discovery, unfinished bool) sequence {
 	played := *report.Rehearsal
-	s, byZone := sequence{Noun: "node"}, played.Drill == "zone-loss"
-	if byZone {
+	s := sequence{Noun: "node"}
+	if played.Drill == "zone-loss" {
 		s.Noun = "zone"
 	}
 	found, elsewhere := byStep(played, findings)
 	s.Elsewhere, s.ElsewhereStatuses = firstOf(elsewhere, maxLinks), statuses(elsewhere)
-	tolls := tollsOf(played.Recoveries)
+	losses := map[string]view.Loss{}
+	for _, loss := range view.LossesByStep(played.Recoveries) {
+		losses[loss.Step] = loss
+	}
 	var stalls []*step
 	for i, name := range played.Steps {
-		st := &step{Number: i + 1, Name: name, Nodes: fold(played.Zones[name], shownZoneNodes, len(played.Zones[name])), Findings: firstOf(found[name], maxLinks), Toll: tolls[name].String()}
+		st := &step{
+			Number: i + 1, Name: name, Loss: describeLoss(losses[name]), Findings: firstOf(found[name], maxLinks),
+			Nodes: fold(played.Zones[name], shownZoneNodes, len(played.Zones[name])),
+		}
 		switch {
-		// An earlier release did not record a zone's nodes, so any finding may be this zone's.
-		case unfinished, byZone && len(st.Nodes.Shown) == 0 && len(elsewhere) > 0:
+		case unfinished:
 			st.Badge = unproved
-		case tolls[name].returned < tolls[name].lost:
+		case losses[name].Returned < losses[name].Lost:
 			st.Badge = short
 		case len(stalls) > 0:
 			st.Badge = forced
@@ -157,7 +163,7 @@ func byStep(played reports.Rehearsal, findings []*discovery) (found map[string][
 }
 
 func stretches(steps []*step) (all []stretch) {
-	quiet := func(s *step) bool { return len(s.Findings.Shown) == 0 && s.Toll == "" }
+	quiet := func(s *step) bool { return len(s.Findings.Shown) == 0 && s.Loss == "" }
 	for i, each := range steps {
 		if len(steps) > maxSingleSteps && i > 0 && quiet(each) && quiet(steps[i-1]) && each.Badge == steps[i-1].Badge {
 			all[len(all)-1] = append(all[len(all)-1], each)

@@ -3,7 +3,6 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/shakedown/shakedown/internal/finding"
@@ -69,9 +68,9 @@ func (b *View) stateOrder(r reports.Rehearsal) {
 	if r.Drill == "zone-loss" {
 		name = "Zone order"
 	}
-	if rest := len(r.Steps) - stepsBesideVerdict; rest > 0 {
+	if len(r.Steps) > stepsBesideVerdict {
 		b.list(name, []string{order})
-		order = strings.Join(r.Steps[:stepsBesideVerdict], ", ") + ", and " + strconv.Itoa(rest) + " more that are listed below"
+		order = prose.First(stepsBesideVerdict, r.Steps) + " that are listed below"
 	}
 	b.state(name, order)
 }

@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -81,8 +80,7 @@ func typed(input reports.Input) string { return input.Flag + " " + shellescape.Q
 
 func (b *View) adviseOnTrouble(report reports.Report) {
 	if visit := report.Visit; visit != nil && (!visit.CleanedUp || len(report.Leftovers) > 0) {
-		b.advise(true, "The cluster may still have changes of this run. Unless the run is still going on, undo them now.",
-			cmp.Or(visit.Cleanup, shellescape.QuoteCommand([]string{"shakedown", "cleanup", "--context", visit.Context})))
+		b.advise(true, "The cluster may still have changes of this run. Unless the run is still going on, undo them now.", visit.Cleanup)
 	} else {
 		b.advise(len(report.Leftovers) > 0, "Remove what was left behind, which is named below.", "")
 	}

@@ -66,7 +66,7 @@ func TestARehearsalsVerdictStandsBesideWhatItRestsOn(t *testing.T) {
 	g.Expect(about.Facts[:4]).To(HaveExactElements(
 		view.Fact{Name: "Snapshot taken", Value: "2026-03-04 06:06:05 UTC"},
 		view.Fact{Name: "Snapshot SHA-256", Value: "abc"},
-		view.Fact{Name: "Node order", Value: strings.Join(steps[:12], ", ") + ", and 2 more that are listed below"},
+		view.Fact{Name: "Node order", Value: strings.Join(steps[:12], ", ") + " and 2 more that are listed below"},
 		view.Fact{Name: "Not checked", Value: "removed APIs, add-ons, etcd, the node OS, image pulls, volume attachment"},
 	))
 	g.Expect(about.Lists).To(ConsistOf(
@@ -125,10 +125,8 @@ func TestHarmToABystanderIsNotCalledChecked(t *testing.T) {
 	NewWithT(t).Expect(view.Bystanders(watched)).To(Equal("watched 2 pods on a, and saw harm: shop/pay was evicted"))
 }
 
-func TestTheCommandToCleanUpIsTheRunsOwnOrElseQuotesItsContext(t *testing.T) {
-	about := view.Of(reports.Report{Visit: &reports.Visit{Context: "prod; reboot"}})
-	NewWithT(t).Expect(about.Advice[0].Command).To(Equal("shakedown cleanup --context 'prod; reboot'"))
-	about = view.Of(reports.Report{Visit: &reports.Visit{Context: "prod", Cleanup: "shakedown cleanup --kubeconfig k --context prod"}})
+func TestTheCommandToCleanUpIsTheRunsOwn(t *testing.T) {
+	about := view.Of(reports.Report{Visit: &reports.Visit{Context: "prod", Cleanup: "shakedown cleanup --kubeconfig k --context prod"}})
 	NewWithT(t).Expect(about.Advice[0].Command).To(ContainSubstring("--kubeconfig k"))
 }
 
