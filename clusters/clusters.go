@@ -51,7 +51,7 @@ const (
 	Pending Capability = "pending-pods"
 )
 
-var givenByOwn = []Capability{Canaries, SecondNode, NoExecute, ThirdNode, ControlPlaneNode, Pending}
+var impliedByOwn = []Capability{Canaries, SecondNode, NoExecute, ThirdNode, ControlPlaneNode, Pending}
 
 const sinceFormat = "kubernetes-1.%d+"
 
@@ -63,8 +63,8 @@ type Cluster interface {
 	Info() Info
 	// Lend returns nodes that are Ready, with no taints but the control plane's own.
 	Lend(ctx context.Context) (Nodes, error)
-	// Reclaim takes the nodes back, once their pods are gone and every change is undone.
-	Reclaim(ctx context.Context) error
+	// ReleaseNodes takes the nodes back, once their pods are gone and every change is undone.
+	ReleaseNodes(ctx context.Context) error
 	// Wait blocks until a component dies or ctx ends, and says which.
 	Wait(ctx context.Context) error
 	// Close removes the cluster.
@@ -89,7 +89,7 @@ func (i Info) Has(capability Capability) bool {
 		running, err := version.ParseGeneric(i.Version)
 		return err == nil && running.AtLeast(version.MajorMinor(1, minor))
 	}
-	return slices.Contains(i.Capabilities, capability) || slices.Contains(givenByOwn, capability) && i.Has(Own)
+	return slices.Contains(i.Capabilities, capability) || slices.Contains(impliedByOwn, capability) && i.Has(Own)
 }
 
 // Nodes are node names by role.

@@ -30,11 +30,11 @@ func FreezeComponent(component clusters.Component) Fault { return halt(component
 
 func halt(component clusters.Component, how reports.Outage) Fault {
 	return Fault{
-		name:  fmt.Sprintf("%s %s", how, component),
-		needs: needs(clusters.Own),
-		aim:   at(journal.Change{Component: string(component), Outage: how}),
-		strike: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
-			plane, err := ability[clusters.ControlPlane](i, clusters.Own)
+		name:        fmt.Sprintf("%s %s", how, component),
+		needs:       needs(clusters.Own),
+		findTargets: at(journal.Change{Component: string(component), Outage: how}),
+		inject: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
+			plane, err := clusterAs[clusters.ControlPlane](i, clusters.Own)
 			if err != nil {
 				return err
 			}
@@ -57,7 +57,7 @@ func halt(component clusters.Component, how reports.Outage) Fault {
 
 // resume also waits for the API server, if the component is one that it cannot answer without.
 func (i *Injector) resume(ctx context.Context, component clusters.Component) error {
-	plane, err := ability[clusters.ControlPlane](i, clusters.Own)
+	plane, err := clusterAs[clusters.ControlPlane](i, clusters.Own)
 	if err != nil {
 		return err
 	}

@@ -20,9 +20,9 @@ import (
 // a budget refuses is tried again until ctx ends. Undoing it is an uncordon: the pods do not return.
 func Drain(node string, namespaces ...string) Fault {
 	cordon := Cordon(node)
-	return Fault{name: "drain " + node, aim: cordon.aim, strike: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
+	return Fault{name: "drain " + node, findTargets: cordon.findTargets, inject: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
 		// On a node that is cordoned already, the evictions are the whole effect.
-		noEffect := cordon.strike(ctx, i, name, targets)
+		noEffect := cordon.inject(ctx, i, name, targets)
 		if noEffect != nil && !errors.Is(noEffect, ErrNoEffect) {
 			return noEffect
 		}

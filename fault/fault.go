@@ -18,10 +18,10 @@ type Fault struct {
 	needs []clusters.Capability
 	// probe is true of the label by which the framework learns what the scheduler has seen.
 	probe bool
-	// aim finds what the fault will be done to.
-	aim func(context.Context, kubernetes.Interface) ([]journal.Change, error)
-	// strike journals the fault under its name, puts it in force, and proves that.
-	strike func(ctx context.Context, i *Injector, name string, targets []journal.Change) error
+	// findTargets finds what the fault will be done to.
+	findTargets func(context.Context, kubernetes.Interface) ([]journal.Change, error)
+	// inject journals the fault under its name, puts it in force, and proves that.
+	inject func(ctx context.Context, i *Injector, name string, targets []journal.Change) error
 }
 
 // String names the fault in the history. Faults with the same name are the same fault.

@@ -24,18 +24,18 @@ func start(t *testing.T) (*embedded.Cluster, clusters.Nodes, *fault.Injector) {
 	cluster, err := embedded.Start(ctx, embedded.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { _ = cluster.Close(ctx) })
-	lent, err := cluster.Lend(ctx)
+	assigned, err := cluster.Lend(ctx)
 	g.Expect(err).NotTo(HaveOccurred())
 	injector, err := fault.NewInjector(cluster, nil)
 	g.Expect(err).NotTo(HaveOccurred())
-	return cluster, lent, injector
+	return cluster, assigned, injector
 }
 
 func TestFaultsOnARealAPIServer(t *testing.T) {
 	ctx := t.Context()
-	cluster, lent, injector := start(t)
+	cluster, assigned, injector := start(t)
 	nodes := kubernetes.NewForConfigOrDie(cluster.Info().Config).CoreV1().Nodes()
-	name := lent.Workers[0]
+	name := assigned.Workers[0]
 	someoneElse := func(g Gomega, patch string) {
 		g.Expect(nodes.Patch(ctx, name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
 	}

@@ -44,14 +44,14 @@ func NewInjector(cluster clusters.Cluster, observe func(reports.Fault)) (*Inject
 
 // Inject returns once the fault is shown to be in force. Even after an error, it may need undoing.
 func (i *Injector) Inject(ctx context.Context, fault Fault) error {
-	if fault.aim == nil {
+	if fault.findTargets == nil {
 		return errors.New("the fault is empty")
 	}
 	i.probes[fault.name] = fault.probe
-	targets, err := fault.aim(ctx, i.client)
+	targets, err := fault.findTargets(ctx, i.client)
 	if err == nil {
 		i.note(fault.name, reports.Injecting, targets...)
-		err = fault.strike(ctx, i, fault.name, targets)
+		err = fault.inject(ctx, i, fault.name, targets)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", fault, err)
@@ -126,8 +126,8 @@ func (i *Injector) note(fault string, stage reports.Stage, targets ...journal.Ch
 	}
 }
 
-// ability returns the cluster as the interface that a fault is made through.
-func ability[Ability any](i *Injector, need clusters.Capability) (Ability, error) {
+// clusterAs returns the cluster as the interface that a fault is made through.
+func clusterAs[Ability any](i *Injector, need clusters.Capability) (Ability, error) {
 	able, ok := i.cluster.(Ability)
 	if !ok {
 		return able, lacks(need)

@@ -12,7 +12,7 @@ import (
 type plan func(*corev1.Node) []journal.Change
 
 func edit(name, node string, plan plan) Fault {
-	return Fault{name: name, aim: at(journal.Change{Node: node}), strike: func(ctx context.Context, i *Injector, name string, _ []journal.Change) error {
+	return Fault{name: name, findTargets: at(journal.Change{Node: node}), inject: func(ctx context.Context, i *Injector, name string, _ []journal.Change) error {
 		return i.editNode(ctx, name, node, plan)
 	}}
 }

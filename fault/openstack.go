@@ -31,9 +31,9 @@ func CinderFails() Fault { return disrupt(keystone.Cinder, faultproxy.CinderFail
 func TokensExpire() Fault { return disrupt(keystone.Keystone, faultproxy.TokensExpire) }
 
 func disrupt(service string, disruption faultproxy.Disruption) Fault {
-	return Fault{name: string(disruption), needs: needs(clusters.OpenStack), aim: at(journal.Change{Service: service}),
-		strike: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
-			cloud, err := ability[clusters.Disrupter](i, clusters.OpenStack)
+	return Fault{name: string(disruption), needs: needs(clusters.OpenStack), findTargets: at(journal.Change{Service: service}),
+		inject: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
+			cloud, err := clusterAs[clusters.Disrupter](i, clusters.OpenStack)
 			if err == nil {
 				_, err = i.journal.Write(ctx, name, targets...)
 			}
@@ -45,7 +45,7 @@ func disrupt(service string, disruption faultproxy.Disruption) Fault {
 }
 
 func (i *Injector) endDisruption(name string) error {
-	cloud, err := ability[clusters.Disrupter](i, clusters.OpenStack)
+	cloud, err := clusterAs[clusters.Disrupter](i, clusters.OpenStack)
 	if err == nil {
 		cloud.Disrupt(name, false)
 	}

@@ -30,8 +30,8 @@ type plain struct{ clusters.Cluster }
 
 func TestOutagesOnARealControlPlane(t *testing.T) {
 	ctx := t.Context()
-	cluster, lent, injector := start(t)
-	client, a, b := kubernetes.NewForConfigOrDie(cluster.Info().Config), lent.Workers[0], lent.Workers[1]
+	cluster, assigned, injector := start(t)
+	client, a, b := kubernetes.NewForConfigOrDie(cluster.Info().Config), assigned.Workers[0], assigned.Workers[1]
 	NewWithT(t).Expect(errors.Join(
 		injector.Inject(ctx, fault.Label(a, corev1.LabelTopologyZone, "east")), injector.Inject(ctx, fault.Label(b, corev1.LabelTopologyZone, "east")),
 	)).To(Succeed())

@@ -15,9 +15,9 @@ import (
 // confirm that it stopped. There is nothing to undo: only the pod's controller can replace it.
 func KillPod(namespace, name string) Fault {
 	return Fault{
-		name: fmt.Sprintf("kill the pod %s/%s", namespace, name),
-		aim:  at(journal.Change{}),
-		strike: func(ctx context.Context, i *Injector, _ string, _ []journal.Change) error {
+		name:        fmt.Sprintf("kill the pod %s/%s", namespace, name),
+		findTargets: at(journal.Change{}),
+		inject: func(ctx context.Context, i *Injector, _ string, _ []journal.Change) error {
 			pods := i.client.CoreV1().Pods(namespace)
 			before, err := pods.Get(ctx, name, metav1.GetOptions{})
 			if apierrors.IsNotFound(err) || err == nil && before.DeletionTimestamp != nil {

@@ -19,19 +19,19 @@ const poll = 50 * time.Millisecond
 
 func TestDrainAndPodKillOnARealControlPlane(t *testing.T) {
 	g, ctx := NewWithT(t), t.Context()
-	cluster, lent, injector := start(t)
-	client, node := kubernetes.NewForConfigOrDie(cluster.Info().Config), lent.Workers[0]
-	pods, budgets := client.CoreV1().Pods(metav1.NamespaceDefault), client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceDefault)
+	cluster, assigned, injector := start(t)
+	client, node := kubernetes.NewForConfigOrDie(cluster.Info().Config), assigned.Workers[0]
+	pods, pdbs := client.CoreV1().Pods(metav1.NamespaceDefault), client.PolicyV1().PodDisruptionBudgets(metav1.NamespaceDefault)
 	for _, name := range []string{"doomed", "guarded", "free"} {
 		g.Expect(pods.Create(ctx, &corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}},
 			Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "app", Image: objects.Image}}},
 		}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 	}
-	g.Expect(budgets.Create(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: "guard"}, Spec: policyv1.PodDisruptionBudgetSpec{
+	g.Expect(pdbs.Create(ctx, &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: "guard"}, Spec: policyv1.PodDisruptionBudgetSpec{
 		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "guarded"}}, MinAvailable: new(intstr.FromInt32(1)),
 	}}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
-	g.Eventually(budgets.Get, time.Minute, poll).WithArguments(ctx, "guard", metav1.GetOptions{}).Should(HaveField("Status.CurrentHealthy", int32(1)))
+	g.Eventually(pdbs.Get, time.Minute, poll).WithArguments(ctx, "guard", metav1.GetOptions{}).Should(HaveField("Status.CurrentHealthy", int32(1)))
 	left := func() (*corev1.PodList, error) { return pods.List(ctx, metav1.ListOptions{}) }
 
 	kill := fault.KillPod(metav1.NamespaceDefault, "doomed")
@@ -48,7 +48,7 @@ func TestDrainAndPodKillOnARealControlPlane(t *testing.T) {
 	go func() { drained <- injector.Inject(ctx, fault.Drain(node)) }()
 	g.Eventually(left, time.Minute, poll).Should(HaveField("Items", ConsistOf(HaveField("Name", "guarded"))))
 	g.Expect(drained).NotTo(Receive())
-	g.Expect(budgets.Delete(ctx, "guard", metav1.DeleteOptions{})).To(Succeed())
+	g.Expect(pdbs.Delete(ctx, "guard", metav1.DeleteOptions{})).To(Succeed())
 	g.Eventually(drained, time.Minute).Should(Receive(Succeed()))
 	g.Expect(left()).To(HaveField("Items", BeEmpty()))
 

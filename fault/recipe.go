@@ -33,10 +33,10 @@ type Recipe struct {
 // New returns the fault of a recipe. It needs clusters.Own: its undoing is code, which dies
 // with this process, so it is not for a cluster that lives on.
 func New(recipe Recipe) Fault {
-	return Fault{name: recipe.Name, needs: needs(clusters.Own), aim: at(journal.Change{Node: recipe.Node}), strike: recipe.strike}
+	return Fault{name: recipe.Name, needs: needs(clusters.Own), findTargets: at(journal.Change{Node: recipe.Node}), inject: recipe.inject}
 }
 
-func (r Recipe) strike(ctx context.Context, i *Injector, name string, _ []journal.Change) error {
+func (r Recipe) inject(ctx context.Context, i *Injector, name string, _ []journal.Change) error {
 	if r.Name == "" || r.Make == nil || r.InForce == nil || r.Undo == nil {
 		return errors.New("a recipe needs Name, Make, InForce and Undo")
 	}

@@ -42,8 +42,8 @@ func StopKubelet(node string) Fault {
 // LoseZone cuts the power of every node whose topology.kubernetes.io/zone label is the zone, all at once.
 // It needs clusters.Power.
 func LoseZone(zone string) Fault {
-	return Fault{name: "lose the zone " + zone, needs: needs(clusters.Power), strike: strikeSilent,
-		aim: func(ctx context.Context, client kubernetes.Interface) ([]journal.Change, error) {
+	return Fault{name: "lose the zone " + zone, needs: needs(clusters.Power), inject: injectSilence,
+		findTargets: func(ctx context.Context, client kubernetes.Interface) ([]journal.Change, error) {
 			nodes, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
 			if err != nil {
 				return nil, err
@@ -62,7 +62,7 @@ func LoseZone(zone string) Fault {
 }
 
 func silence(name, node string, how reports.Outage) Fault {
-	return Fault{name: name, needs: needs(needOf(how)), aim: at(journal.Change{Node: node, Outage: how}), strike: strikeSilent}
+	return Fault{name: name, needs: needs(needOf(how)), findTargets: at(journal.Change{Node: node, Outage: how}), inject: injectSilence}
 }
 
 func needOf(how reports.Outage) clusters.Capability {
@@ -72,7 +72,7 @@ func needOf(how reports.Outage) clusters.Capability {
 	return clusters.Own
 }
 
-func strikeSilent(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
+func injectSilence(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
 	off, _, err := i.switchFor(targets[0].Outage)
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func strikeSilent(ctx context.Context, i *Injector, name string, targets []journ
 			return err
 		}
 		hostsControlPlane = hostsControlPlane || metav1.HasLabel(node.ObjectMeta, objects.ControlPlaneRole)
-		if err := i.proveHeard(ctx, target.Node); err != nil {
+		if err := i.proveLeaseRenewed(ctx, target.Node); err != nil {
 			return err
 		}
 	}
@@ -115,13 +115,13 @@ type nodeAction func(ctx context.Context, node string) error
 
 func (i *Injector) switchFor(how reports.Outage) (off, on nodeAction, err error) {
 	if how == reports.PowerOff {
-		power, err := ability[clusters.PowerSwitch](i, clusters.Power)
+		power, err := clusterAs[clusters.PowerSwitch](i, clusters.Power)
 		if err != nil {
 			return nil, nil, err
 		}
 		return power.PowerOff, power.PowerOn, nil
 	}
-	silencer, err := ability[clusters.Silencer](i, needOf(how))
+	silencer, err := clusterAs[clusters.Silencer](i, needOf(how))
 	return func(ctx context.Context, node string) error { return silencer.Silence(ctx, node, how) },
 		func(ctx context.Context, node string) error { return silencer.Unsilence(ctx, node, how) }, err
 }
@@ -131,8 +131,8 @@ func (i *Injector) overdue() time.Duration {
 	return i.cluster.Info().Timing.LeaseRenewal.Seconds.Duration() * 3 / 2
 }
 
-// proveHeard returns once the node's lease is fresh, unless it is we who have silenced it: silence proves nothing of a dead node.
-func (i *Injector) proveHeard(ctx context.Context, node string) error {
+// proveLeaseRenewed returns once the node's lease is fresh, unless it is we who have silenced it: silence proves nothing of a dead node.
+func (i *Injector) proveLeaseRenewed(ctx context.Context, node string) error {
 	if slices.ContainsFunc(i.journal.Pending(), func(entry *journal.Entry) bool { return entry.Change.Node == node && entry.Change.Outage != "" }) {
 		return nil
 	}

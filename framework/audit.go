@@ -15,16 +15,16 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A logbook is what has been done with the history so far.
-type logbook struct {
+// A auditState is what has been done with the history so far.
+type auditState struct {
 	auditor *invariant.Auditor
 	// audited and sent count the entries of the recorder's history that need it no more.
 	audited, sent int
-	// open is true once there has been a checkpoint.
-	open bool
+	// checkpointed is true once there has been a checkpoint.
+	checkpointed bool
 }
 
-func (l *logbook) audit(history reports.History) {
+func (l *auditState) audit(history reports.History) {
 	for _, entry := range history[l.audited:] {
 		l.auditor.Observe(entry)
 	}
@@ -41,12 +41,12 @@ func (f *Fixture) Checkpoint() {
 	if violation := f.log.auditor.Violation(); violation != "" {
 		ginkgo.Fail(violation)
 	}
-	if doubt := doubt(history); doubt != "" {
-		f.giveUp("the history is in doubt: ", doubt)
+	if inconclusive := whyInconclusive(history); inconclusive != "" {
+		f.endInconclusive("the history is in inconclusive: ", inconclusive)
 	}
-	f.worker.link.Send(workerapi.Event{Part: history[f.log.sent:]})
+	f.worker.runner.Send(workerapi.Event{Part: history[f.log.sent:]})
 	kept := f.recorder.Forget(len(history))
-	f.log.audited, f.log.sent, f.log.open = kept, kept, true
+	f.log.audited, f.log.sent, f.log.checkpointed = kept, kept, true
 
 	slices.SortStableFunc(f.measurements, func(a, b reports.Measurement) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(b.Seconds, a.Seconds))
@@ -72,6 +72,6 @@ func (f *Fixture) closeLog(ctx context.Context) (reports.History, string) {
 	return history, f.log.auditor.Suspicion()
 }
 
-func doubt(history reports.History) string {
+func whyInconclusive(history reports.History) string {
 	return cmp.Or(judge.CloudTrouble(history), judge.WhyInconclusive(history, reports.SecondsOf(recorder.MaxLag)))
 }

@@ -47,12 +47,12 @@ func (f *Fixture) joinCloud(ctx context.Context, end context.CancelCauseFunc) {
 		// A process that could not start for OpenStack's trouble is no reason to doubt the cluster.
 		Died: func(death error) {
 			if !troubled.Load() {
-				w.giveUp(death)
+				w.abortRun(death)
 			}
 		},
 	})
 	f.Must(err, "reach OpenStack")
-	w.link.Send(workerapi.Event{Owner: &workerapi.Owner{Cluster: joined.ID(), MayOwn: true}})
+	w.runner.Send(workerapi.Event{Owner: &workerapi.Owner{Cluster: joined.ID(), MayOwn: true}})
 	f.cluster, f.OpenStack = joined, &Cloud{Zones: w.cloud.Zones(), VolumeZone: w.cloud.VolumeZone(), f: f, cluster: joined}
 }
 
@@ -62,7 +62,7 @@ func (c *Cloud) release(ctx context.Context) error {
 		return nil
 	}
 	err := c.cluster.Release(ctx)
-	c.f.worker.link.Send(workerapi.Event{Owner: &workerapi.Owner{Cluster: c.cluster.ID(), MayOwn: err != nil}})
+	c.f.worker.runner.Send(workerapi.Event{Owner: &workerapi.Owner{Cluster: c.cluster.ID(), MayOwn: err != nil}})
 	return err
 }
 

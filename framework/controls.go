@@ -26,8 +26,8 @@ func (f *Fixture) ControlFits(ctx context.Context, replicas int) {
 	f.control(ctx, "without the rule, every replica fits", placement.Fit(), []workload.Option{workload.Replicas(replicas)})
 }
 
-// ControlPiles shows that without the rule every replica would go to one node.
-func (f *Fixture) ControlPiles(ctx context.Context, node string, options ...workload.Option) {
+// ControlColocates shows that without the rule every replica would go to one node.
+func (f *Fixture) ControlColocates(ctx context.Context, node string, options ...workload.Option) {
 	ginkgo.GinkgoHelper()
 	f.control(ctx, "without the rule, every replica goes to "+node, placement.Fit(node), options)
 }

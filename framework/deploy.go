@@ -52,8 +52,8 @@ func (f *Fixture) DeployIn(ctx context.Context, namespace, name string, options 
 	return w
 }
 
-// PileOn deploys a workload with the other nodes cordoned, so that it runs on one node with nothing to hold it there.
-func (f *Fixture) PileOn(ctx context.Context, node, name string, options ...workload.Option) (w *Workload) {
+// DeployColocated deploys a workload with the other nodes cordoned, so that it runs on one node with nothing to hold it there.
+func (f *Fixture) DeployColocated(ctx context.Context, node, name string, options ...workload.Option) (w *Workload) {
 	ginkgo.GinkgoHelper()
 	f.Given(name+" runs on "+node, func() {
 		cordons := f.CordonsBeside(node)

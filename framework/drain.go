@@ -27,5 +27,5 @@ func (f *Fixture) Drain(ctx context.Context, node string) (refused error) {
 }
 
 func (f *Fixture) drainable(pod corev1.Pod) bool {
-	return pod.Namespace == f.Namespace && !strings.HasPrefix(pod.Labels[objects.WorkloadLabel], ballastPrefix+"-")
+	return pod.Namespace == f.Namespace && !strings.HasPrefix(pod.Labels[objects.WorkloadLabel], fillerPrefix+"-")
 }

@@ -60,7 +60,7 @@ func (e *existingCluster) create(ctx context.Context, f *Fixture, object ctrlcli
 
 // createClusterScoped journals the object first, so that it is removed even after a crash.
 func (e *existingCluster) createClusterScoped(ctx context.Context, f *Fixture, object ctrlclient.Object, options ...ctrlclient.CreateOption) error {
-	if err := e.cluster.Announce(ctx, object); err != nil {
+	if err := e.cluster.JournalCreation(ctx, object); err != nil {
 		return err
 	}
 	if err := f.api().Create(ctx, object, options...); err != nil {
@@ -82,7 +82,7 @@ func (e *existingCluster) adapt(ctx context.Context, w *Workload) {
 	for _, each := range ranges.Items {
 		e.limits = append(e.limits, each.Spec.Limits...)
 	}
-	w.defaults = new(e.assignment.Manners)
+	w.defaults = new(e.assignment.PodDefaults)
 	w.defaults.Limits = e.limits
 	e.tryAdmission(ctx, w)
 }
@@ -98,7 +98,7 @@ func (e *existingCluster) tryAdmission(ctx context.Context, w *Workload) {
 		f.Skip("admission lets our pods preempt others, with the PriorityClass " + pod.Spec.PriorityClassName)
 	}
 	asked, got := milliCPU(&corev1.Pod{Spec: w.definition.Pod}), milliCPU(pod)
-	if f.countsRoom && asked > 0 && asked != got {
+	if f.needsExactCPU && asked > 0 && asked != got {
 		f.Skip(fmt.Sprintf("the spec counts on a pod of %dm CPU, and the namespace's rules make that %dm", asked, got))
 	}
 	for key, value := range pod.Spec.NodeSelector {
@@ -117,7 +117,7 @@ func (e *existingCluster) checkPlacement(ctx context.Context, w *Workload, curre
 	if !w.f.filled && w.definition.Kind != workload.BarePods {
 		for _, pod := range slices.Concat(current.Pods, current.Old) {
 			if objects.RejectedByKubelet(&pod) {
-				w.f.giveUp(setUpFailed, pod.Spec.NodeName+" has no room beside other people's pods")
+				w.f.endInconclusive(setUpFailed, pod.Spec.NodeName+" has no room beside other people's pods")
 			}
 		}
 	}

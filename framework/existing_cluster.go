@@ -43,7 +43,7 @@ func (w *worker) openExistingCluster(ctx context.Context) error {
 	w.cluster, w.info = cluster, cluster.Info()
 	w.env = &existingCluster{cluster: cluster, hasImage: map[string]bool{}}
 	w.watch()
-	context.AfterFunc(w.usable, cluster.WindDown)
+	context.AfterFunc(w.usable, cluster.MarkEnding)
 	return cluster.Prepare(ctx)
 }
 
@@ -92,7 +92,7 @@ func (f *Fixture) pullImage(ctx context.Context, node string) {
 	})
 	if failure != "" {
 		problem := fmt.Errorf("%s cannot get the image (%s): name one that it can with --image, and --pull-secret", node, failure)
-		f.worker.giveUp(problem)
+		f.worker.abortRun(problem)
 		f.Must(problem, "start a pod")
 	}
 	w.Remove(ctx)
@@ -109,6 +109,6 @@ func (*existingCluster) logFolder() string { return "" }
 
 func (e *existingCluster) finish(ctx context.Context, w *worker) {
 	w.stopWatching()
-	w.link.Send(workerapi.Event{Stage: "undoing every change"})
-	w.link.Send(workerapi.Event{Done: &workerapi.Done{Departure: new(e.cluster.CleanUp(ctx))}})
+	w.runner.Send(workerapi.Event{Stage: "undoing every change"})
+	w.runner.Send(workerapi.Event{Done: &workerapi.Done{Departure: new(e.cluster.CleanUp(ctx))}})
 }

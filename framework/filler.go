@@ -17,58 +17,58 @@ import (
 	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
-const ballastPrefix = "ballast"
+const fillerPrefix = "filler"
 
-// Room is, for each node, how many more default pods fit.
-type Room map[string]int
+// Capacity is, for each node, how many more default pods fit.
+type Capacity map[string]int
 
-// Ballast is pods that take up CPU on nodes. They are bound from birth, and a drain leaves them alone.
-type Ballast struct{ pods []*Workload }
+// FillerPods is pods that take up CPU on nodes. They are bound from birth, and a drain leaves them alone.
+type FillerPods struct{ pods []*Workload }
 
-// Fill leaves no room on the nodes, so that a binding elsewhere proves that the other node can be used.
-func (f *Fixture) Fill(ctx context.Context, nodes ...string) Ballast {
+// Fill leaves no capacity on the nodes, so that a binding elsewhere proves that the other node can be used.
+func (f *Fixture) Fill(ctx context.Context, nodes ...string) FillerPods {
 	ginkgo.GinkgoHelper()
-	room := Room{}
+	capacity := Capacity{}
 	for _, node := range nodes {
-		room[node] = 0
+		capacity[node] = 0
 	}
-	return f.LeaveRoom(ctx, room)
+	return f.LeaveCapacity(ctx, capacity)
 }
 
-// LeaveRoom takes up all of the nodes' CPU but the room.
-func (f *Fixture) LeaveRoom(ctx context.Context, room Room) Ballast {
+// LeaveCapacity takes up all of the nodes' CPU but the capacity.
+func (f *Fixture) LeaveCapacity(ctx context.Context, capacity Capacity) FillerPods {
 	ginkgo.GinkgoHelper()
 	if !f.Has(clusters.Canaries) {
 		f.Skip("needs " + string(clusters.Canaries) + ": no other node may be filled")
 	}
-	counted := f.countsRoom || slices.ContainsFunc(slices.Collect(maps.Values(room)), func(pods int) bool { return pods > 0 })
-	f.filled, f.countsRoom = true, true
-	var ballast Ballast
-	for _, node := range slices.Sorted(maps.Keys(room)) {
-		switch spare := f.freeMilliCPU(ctx, node) - int64(room[node])*workload.SlotMilliCPU; {
+	counted := f.needsExactCPU || slices.ContainsFunc(slices.Collect(maps.Values(capacity)), func(pods int) bool { return pods > 0 })
+	f.filled, f.needsExactCPU = true, true
+	var filler FillerPods
+	for _, node := range slices.Sorted(maps.Keys(capacity)) {
+		switch spare := f.freeMilliCPU(ctx, node) - int64(capacity[node])*workload.SlotMilliCPU; {
 		case spare < 0:
-			f.giveUp(setUpFailed, fmt.Sprintf("%s has no room for %d pods", node, room[node]))
+			f.endInconclusive(setUpFailed, fmt.Sprintf("%s has no capacity for %d pods", node, capacity[node]))
 		case spare > 0:
-			ballast.pods = append(ballast.pods, f.Deploy(ctx, f.unique(ballastPrefix),
+			filler.pods = append(filler.pods, f.Deploy(ctx, f.unique(fillerPrefix),
 				workload.As(workload.BarePods), workload.OnNode(node), workload.TolerateEverything(), workload.MilliCPU(spare)))
 		}
 	}
-	f.countsRoom = counted
-	for _, pod := range ballast.pods {
+	f.needsExactCPU = counted
+	for _, pod := range filler.pods {
 		pod.Running(ctx)
 	}
-	return ballast
+	return filler
 }
 
-// Remove gives the room back.
-func (b Ballast) Remove(ctx context.Context) {
+// Remove gives the capacity back.
+func (p FillerPods) Remove(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	for _, pod := range b.pods {
+	for _, pod := range p.pods {
 		pod.Remove(ctx)
 	}
 }
 
-// freeMilliCPU waits for terminating pods to go, since their room is about to come back.
+// freeMilliCPU waits for terminating pods to go, since their capacity is about to come back.
 func (f *Fixture) freeMilliCPU(ctx context.Context, node string) int64 {
 	ginkgo.GinkgoHelper()
 	var pods corev1.PodList

@@ -35,16 +35,16 @@ type Fixture struct {
 	// Batch is a label selector for the nodes that a spec about every node is to check. Empty means all.
 	Batch string
 
-	worker   *worker
-	cluster  clusters.Cluster
-	spec     Description
-	needs    []clusters.Capability
-	env      environment
-	assigned nodeAssignment
-	recorder *recorder.Recorder
-	log      logbook
-	injector *fault.Injector
-	lent     bool
+	worker       *worker
+	cluster      clusters.Cluster
+	spec         Description
+	needs        []clusters.Capability
+	env          environment
+	assigned     nodeAssignment
+	recorder     *recorder.Recorder
+	log          auditState
+	injector     *fault.Injector
+	mayHoldNodes bool
 	// namespaces has Namespace first.
 	namespaces []string
 
@@ -53,8 +53,8 @@ type Fixture struct {
 	// watchesBroken is true from a restart of the API server until the recorder has caught up.
 	watchesBroken bool
 	// filled is true once there is ballast, and countsRoom while a pod's CPU must be just what the spec asks for.
-	filled, countsRoom bool
-	serial             int
+	filled, needsExactCPU bool
+	serial                int
 
 	step         string
 	measurements []reports.Measurement
@@ -69,8 +69,8 @@ func (f *Fixture) By(step string) {
 	ginkgo.GinkgoHelper()
 	f.step = step
 	f.recorder.Add(reports.Entry{Step: step})
-	f.worker.link.Send(workerapi.Event{Step: step})
-	if !f.log.open { // Ginkgo keeps every step
+	f.worker.runner.Send(workerapi.Event{Step: step})
+	if !f.log.checkpointed { // Ginkgo keeps every step
 		ginkgo.By(step)
 	}
 }
@@ -120,11 +120,11 @@ func (f *Fixture) Must(err error, action string) {
 		f.Skip(fmt.Sprintf("may not %s: %v", action, err))
 	}
 	if err != nil {
-		f.giveUp(fmt.Sprintf("cannot %s: ", action), err.Error())
+		f.endInconclusive(fmt.Sprintf("cannot %s: ", action), err.Error())
 	}
 }
 
-func (f *Fixture) giveUp(premise, reason string) {
+func (f *Fixture) endInconclusive(premise, reason string) {
 	ginkgo.GinkgoHelper()
 	f.premise = premise
 	ginkgo.Fail(reason)

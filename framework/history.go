@@ -50,8 +50,8 @@ func (w *Workload) FewestReady(ctx context.Context) int {
 	return judge.FewestReady(w.f.History(), w.namespace, w.Name(), w.definition.Replicas)
 }
 
-// Made returns how many pods the workload has had, as far as the history goes.
-func (w *Workload) Made() int {
+// PodsCreated returns how many pods the workload has had, as far as the history goes.
+func (w *Workload) PodsCreated() int {
 	made := map[types.UID]bool{}
 	for _, entry := range w.f.History() {
 		if pod := entry.Pod; pod != nil && pod.Namespace == w.namespace && pod.Workload == w.Name() {
@@ -64,6 +64,6 @@ func (w *Workload) Made() int {
 func (f *Fixture) requireUnbroken(from, to reports.Seconds) {
 	ginkgo.GinkgoHelper()
 	if gap := judge.GapAcross(f.History(), from, to); gap != "" {
-		f.giveUp("the history has a gap: ", gap)
+		f.endInconclusive("the history has a gap: ", gap)
 	}
 }

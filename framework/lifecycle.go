@@ -37,7 +37,7 @@ func (w *worker) run(ctx context.Context, declared Declaration) {
 	if skip != "" {
 		f.Skip(skip)
 	}
-	w.link.Send(workerapi.Event{Began: f.spec.ID})
+	w.runner.Send(workerapi.Event{Began: f.spec.ID})
 	ctx, cancel := ready.While(ctx, w.usable)
 	defer cancel(nil)
 	f.setUp(ctx, cancel)
@@ -46,7 +46,7 @@ func (w *worker) run(ctx context.Context, declared Declaration) {
 
 func (f *Fixture) setUp(ctx context.Context, end context.CancelCauseFunc) {
 	namespace := fmt.Sprintf("shakedown-%.40s-%s", strings.ReplaceAll(f.spec.ID, "/", "-"), strings.ToLower(rand.Text()[:5]))
-	f.lent = true
+	f.mayHoldNodes = true
 	assigned, err := f.env.assignNodes(ctx, f, namespace)
 	f.Must(err, "get nodes")
 	f.assigned = assigned
@@ -59,7 +59,7 @@ func (f *Fixture) setUp(ctx context.Context, end context.CancelCauseFunc) {
 	if slices.Contains(f.needs, clusters.OpenStack) {
 		f.joinCloud(ctx, end)
 	}
-	gomega.SetDefaultEventuallyTimeout(f.patience())
+	gomega.SetDefaultEventuallyTimeout(f.waitLimit())
 	gomega.SetDefaultEventuallyPollingInterval(f.env.pollInterval())
 	f.injector, err = fault.NewInjector(f.cluster, f.observeFault)
 	f.Must(err, "prepare faults")

@@ -29,13 +29,13 @@ func (f *Fixture) MeasureLoss(ctx context.Context, node string, pods []corev1.Po
 	}
 }
 
-// Outlast waits for a heartbeat of the node a whole grace period after the moment. Had the node
+// ExpectStaysReady waits for a heartbeat of the node a whole grace period after the moment. Had the node
 // fallen silent then, it would be lost by now.
-func (f *Fixture) Outlast(ctx context.Context, node string, moment when.Moment) {
+func (f *Fixture) ExpectStaysReady(ctx context.Context, node string, moment when.Moment) {
 	ginkgo.GinkgoHelper()
 	grace := f.Timing.GracePeriod.Seconds
 	due := f.Await(ctx, moment) + grace
-	f.watchFor(ctx, grace.Duration()+f.patience(), func(history reports.History) bool {
+	f.watchFor(ctx, grace.Duration()+f.waitLimit(), func(history reports.History) bool {
 		_, lost := when.NotReady(node).Find(history)
 		last, _ := when.LastHeartbeat(node).Find(history)
 		return lost || last > due
@@ -45,9 +45,9 @@ func (f *Fixture) Outlast(ctx context.Context, node string, moment when.Moment) 
 	}
 }
 
-// Blip keeps the nodes' heartbeats from arriving, by a fault, for as long as must go unnoticed: the grace
+// InjectShortOutage keeps the nodes' heartbeats from arriving, by a fault, for as long as must go unnoticed: the grace
 // period less one renewal and the slack. It returns once each has been heard from again.
-func (f *Fixture) Blip(ctx context.Context, outage fault.Fault, nodes ...string) {
+func (f *Fixture) InjectShortOutage(ctx context.Context, outage fault.Fault, nodes ...string) {
 	ginkgo.GinkgoHelper()
 	t := f.Timing
 	f.Given("heartbeats are arriving", func() {

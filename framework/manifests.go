@@ -78,6 +78,6 @@ func (w *Workload) podSpec() corev1.PodSpec {
 	if among == nil {
 		among = w.f.assigned.scope.Nodes
 	}
-	poddefaults.Fence(pod, among)
+	poddefaults.RestrictToNodes(pod, among)
 	return *pod
 }

@@ -17,10 +17,10 @@ import (
 // Await waits for a moment that no window is defined for, and returns its time.
 func (f *Fixture) Await(ctx context.Context, moment when.Moment) reports.Seconds {
 	ginkgo.GinkgoHelper()
-	at, found := f.find(ctx, moment, f.patience())
+	at, found := f.find(ctx, moment, f.waitLimit())
 	if !found {
 		f.requireUnbroken(0, f.recorder.Now())
-		ginkgo.Fail(fmt.Sprintf("want to see that %s, got nothing in %s", moment, f.patience()))
+		ginkgo.Fail(fmt.Sprintf("want to see that %s, got nothing in %s", moment, f.waitLimit()))
 	}
 	return at
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 )
 
-// A way is one way to check what a spec says, and what it takes.
-type way struct {
+// A variant is one way to check what a spec says, and what it takes.
+type variant struct {
 	needs []clusters.Capability
 	body  func(context.Context, *Fixture)
 }
 
 // Otherwise gives the spec a second body, with needs of its own, for an existing cluster that lacks those of the first.
 func (d Declaration) Otherwise(body func(context.Context, *Fixture), needs ...clusters.Capability) Declaration {
-	d.otherwise = &way{needs, body}
+	d.otherwise = &variant{needs, body}
 	return d
 }
 
@@ -31,16 +31,16 @@ func (d Description) On(cluster clusters.Info) (used []clusters.Capability, skip
 	return chosen.needs, skip
 }
 
-func (d Declaration) choose(cluster clusters.Info) (chosen way, skip string) {
-	chosen = way{d.description.Needs, d.body}
-	if skip = d.lack(chosen, cluster); skip != "" && d.otherwise != nil && !cluster.Has(clusters.Own) {
+func (d Declaration) choose(cluster clusters.Info) (chosen variant, skip string) {
+	chosen = variant{d.description.Needs, d.body}
+	if skip = d.skipReason(chosen, cluster); skip != "" && d.otherwise != nil && !cluster.Has(clusters.Own) {
 		chosen = *d.otherwise
-		skip = d.lack(chosen, cluster)
+		skip = d.skipReason(chosen, cluster)
 	}
 	return chosen, skip
 }
 
-func (d Declaration) lack(chosen way, cluster clusters.Info) string {
+func (d Declaration) skipReason(chosen variant, cluster clusters.Info) string {
 	needs := chosen.needs
 	if !d.oneNode {
 		needs = append(slices.Clone(needs), clusters.SecondNode)

@@ -48,7 +48,7 @@ func (f *Fixture) Inject(ctx context.Context, faults ...fault.Fault) {
 	ginkgo.GinkgoHelper()
 	for _, each := range faults {
 		// A drain may wait for ever, and a silence takes two renewals to prove.
-		bounded, cancel := context.WithTimeout(ctx, f.patience()+4*f.Timing.LeaseRenewal.Seconds.Duration())
+		bounded, cancel := context.WithTimeout(ctx, f.waitLimit()+4*f.Timing.LeaseRenewal.Seconds.Duration())
 		err := f.injector.Inject(bounded, each)
 		cancel()
 		f.Must(err, "inject a fault")
@@ -120,7 +120,7 @@ func (f *Fixture) ControlPlaneTaints(ctx context.Context) []corev1.Taint {
 		return !strings.HasPrefix(taint.Key, objects.RolePrefix) && taint.Key != thirdTaint.Key
 	})
 	if len(taints) == 0 {
-		f.giveUp(setUpFailed, f.C+" has no control-plane taint")
+		f.endInconclusive(setUpFailed, f.C+" has no control-plane taint")
 	}
 	return taints
 }

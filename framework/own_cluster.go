@@ -47,7 +47,7 @@ func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
 		Logs:                  w.logs(),
 		Progress: func(stage string) {
 			ginkgo.GinkgoWriter.Println(stage)
-			w.link.Send(workerapi.Event{Stage: stage})
+			w.runner.Send(workerapi.Event{Stage: stage})
 		},
 	}
 	switch w.plan.Cluster {
@@ -55,7 +55,7 @@ func (w *worker) startCluster(ctx context.Context) (clusters.Cluster, error) {
 		return embedded.Start(ctx, embedded.Options{Options: options, Binaries: w.plan.Binaries})
 	case workerapi.Kind:
 		name := container.NewClusterName()
-		w.link.Send(workerapi.Event{Creating: name})
+		w.runner.Send(workerapi.Event{Creating: name})
 		return kind.Start(ctx, kind.Options{Options: options, Name: name, NodeImage: w.plan.NodeImage})
 	default:
 		return nil, fmt.Errorf("unknown cluster %q: use %s or %s", w.plan.Cluster, workerapi.Embedded, workerapi.Kind)
@@ -85,7 +85,7 @@ func (ownCluster) finish(ctx context.Context, w *worker) {
 		return
 	}
 	err := w.close(ctx)
-	w.link.Send(workerapi.Event{Done: &workerapi.Done{}})
+	w.runner.Send(workerapi.Event{Done: &workerapi.Done{}})
 	gomega.Expect(err).To(gomega.Succeed(), "want the cluster removed")
 }
 
@@ -95,16 +95,16 @@ func (w *worker) keep(ctx context.Context) {
 		w.stopWatching()
 		var err error
 		if done.Removal, err = cluster.Detach(ctx); err != nil {
-			w.giveUp(err)
+			w.abortRun(err)
 		}
-		w.link.Send(workerapi.Event{Done: &done})
+		w.runner.Send(workerapi.Event{Done: &done})
 		return
 	}
 	defer func() { _ = w.close(ctx) }() // the runner sweeps after us
 	if _, err := w.cluster.Lend(w.usable); err != nil {
-		w.giveUp(err)
+		w.abortRun(err)
 	}
-	w.link.Send(workerapi.Event{Done: &done})
+	w.runner.Send(workerapi.Event{Done: &done})
 	<-w.wanted.Done()
 }
 

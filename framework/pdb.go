@@ -11,34 +11,34 @@ import (
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// A Budget is a disruption budget for one workload.
-type Budget struct {
+// A PDB is a disruption budget for one workload.
+type PDB struct {
 	workload *Workload
 	object   policyv1.PodDisruptionBudget
 }
 
-// Guard gives the running workload a budget that keeps that many replicas.
-func (w *Workload) Guard(ctx context.Context, minAvailable int) *Budget {
+// AddPDB gives the running workload a budget that keeps that many replicas.
+func (w *Workload) AddPDB(ctx context.Context, minAvailable int) *PDB {
 	ginkgo.GinkgoHelper()
-	b := &Budget{w, policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: w.Name(), Namespace: w.namespace}, Spec: policyv1.PodDisruptionBudgetSpec{
+	b := &PDB{w, policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: w.Name(), Namespace: w.namespace}, Spec: policyv1.PodDisruptionBudgetSpec{
 		Selector: &metav1.LabelSelector{MatchLabels: w.Labels()}, MinAvailable: new(intstr.FromInt(minAvailable)),
 	}}}
 	w.f.Must(w.f.api().Create(ctx, &b.object), "create the budget")
-	b.awaitAllowance(ctx)
+	b.awaitStatus(ctx)
 	return b
 }
 
-// Keep changes the number of replicas that the budget keeps.
-func (b *Budget) Keep(ctx context.Context, minAvailable int) {
+// SetMinAvailable changes the number of replicas that the budget keeps.
+func (b *PDB) SetMinAvailable(ctx context.Context, minAvailable int) {
 	ginkgo.GinkgoHelper()
 	patch := ctrlclient.MergeFrom(b.object.DeepCopy())
 	b.object.Spec.MinAvailable = new(intstr.FromInt(minAvailable))
 	b.workload.f.Must(b.workload.f.api().Patch(ctx, &b.object, patch), "change the budget")
-	b.awaitAllowance(ctx)
+	b.awaitStatus(ctx)
 }
 
-// awaitAllowance waits for the controller to count the pods. Until it has, every eviction is refused, whatever the budget says.
-func (b *Budget) awaitAllowance(ctx context.Context) {
+// awaitStatus waits for the controller to count the pods. Until it has, every eviction is refused, whatever the budget says.
+func (b *PDB) awaitStatus(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	f, healthy := b.workload.f, b.workload.definition.Replicas
 	allowed := max(0, healthy-b.object.Spec.MinAvailable.IntValue())

@@ -57,7 +57,7 @@ func (c *Cloud) Claim(ctx context.Context, name string, class openstack.StorageC
 // One of the fixture's StorageClass gets the time that a cloud may take to make a disk.
 func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
 	ginkgo.GinkgoHelper()
-	limit := f.patience()
+	limit := f.waitLimit()
 	if f.StorageClass != "" && ptr.Deref(claim.Spec.StorageClassName, "") == f.StorageClass {
 		limit = ProvisionLimit
 	}

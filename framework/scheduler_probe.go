@@ -31,9 +31,9 @@ func (f *Fixture) awaitScheduler(ctx context.Context) {
 	mark := f.unique("mark")
 	f.Inject(ctx, fault.Label(f.assigned.probeNode, objects.ProbeLabel, mark))
 	// A probe can overtake the label too. Older schedulers never look at it again, since it cannot fit, so it takes a new one.
-	for deadline := time.Now().Add(f.patience()); !f.probe(ctx, mark, time.Until(deadline)); {
+	for deadline := time.Now().Add(f.waitLimit()); !f.probe(ctx, mark, time.Until(deadline)); {
 		if time.Now().After(deadline) {
-			f.giveUp(setUpFailed, "the scheduler did not see a node's label in "+f.patience().String())
+			f.endInconclusive(setUpFailed, "the scheduler did not see a node's label in "+f.waitLimit().String())
 		}
 	}
 	f.nodesChanged = false

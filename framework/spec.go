@@ -33,7 +33,7 @@ type Declaration struct {
 	priority    int
 	oneNode     bool
 	body        func(context.Context, *Fixture)
-	otherwise   *way
+	otherwise   *variant
 }
 
 var (

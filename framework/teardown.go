@@ -23,14 +23,14 @@ import (
 func (f *Fixture) tearDown(ctx context.Context) {
 	// A cluster that is no longer usable is about to be deleted whole, or restored from its journal. A cloud never is.
 	err := f.OpenStack.release(ctx)
-	if !f.lent || f.worker.usable.Err() != nil {
+	if !f.mayHoldNodes || f.worker.usable.Err() != nil {
 		return
 	}
 	ctx, cancel := ready.While(ctx, f.worker.usable)
 	defer cancel(nil)
 	if err := cmp.Or(err, f.restore(ctx)); err != nil {
 		problem := fmt.Errorf("cannot clean up after %s: %w", f.spec.ID, err)
-		f.worker.giveUp(problem)
+		f.worker.abortRun(problem)
 		ginkgo.Fail(problem.Error())
 	}
 }
@@ -54,7 +54,7 @@ func (f *Fixture) restore(ctx context.Context) error {
 			return fmt.Errorf("deleting pods: %w", err)
 		}
 	}
-	return f.cluster.Reclaim(ctx)
+	return f.cluster.ReleaseNodes(ctx)
 }
 
 // deleteControllers deletes the namespace, which bars new pods, and does not wait the

@@ -53,7 +53,7 @@ func (f *Fixture) CanExec(ctx context.Context, pod corev1.Pod) bool {
 }
 
 func (f *Fixture) exec(ctx context.Context, pod corev1.Pod, command ...string) (stdout, stderr string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, f.patience())
+	ctx, cancel := context.WithTimeout(ctx, f.waitLimit())
 	defer cancel()
 	var output, complaints bytes.Buffer
 	err = f.Client.Resources().ExecInPod(ctx, pod.Namespace, pod.Name, pod.Spec.Containers[0].Name, command, &output, &complaints)

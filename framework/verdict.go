@@ -33,15 +33,15 @@ func (f *Fixture) conclude(ctx context.Context) {
 		spec.Logs = f.env.logFolder()
 	}
 
-	doubt := doubt(history)
+	inconclusive := whyInconclusive(history)
 	if cause := context.Cause(f.worker.usable); cause != nil {
-		doubt, _, _ = strings.Cut(cause.Error(), "\n") // the report's problems have the rest
+		inconclusive, _, _ = strings.Cut(cause.Error(), "\n") // the report's problems have the rest
 	}
 	if outcome.State == types.SpecStateFailed {
-		doubt = cmp.Or(doubt, f.env.interference(f, history))
+		inconclusive = cmp.Or(inconclusive, f.env.interference(f, history))
 	}
 	var message string
-	spec.Verdict, message = decide(outcome, f.premise, doubt)
+	spec.Verdict, message = decide(outcome, f.premise, inconclusive)
 	// These are proved already, in whichever step they came.
 	breach := cmp.Or(judge.Breach(history), f.failure)
 	if breach == "" && violation != "" && spec.Verdict == reports.Fail && message != violation {
@@ -60,7 +60,7 @@ func (f *Fixture) conclude(ctx context.Context) {
 			spec.Detail += "\nevidence: " + spec.Evidence
 		}
 	}
-	f.worker.link.Send(workerapi.Event{Result: &result})
+	f.worker.runner.Send(workerapi.Event{Result: &result})
 	if spec.Verdict == reports.Inconclusive || breach != "" {
 		ginkgo.Fail(fmt.Sprintf("%s: %s", spec.Verdict, spec.Reason))
 	}
@@ -69,14 +69,14 @@ func (f *Fixture) conclude(ctx context.Context) {
 // gomegaPreamble says how long Eventually tried, ahead of what went wrong.
 var gomegaPreamble = regexp.MustCompile(`^(Timed out|No future change|Context was cancelled|Told to stop trying).* after [\d.]+s\.\n`)
 
-// decide passes a spec only if it ran to its end, with nothing to doubt.
-func decide(outcome types.SpecReport, premise, doubt string) (reports.Verdict, string) {
+// decide passes a spec only if it ran to its end, with nothing to inconclusive.
+func decide(outcome types.SpecReport, premise, inconclusive string) (reports.Verdict, string) {
 	message := strings.TrimSpace(gomegaPreamble.ReplaceAllString(outcome.Failure.Message, ""))
 	switch {
 	case outcome.State == types.SpecStateSkipped:
 		return reports.Skipped, message
-	case doubt != "":
-		return reports.Inconclusive, doubt
+	case inconclusive != "":
+		return reports.Inconclusive, inconclusive
 	case outcome.State == types.SpecStatePassed:
 		return reports.Pass, ""
 	case outcome.State == types.SpecStateFailed && premise == "":

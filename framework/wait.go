@@ -18,11 +18,11 @@ func (f *Fixture) Try(ctx context.Context, done func() bool) {
 }
 
 func (f *Fixture) until(ctx context.Context, done wait.ConditionWithContextFunc) error {
-	return wait.PollUntilContextTimeout(ctx, f.env.pollInterval(), f.patience(), true, done)
+	return wait.PollUntilContextTimeout(ctx, f.env.pollInterval(), f.waitLimit(), true, done)
 }
 
-// patience bounds a wait for something that no window is defined for.
-func (f *Fixture) patience() time.Duration {
+// waitLimit bounds a wait for something that no window is defined for.
+func (f *Fixture) waitLimit() time.Duration {
 	patience := f.Timing.SchedulerBackoff.Seconds + f.Timing.Slack.Seconds + 10
 	if !f.worker.info.SimulatedNodes {
 		patience += 60

@@ -23,7 +23,7 @@ const cleanupLimit = 5 * time.Minute
 
 // A worker is one Ginkgo process, and the cluster that it runs its specs on.
 type worker struct {
-	link    *workerapi.Client
+	runner  *workerapi.Client
 	plan    workerapi.Plan
 	cluster clusters.Cluster
 	env     environment
@@ -49,14 +49,14 @@ func (w *worker) start(ctx context.Context) {
 	defer cancel(nil)
 
 	var err error
-	if w.link, err = workerapi.Dial(ctx, ginkgo.GinkgoParallelProcess(), stop); err == nil {
+	if w.runner, err = workerapi.Dial(ctx, ginkgo.GinkgoParallelProcess(), stop); err == nil {
 		w.plan, err = w.choosePlan()
 	}
 	if err == nil {
 		err = w.connect(ctx)
 	}
 	if err != nil {
-		w.giveUp(err)
+		w.abortRun(err)
 		ginkgo.Fail("inconclusive: " + err.Error())
 	}
 }
@@ -67,14 +67,14 @@ func (w *worker) watch() {
 	watching, w.stopWatching = context.WithCancel(w.usable)
 	go func() {
 		if death := w.cluster.Wait(watching); watching.Err() == nil {
-			w.giveUp(death)
+			w.abortRun(death)
 		}
 	}()
 }
 
 func (w *worker) choosePlan() (workerapi.Plan, error) {
-	if w.link != nil {
-		return w.link.Plan, nil
+	if w.runner != nil {
+		return w.runner.Plan, nil
 	}
 	soak, err := time.ParseDuration(cmp.Or(os.Getenv("SHAKEDOWN_SOAK"), workerapi.ShortSoak.String()))
 	if err != nil {
@@ -106,7 +106,7 @@ func (w *worker) connect(ctx context.Context) (err error) {
 		return err
 	}
 	w.info.Timing = w.plan.Config.Declare(w.info.Timing)
-	w.link.Send(workerapi.Event{Cluster: &w.info.Cluster})
+	w.runner.Send(workerapi.Event{Cluster: &w.info.Cluster})
 
 	var clientErr, clientsetErr error
 	w.client, clientErr = klient.New(w.info.Config)
@@ -124,10 +124,10 @@ func (w *worker) logs() string {
 	return filepath.Join(w.plan.Out, clusterLogs())
 }
 
-// giveUp ends the run: no later verdict from this cluster could be trusted.
-func (w *worker) giveUp(problem error) {
+// abortRun ends the run: no later verdict from this cluster could be trusted.
+func (w *worker) abortRun(problem error) {
 	if w.usable.Err() == nil {
-		w.link.Send(workerapi.Event{Problem: problem.Error()})
+		w.runner.Send(workerapi.Event{Problem: problem.Error()})
 		w.abandon(problem)
 	}
 }
@@ -137,7 +137,7 @@ func (w *worker) finish(ctx context.Context) {
 		_ = w.cloud.Close() // it only stops the stand-in
 	}
 	if w.cluster == nil {
-		w.link.Send(workerapi.Event{Done: &workerapi.Done{}})
+		w.runner.Send(workerapi.Event{Done: &workerapi.Done{}})
 		return
 	}
 	w.env.finish(ctx, w)

@@ -43,9 +43,9 @@ func TestASoakMeetsEveryFaultInTheOrderOfItsSeed(t *testing.T) {
 		i.Expect(slices.Compact(specs)).To(HaveLen(2), "want each spec's lines together")
 		return rounds
 	}
-	g, whole, brief := NewWithT(t), soak("150s"), soak("20s")
+	g, whole, short := NewWithT(t), soak("150s"), soak("20s")
 	g.Expect(len(whole)).To(BeNumerically(">=", 10))
-	g.Expect(whole[:len(brief)]).To(Equal(brief))
+	g.Expect(whole[:len(short)]).To(Equal(short))
 }
 
 // The invariants excuse a race, so a soak whose bindings all came close to a fault would pass on any scheduler.

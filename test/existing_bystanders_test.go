@@ -21,7 +21,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-func TestExistingIsAGoodGuest(t *testing.T) {
+func TestExistingHarmsNoBystander(t *testing.T) {
 	t.Parallel()
 	cluster := simulatedSite(t, embedded.Options{})
 

@@ -149,8 +149,8 @@ func (d *realDrain) drain(node string) {
 			if name == "" {
 				continue
 			}
-			budget, err := d.client.PolicyV1().PodDisruptionBudgets(drained).Get(d.ctx, name, metav1.GetOptions{})
-			if status := budget.Status; err == nil && len(status.DisruptedPods) == 0 && status.DisruptionsAllowed == 0 && int(status.CurrentHealthy) >= mix[name] {
+			pdb, err := d.client.PolicyV1().PodDisruptionBudgets(drained).Get(d.ctx, name, metav1.GetOptions{})
+			if status := pdb.Status; err == nil && len(status.DisruptedPods) == 0 && status.DisruptionsAllowed == 0 && int(status.CurrentHealthy) >= mix[name] {
 				if d.stalls[name] == "" {
 					d.stalls[name] = node
 				}

@@ -76,7 +76,7 @@ func kindSite(t *testing.T, disks string) *site {
 }
 
 // removePodRoutes cuts a node's pods off from those on other nodes.
-func (s *site) removePodRoutes(node string) (mend func()) {
+func (s *site) removePodRoutes(node string) (restore func()) {
 	inNode := func(script string) {
 		s.Expect(exec.CommandContext(s.ctx, "podman", "exec", node, "sh", "-ec", script).Run()).To(Succeed())
 	}
@@ -146,7 +146,7 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 	t.Run("with a worker's pod routes removed", func(t *testing.T) {
 		long(t)
 		s, broken := cluster.in(t), cluster.workers[2]
-		mend := s.removePodRoutes(broken)
+		restore := s.removePodRoutes(broken)
 		defer s.staysAsItIs()()
 
 		want := MatchRegexp(`got faults on %s \(kubelet v1[.\d]+\)$`, broken)
@@ -154,7 +154,7 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 		alone := []string{"--focus", "node/sweep", "--nodes", corev1.LabelHostname + "=" + broken}
 		s.Expect(s.run(alone...).start().exits(1).spec("node/sweep").Reason).To(want)
 
-		mend()
+		restore()
 		s.Expect(s.run(alone...).passes([]string{"node/sweep"}).spec("node/sweep").Notes).To(ConsistOf("nodes swept: 1"))
 	})
 	t.Run("with power commands", func(t *testing.T) {

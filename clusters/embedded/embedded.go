@@ -33,9 +33,9 @@ type Cluster struct {
 	client   kubernetes.Interface
 	plane    *local.Plane
 
-	kwok     *kwok
-	machines []*machine
-	lendings int
+	kwok        *kwok
+	machines    []*machine
+	assignments int
 }
 
 // Start returns a cluster whose controllers are running. It has no nodes until Lend.

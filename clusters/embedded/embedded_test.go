@@ -36,7 +36,7 @@ func TestEachSpecGetsNewNodesAndCloseLeavesNothing(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(present()).To(ConsistOf(ready(first.ControlPlane, 1), ready(first.Workers[0], 0), ready(first.Workers[1], 0)))
 
-	g.Expect(cluster.Reclaim(ctx)).To(Succeed())
+	g.Expect(cluster.ReleaseNodes(ctx)).To(Succeed())
 	g.Expect(present()).To(BeEmpty())
 	g.Expect(cluster.PowerOff(ctx, first.Workers[0])).To(MatchError(ContainSubstring("has no node")))
 

@@ -27,12 +27,12 @@ const (
 // Lend makes a control-plane node and two workers. Their names are new each time,
 // so that nothing a controller remembers carries over to the next spec.
 func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
-	c.lendings++
-	name := func(role string) string { return fmt.Sprintf("%s-%d", role, c.lendings) }
-	lent := clusters.Nodes{ControlPlane: name("control-plane"), Workers: []string{name("worker-a"), name("worker-b")}}
+	c.assignments++
+	name := func(role string) string { return fmt.Sprintf("%s-%d", role, c.assignments) }
+	assigned := clusters.Nodes{ControlPlane: name("control-plane"), Workers: []string{name("worker-a"), name("worker-b")}}
 
-	nodes := []*corev1.Node{c.controlPlaneNode(lent.ControlPlane)}
-	for _, worker := range lent.Workers {
+	nodes := []*corev1.Node{c.controlPlaneNode(assigned.ControlPlane)}
+	for _, worker := range assigned.Workers {
 		nodes = append(nodes, c.node(worker))
 	}
 	for _, node := range nodes {
@@ -43,7 +43,7 @@ func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
 			return clusters.Nodes{}, err
 		}
 	}
-	return lent, ready.Await(ctx, nodeLimit, "new nodes", func(ctx context.Context) error {
+	return assigned, ready.Await(ctx, nodeLimit, "new nodes", func(ctx context.Context) error {
 		return ready.NodesUsable(ctx, c.client, len(c.machines))
 	})
 }
@@ -64,8 +64,8 @@ func (c *Cluster) register(ctx context.Context, node *corev1.Node) error {
 	return err
 }
 
-// Reclaim deletes the nodes.
-func (c *Cluster) Reclaim(ctx context.Context) error {
+// ReleaseNodes deletes the nodes.
+func (c *Cluster) ReleaseNodes(ctx context.Context) error {
 	var failures []error
 	for _, machine := range c.machines {
 		c.halt(machine)

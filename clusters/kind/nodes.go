@@ -35,7 +35,7 @@ func (c *Cluster) prepare(ctx context.Context) error {
 			return fmt.Errorf("pulling %s on %s: %w", objects.Image, node, err)
 		}
 	}
-	return c.Reclaim(ctx)
+	return c.ReleaseNodes(ctx)
 }
 
 // moveDNSToControlPlane keeps DNS out of the way of the faults aimed at workers.
@@ -85,8 +85,8 @@ func (c *Cluster) Lend(context.Context) (clusters.Nodes, error) {
 	return clusters.Nodes{ControlPlane: c.nodes[0], Workers: slices.Clone(c.nodes[1:])}, nil
 }
 
-// Reclaim waits until the nodes, and the DNS pods, are as they were.
-func (c *Cluster) Reclaim(ctx context.Context) error {
+// ReleaseNodes waits until the nodes, and the DNS pods, are as they were.
+func (c *Cluster) ReleaseNodes(ctx context.Context) error {
 	if err := c.settle(ctx); err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 
 // A Cloud is one OpenStack project.
 type Cloud struct {
-	estate  *project.Project
+	project *project.Project
 	builtIn *standin.Server
 }
 
@@ -36,7 +36,7 @@ func Connect(ctx context.Context, name string, operation time.Duration) (*Cloud,
 		credentials = c.builtIn.Credentials(standin.Admin)
 	}
 	if err == nil {
-		c.estate, err = project.Open(ctx, credentials, operation)
+		c.project, err = project.Open(ctx, credentials, operation)
 	}
 	if err != nil {
 		return nil, errors.Join(err, c.Close())
@@ -55,7 +55,7 @@ func (c *Cloud) Close() error {
 // Extend adds to a cluster's description what this cloud brings: capabilities, and timing.
 func (c *Cloud) Extend(info clusters.Info) clusters.Info {
 	info.Capabilities = append(slices.Clone(info.Capabilities), clusters.OpenStack)
-	if c.estate.Session.Admin {
+	if c.project.Session.Admin {
 		info.Capabilities = append(info.Capabilities, clusters.OpenStackAdmin)
 	}
 	if len(c.Zones()) >= 2 {
@@ -64,20 +64,20 @@ func (c *Cloud) Extend(info clusters.Info) clusters.Info {
 	// An instance reads Zun as often as it sends a heartbeat, so that a timing profile scales both.
 	sync := min(info.Timing.LeaseRenewal.Seconds, reports.SecondsOf(virtualkubelet.DefaultSyncPeriod))
 	info.Timing.ProviderSync = reports.Setting{Seconds: sync, Source: reports.Read}
-	info.Timing.OpenStackTimeout = reports.Setting{Seconds: reports.SecondsOf(c.estate.Timeout), Source: reports.Read}
-	info.Timing.OpenStackOperation = reports.Setting{Seconds: reports.SecondsOf(c.estate.Operation), Source: reports.Assumed}
+	info.Timing.OpenStackTimeout = reports.Setting{Seconds: reports.SecondsOf(c.project.Timeout), Source: reports.Read}
+	info.Timing.OpenStackOperation = reports.Setting{Seconds: reports.SecondsOf(c.project.Operation), Source: reports.Assumed}
 	return info
 }
 
 // Zones returns those that both Zun and Cinder have, sorted.
 func (c *Cloud) Zones() []string {
-	return slices.DeleteFunc(slices.Clone(c.estate.ZunZones), func(zone string) bool { return !slices.Contains(c.estate.CinderZones, zone) })
+	return slices.DeleteFunc(slices.Clone(c.project.ZunZones), func(zone string) bool { return !slices.Contains(c.project.CinderZones, zone) })
 }
 
 // VolumeZone returns a zone of Cinder's: "nova", if it has that one.
 func (c *Cloud) VolumeZone() string {
-	if slices.Contains(c.estate.CinderZones, "nova") {
+	if slices.Contains(c.project.CinderZones, "nova") {
 		return "nova"
 	}
-	return c.estate.CinderZones[0]
+	return c.project.CinderZones[0]
 }

@@ -36,8 +36,8 @@ type Cluster struct {
 	id      string
 	client  kubernetes.Interface
 	proxy   *faultproxy.Proxy
-	// looks keeps a spec that waits from flooding the cloud.
-	looks *rate.Limiter
+	// listLimiter keeps a spec that waits from flooding the cloud.
+	listLimiter *rate.Limiter
 
 	instances   []*instance
 	provisioner *process.Process
@@ -52,7 +52,7 @@ func (c *Cloud) Join(ctx context.Context, cluster clusters.Cluster, options Opti
 	if options.Died == nil {
 		options.Died = func(error) {}
 	}
-	joined := &Cluster{Cluster: cluster, cloud: c, options: options, looks: rate.NewLimiter(rate.Every(c.estate.Poll), 5)}
+	joined := &Cluster{Cluster: cluster, cloud: c, options: options, listLimiter: rate.NewLimiter(rate.Every(c.project.Poll), 5)}
 	var err error
 	if _, joined.client, err = ready.Connect(cluster.Info().Kubeconfig); err != nil {
 		return nil, err
@@ -60,8 +60,8 @@ func (c *Cloud) Join(ctx context.Context, cluster clusters.Cluster, options Opti
 	if joined.id, err = objects.ClusterID(ctx, joined.client); err != nil {
 		return nil, err
 	}
-	if joined.proxy, err = faultproxy.Start(ctx, c.estate.Session, faultproxy.Options{
-		Zun: c.estate.Zun.Endpoint(), Cinder: c.estate.Cinder.Endpoint(), Operation: c.estate.Operation, Observe: options.Observe,
+	if joined.proxy, err = faultproxy.Start(ctx, c.project.Session, faultproxy.Options{
+		Zun: c.project.Zun.Endpoint(), Cinder: c.project.Cinder.Endpoint(), Operation: c.project.Operation, Observe: options.Observe,
 	}); err != nil {
 		return nil, err
 	}
@@ -92,11 +92,11 @@ func (c *Cluster) Release(ctx context.Context) error {
 		c.provisioner.Kill()
 	}
 	c.proxy.Close()
-	return c.cloud.estate.Sweep(context.WithoutCancel(ctx), c.id)
+	return c.cloud.project.Sweep(context.WithoutCancel(ctx), c.id)
 }
 
-// Reclaim releases the cloud, deletes the virtual nodes and the volumes' objects, and takes the other nodes back.
-func (c *Cluster) Reclaim(ctx context.Context) error {
+// ReleaseNodes releases the cloud, deletes the virtual nodes and the volumes' objects, and takes the other nodes back.
+func (c *Cluster) ReleaseNodes(ctx context.Context) error {
 	err := c.Release(ctx)
 	for _, instance := range c.instances {
 		err = errors.Join(err, c.deleteNode(ctx, instance.node))
@@ -104,7 +104,7 @@ func (c *Cluster) Reclaim(ctx context.Context) error {
 	if c.provisioner != nil {
 		err = errors.Join(err, c.deleteStorage(ctx))
 	}
-	return errors.Join(err, c.Cluster.Reclaim(ctx))
+	return errors.Join(err, c.Cluster.ReleaseNodes(ctx))
 }
 
 // Close releases the cloud, and removes the cluster.

@@ -37,7 +37,7 @@ func (c *Cluster) Capsules(ctx context.Context) ([]Capsule, error) {
 	if err := c.pace(ctx); err != nil {
 		return nil, err
 	}
-	found, err := c.cloud.estate.Zun.List(ctx, c.id)
+	found, err := c.cloud.project.Zun.List(ctx, c.id)
 	capsules := make([]Capsule, len(found))
 	for i, each := range found {
 		capsules[i] = Capsule{
@@ -57,7 +57,7 @@ func (c *Cluster) DeleteCapsule(ctx context.Context, id string) error {
 	if !slices.ContainsFunc(capsules, func(capsule Capsule) bool { return capsule.ID == id }) {
 		return cmp.Or(err, fmt.Errorf("the cluster has no capsule %s", id))
 	}
-	return c.cloud.estate.Zun.Delete(ctx, id)
+	return c.cloud.project.Zun.Delete(ctx, id)
 }
 
 // Volumes asks Cinder directly, past the proxy and its faults.
@@ -65,7 +65,7 @@ func (c *Cluster) Volumes(ctx context.Context) ([]Volume, error) {
 	if err := c.pace(ctx); err != nil {
 		return nil, err
 	}
-	found, err := c.cloud.estate.Cinder.List(ctx, c.id, "")
+	found, err := c.cloud.project.Cinder.List(ctx, c.id, "")
 	volumes := make([]Volume, len(found))
 	for i, each := range found {
 		volumes[i] = Volume{ID: each.ID, Name: each.Name, Zone: each.AvailabilityZone, Gibibytes: each.Size}
@@ -79,7 +79,7 @@ func (c *Cluster) Volumes(ctx context.Context) ([]Volume, error) {
 // pace is not the limiter's own Wait, which fails ahead of a deadline.
 func (c *Cluster) pace(ctx context.Context) error {
 	select {
-	case <-time.After(c.looks.Reserve().Delay()):
+	case <-time.After(c.listLimiter.Reserve().Delay()):
 		return nil
 	case <-ctx.Done():
 		return context.Cause(ctx)

@@ -52,8 +52,8 @@ func RunAll() types.GomegaMatcher {
 func RunAllOn(nodes ...string) types.GomegaMatcher {
 	return rule{
 		want:   "every replica running on " + strings.Join(nodes, " or "),
-		holds:  func(p Placement) bool { return p.settled() && !p.strays(nodes) },
-		broken: func(p Placement) bool { return p.strays(nodes) },
+		holds:  func(p Placement) bool { return p.settled() && !p.boundElsewhere(nodes) },
+		broken: func(p Placement) bool { return p.boundElsewhere(nodes) },
 	}
 }
 
@@ -63,7 +63,7 @@ func Fit(nodes ...string) types.GomegaMatcher {
 	if len(nodes) > 0 {
 		want += " to " + strings.Join(nodes, " or ")
 	}
-	strays := func(p Placement) bool { return len(nodes) > 0 && p.strays(nodes) }
+	strays := func(p Placement) bool { return len(nodes) > 0 && p.boundElsewhere(nodes) }
 	return rule{
 		want:   want,
 		holds:  func(p Placement) bool { return len(p.bound()) == p.Replicas && !strays(p) },

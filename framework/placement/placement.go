@@ -52,8 +52,8 @@ func (p Placement) bound() []corev1.Pod {
 	return p.where(func(pod *corev1.Pod) bool { return pod.Spec.NodeName != "" })
 }
 
-// strays reports whether a pod is bound to a node other than these.
-func (p Placement) strays(nodes []string) bool {
+// boundElsewhere reports whether a pod is bound to a node other than these.
+func (p Placement) boundElsewhere(nodes []string) bool {
 	return slices.ContainsFunc(p.bound(), func(pod corev1.Pod) bool { return !slices.Contains(nodes, pod.Spec.NodeName) })
 }
 

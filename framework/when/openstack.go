@@ -8,8 +8,8 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// Felt is the first call to OpenStack that meets the fault.
-func Felt(f fault.Fault) Moment {
+// CallAffected is the first call to OpenStack that meets the fault.
+func CallAffected(f fault.Fault) Moment {
 	return first(fmt.Sprintf("a call meets %q", f), func(entry reports.Entry) bool { return entry.Call != nil && entry.Call.Fault == f.String() })
 }
 

@@ -38,9 +38,9 @@ type Options struct {
 	ControllerManagerArgs, APIServerArgs []string
 }
 
-// Configure combines a timing profile with the user's other wishes.
-func Configure(version release.Release, wishes Options) (Settings, error) {
-	scheduler, err := parseSchedulerConfig(version, wishes.SchedulerConfig)
+// Configure combines a timing profile with the user's other options.
+func Configure(version release.Release, options Options) (Settings, error) {
+	scheduler, err := parseSchedulerConfig(version, options.SchedulerConfig)
 	if err != nil {
 		return Settings{}, fmt.Errorf("--scheduler-config: %w", err)
 	}
@@ -52,15 +52,15 @@ func Configure(version release.Release, wishes Options) (Settings, error) {
 		Timing:            defaultTiming(version),
 	}
 	settings.Timing.SchedulerBackoff = scheduler.maxBackoff
-	switch wishes.Profile {
+	switch options.Profile {
 	case Fast, "":
 		settings.shorten()
 	case Default:
 	default:
-		return Settings{}, fmt.Errorf("unknown --timing %q: use %s or %s", wishes.Profile, Fast, Default)
+		return Settings{}, fmt.Errorf("unknown --timing %q: use %s or %s", options.Profile, Fast, Default)
 	}
-	manager, managerErr := parseManagerArgs(wishes.ControllerManagerArgs)
-	apiServer, apiServerErr := parseAPIServerArgs(wishes.APIServerArgs)
+	manager, managerErr := parseManagerArgs(options.ControllerManagerArgs)
+	apiServer, apiServerErr := parseAPIServerArgs(options.APIServerArgs)
 	settings.ControllerManager, settings.APIServer = settings.ControllerManager.With(manager), settings.APIServer.With(apiServer)
 	if err := cmp.Or(managerErr, apiServerErr, settings.readNodeMonitor(), settings.readTaintRate(), settings.readToleration()); err != nil {
 		return Settings{}, err

@@ -27,14 +27,14 @@ type Assignment struct {
 	clusters.Nodes
 	Virtual string
 	// All has each of them once.
-	All     []string
-	Manners poddefaults.Defaults
+	All         []string
+	PodDefaults poddefaults.Defaults
 }
 
 // Lend returns two workers.
 func (c *Cluster) Lend(ctx context.Context) (clusters.Nodes, error) {
-	loan, err := c.AssignFor(ctx, nil)
-	return loan.Nodes, err
+	assignment, err := c.AssignFor(ctx, nil)
+	return assignment.Nodes, err
 }
 
 // AssignFor returns nodes for a spec with those needs, once their bystanders are watched.
@@ -47,11 +47,11 @@ func (c *Cluster) AssignFor(ctx context.Context, needs []clusters.Capability) (A
 		}
 		return Assignment{}, err
 	}
-	loan := Assignment{Manners: poddefaults.Defaults{Image: t.Image, PriorityClass: c.priorityClass()}}
-	_, loan.Manners.PullSecret = t.pullSecret()
-	loan.Workers = []string{hosts[0].Name, hosts[min(1, len(hosts)-1)].Name}
+	assignment := Assignment{PodDefaults: poddefaults.Defaults{Image: t.Image, PriorityClass: c.priorityClass()}}
+	_, assignment.PodDefaults.PullSecret = t.pullSecret()
+	assignment.Workers = []string{hosts[0].Name, hosts[min(1, len(hosts)-1)].Name}
 	if slices.Contains(needs, clusters.ThirdNode) {
-		loan.ControlPlane = hosts[2].Name
+		assignment.ControlPlane = hosts[2].Name
 	} else {
 		hosts = hosts[:min(2, len(hosts))]
 	}
@@ -60,30 +60,30 @@ func (c *Cluster) AssignFor(ctx context.Context, needs []clusters.Capability) (A
 		if err != nil {
 			return Assignment{}, err
 		}
-		loan.Virtual, hosts = t.Virtual, append(hosts, virtual)
+		assignment.Virtual, hosts = t.Virtual, append(hosts, virtual)
 	}
 	for _, host := range hosts {
-		loan.All = append(loan.All, host.Name)
-		loan.tolerate(host.Spec.Taints)
+		assignment.All = append(assignment.All, host.Name)
+		assignment.tolerate(host.Spec.Taints)
 	}
 	if slices.Contains(needs, clusters.ControlPlaneNode) {
-		loan.ControlPlane, loan.All = t.ControlPlane, append(loan.All, t.ControlPlane)
+		assignment.ControlPlane, assignment.All = t.ControlPlane, append(assignment.All, t.ControlPlane)
 	}
 	ctx, cancel := context.WithTimeout(ctx, settleLimit)
 	defer cancel()
-	for _, node := range loan.All {
+	for _, node := range assignment.All {
 		if err := c.bystanders.Add(ctx, node); err != nil {
 			return Assignment{}, err
 		}
 	}
-	return loan, nil
+	return assignment, nil
 }
 
 // tolerate leaves out the taint of a virtual node, which specs are about.
-func (l *Assignment) tolerate(taints []corev1.Taint) {
+func (a *Assignment) tolerate(taints []corev1.Taint) {
 	for _, taint := range taints {
-		if toleration := objects.Tolerating(taint); !marksVirtual(taint) && !slices.Contains(l.Manners.Tolerations, toleration) {
-			l.Manners.Tolerations = append(l.Manners.Tolerations, toleration)
+		if toleration := objects.Tolerating(taint); !marksVirtual(taint) && !slices.Contains(a.PodDefaults.Tolerations, toleration) {
+			a.PodDefaults.Tolerations = append(a.PodDefaults.Tolerations, toleration)
 		}
 	}
 }
@@ -91,14 +91,14 @@ func (l *Assignment) tolerate(taints []corev1.Taint) {
 // openHosts returns all the canaries, or else the best two nodes that are still open.
 func (c *Cluster) openHosts(ctx context.Context) (open []*corev1.Node, err error) {
 	if c.target.Canaries != "" {
-		return c.settle(ctx)
+		return c.awaitCanaries(ctx)
 	}
 	for _, name := range c.target.Hosts {
 		node, err := c.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 		if err != nil && !apierrors.IsNotFound(err) {
 			return nil, err
 		}
-		if err == nil && closed(node, false) == "" {
+		if err == nil && whyUnusable(node, false) == "" {
 			open = append(open, node)
 		}
 		if len(open) == min(2, len(c.target.Hosts)) {
@@ -108,8 +108,8 @@ func (c *Cluster) openHosts(ctx context.Context) (open []*corev1.Node, err error
 	return nil, errors.New("the nodes that the run began with are no longer open to pods")
 }
 
-// settle waits for what follows from an undoing: a node's return, its taints' going, and its DaemonSets' pods.
-func (c *Cluster) settle(ctx context.Context) (canaries []*corev1.Node, err error) {
+// awaitCanaries waits for what follows from an undoing: a node's return, its taints' going, and its DaemonSets' pods.
+func (c *Cluster) awaitCanaries(ctx context.Context) (canaries []*corev1.Node, err error) {
 	var cordoned error
 	err = ready.AwaitEvery(ctx, poll, settleLimit, "the canaries", func(ctx context.Context) error {
 		canaries = nil
@@ -123,7 +123,7 @@ func (c *Cluster) settle(ctx context.Context) (canaries []*corev1.Node, err erro
 				cordoned = fmt.Errorf("someone has cordoned the canary %s", name)
 				return nil
 			}
-			if why := closed(node, true); why != "" {
+			if why := whyUnusable(node, true); why != "" {
 				return fmt.Errorf("%s is %s", name, why)
 			}
 			pods, err := podsOn(ctx, c.client, name, fromCache)
@@ -157,12 +157,12 @@ func (c *Cluster) PrepareNamespace(ctx context.Context, namespace string, needs 
 	return ctrlclient.IgnoreAlreadyExists(err)
 }
 
-// Reclaim follows the spec's own undoing. What it left of its changes to nodes, others have changed since.
-func (c *Cluster) Reclaim(ctx context.Context) error {
-	c.lease.Drop(slices.DeleteFunc(c.lease.Entries()[c.standing:], func(entry *journal.Entry) bool { return entry.Change.Created != nil })...)
+// ReleaseNodes follows the spec's own undoing. What it left of its changes to nodes, others have changed since.
+func (c *Cluster) ReleaseNodes(ctx context.Context) error {
+	c.lease.Drop(slices.DeleteFunc(c.lease.Entries()[c.runEntries:], func(entry *journal.Entry) bool { return entry.Change.Created != nil })...)
 	if c.target.Canaries == "" {
 		return nil
 	}
-	_, err := c.settle(ctx)
+	_, err := c.awaitCanaries(ctx)
 	return err
 }

@@ -27,8 +27,8 @@ func (t *Target) chooseCanaries(ctx context.Context, client kubernetes.Interface
 		if err != nil {
 			return err
 		}
-		why := closed(n.Node, true)
-		if why == "" && !n.hasRoom() {
+		why := whyUnusable(n.Node, true)
+		if why == "" && !n.hasCapacity() {
 			why = "full"
 		}
 		if why != "" {
@@ -52,7 +52,7 @@ func (t *Target) checkCanary(ctx context.Context, client kubernetes.Interface, n
 		return nil, fmt.Errorf("%s is a node of the control plane, and cannot be a canary: narrow --canary-nodes", node.Name)
 	case !selects(t.Canaries, node):
 		return nil, fmt.Errorf("%s does not match --canary-nodes", node.Name)
-	case !offered(node):
+	case !hasCanaryTaint(node):
 		return nil, fmt.Errorf("%s lacks the taint of a canary: prepare it with: %s", node.Name, t.Preparation(node.Name))
 	}
 	pods, err := podsOn(ctx, client, node.Name, how)

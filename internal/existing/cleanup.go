@@ -32,7 +32,7 @@ func (c connection) cleanUp(ctx context.Context, holder string, settings config.
 	return newRestorer(c, held, settings, say).restoreAndRelease(ctx), nil
 }
 
-func quietly(string) {}
+func discard(string) {}
 
 // AcquireLock takes the Lease, cleans up after a dead run, and leaves the Lease for Open.
 // If something is left, it is named, and the run cannot begin.
@@ -64,7 +64,7 @@ func (t *Target) Sweep(ctx context.Context) []string {
 	if err != nil {
 		return []string{err.Error()}
 	}
-	left, err := client.cleanUp(ctx, t.Holder, t.Settings, quietly)
+	left, err := client.cleanUp(ctx, t.Holder, t.Settings, discard)
 	if err != nil {
 		return client.withRemedy(t.Settings, "all that is in the journal: "+err.Error())
 	}

@@ -37,9 +37,9 @@ type Cluster struct {
 	bystanders *bystander.Watch
 	disturbed  disturbed
 
-	// standing counts the journal's oldest entries, which last for the whole run.
-	standing int
-	changes  []string
+	// runEntries counts the journal's oldest entries, which last for the whole run.
+	runEntries int
+	changes    []string
 }
 
 // Open takes over the Lease from Arrive. Whatever happens then, the cluster must be left with Leave.
@@ -52,7 +52,7 @@ func Open(ctx context.Context, target *Target) (*Cluster, error) {
 	if c.info.Config, err = target.Access.Config(); err != nil {
 		return nil, err
 	}
-	if c.lease, err = lock.Acquire(ctx, client, target.Holder, quietly); err != nil {
+	if c.lease, err = lock.Acquire(ctx, client, target.Holder, discard); err != nil {
 		return nil, client.explain(err)
 	}
 	c.life, c.stop = context.WithCancelCause(c.lease.Life())
@@ -71,7 +71,7 @@ func (c *Cluster) Prepare(ctx context.Context) (err error) {
 		ObjectMeta: metav1.ObjectMeta{Name: c.priorityClass()}, Value: priority, PreemptionPolicy: new(corev1.PreemptNever),
 		Description: `For the pods of one run of shakedown. "shakedown cleanup" removes it.`,
 	}
-	if err = c.Announce(ctx, class); err == nil {
+	if err = c.JournalCreation(ctx, class); err == nil {
 		_, err = c.client.SchedulingV1().PriorityClasses().Create(ctx, class, metav1.CreateOptions{})
 	}
 	if err != nil {
@@ -84,7 +84,7 @@ func (c *Cluster) Prepare(ctx context.Context) (err error) {
 			}
 		}
 	}
-	c.standing = len(c.lease.Entries())
+	c.runEntries = len(c.lease.Entries())
 	return nil
 }
 
@@ -108,8 +108,8 @@ func (c *Cluster) Info() clusters.Info { return c.info }
 // Wait blocks until a bystander is harmed, a canary is taken back, the Lease is lost or ctx ends, and says which.
 func (c *Cluster) Wait(ctx context.Context) error { return ready.FirstToEnd(ctx, c.life) }
 
-// WindDown tells anyone who wants the Lease that it will soon be free.
-func (c *Cluster) WindDown() { _ = c.lease.End(context.Background()) } // Leave tries again
+// MarkEnding tells anyone who wants the Lease that it will soon be free.
+func (c *Cluster) MarkEnding() { _ = c.lease.End(context.Background()) } // Leave tries again
 
 // A CleanupResult is the part of a report that is known only at the end.
 type CleanupResult struct {
@@ -120,7 +120,7 @@ type CleanupResult struct {
 
 // CleanUp undoes all that is in the journal, even if ctx has ended, and gives up the Lease.
 func (c *Cluster) CleanUp(ctx context.Context) CleanupResult {
-	left := newRestorer(c.client, c.lease, c.target.Settings, quietly).restoreAndRelease(context.WithoutCancel(ctx))
+	left := newRestorer(c.client, c.lease, c.target.Settings, discard).restoreAndRelease(context.WithoutCancel(ctx))
 	c.stop(errors.New("the run has left the cluster"))
 	return CleanupResult{slices.Clone(c.changes), c.bystanders.Report(), left}
 }

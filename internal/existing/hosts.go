@@ -17,8 +17,8 @@ import (
 // spareHosts is how many nodes stand by, for when one is removed or cordoned during the run.
 const spareHosts = 8
 
-// wanted is the room that the largest spec takes on one node that it shares.
-var wanted = corev1.ResourceList{
+// minimumFree is the room that the largest spec takes on one node that it shares.
+var minimumFree = corev1.ResourceList{
 	corev1.ResourceCPU:    resource.MustParse("350m"),
 	corev1.ResourceMemory: resource.MustParse("224Mi"),
 	corev1.ResourcePods:   resource.MustParse("14"),
@@ -45,8 +45,8 @@ func (n *node) take(pod *corev1.Pod) {
 	}
 }
 
-func (n *node) hasRoom() bool {
-	for name, amount := range wanted {
+func (n *node) hasCapacity() bool {
+	for name, amount := range minimumFree {
 		if n.free[name] < amount.MilliValue() {
 			return false
 		}
@@ -58,7 +58,7 @@ func (n *node) hasRoom() bool {
 // The two emptiest also score most alike, which the controls of placement rules depend on.
 func (n *node) rank() float64 {
 	rank := -float64(n.free[corev1.ResourceCPU]) / float64(max(1, n.Status.Allocatable.Cpu().MilliValue()))
-	if offered(n.Node) {
+	if hasCanaryTaint(n.Node) {
 		rank--
 	}
 	if inControlPlane(n.Node) {
@@ -67,8 +67,8 @@ func (n *node) rank() float64 {
 	return rank
 }
 
-// closed says why a spec's pods cannot be placed on the node, or is empty. The taints of a canary are tolerated.
-func closed(node *corev1.Node, canary bool) string {
+// whyUnusable says why a spec's pods cannot be placed on the node, or is empty. The taints of a canary are tolerated.
+func whyUnusable(node *corev1.Node, canary bool) string {
 	switch {
 	case objects.CannotHost(node) != "":
 		return objects.CannotHost(node)
@@ -87,10 +87,10 @@ func (t *Target) chooseHosts(nodes map[string]*node) error {
 	var open []*node
 	passedOver := map[string]int{}
 	for _, n := range matching(nodes, "") {
-		switch why := closed(n.Node, false); {
+		switch why := whyUnusable(n.Node, false); {
 		case why != "":
 			passedOver[why]++
-		case !n.hasRoom():
+		case !n.hasCapacity():
 			passedOver["full"]++
 		default:
 			open = append(open, n)
@@ -123,7 +123,7 @@ func (t *Target) choosePassive(nodes map[string]*node) {
 			if n.Labels[objects.VirtualLabel] == objects.VirtualValue && n.Labels[corev1.LabelOSStable] != string(corev1.Windows) && slices.ContainsFunc(taints, marksVirtual) {
 				t.Virtual = cmp.Or(t.Virtual, n.Name)
 			}
-		case inControlPlane(n.Node) && n.hasRoom() && !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return !marksRole(taint) }):
+		case inControlPlane(n.Node) && n.hasCapacity() && !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return !marksRole(taint) }):
 			t.ControlPlane = cmp.Or(t.ControlPlane, n.Name)
 		}
 	}
@@ -135,7 +135,7 @@ func marksRole(taint corev1.Taint) bool {
 	return strings.HasPrefix(taint.Key, objects.RolePrefix) && taint.Effect == corev1.TaintEffectNoSchedule
 }
 
-func offered(node *corev1.Node) bool {
+func hasCanaryTaint(node *corev1.Node) bool {
 	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&objects.CanaryTaint) })
 }
 

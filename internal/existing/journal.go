@@ -41,8 +41,8 @@ func (c *Cluster) noteChange(change string) {
 // Drop takes entries out of the journal.
 func (c *Cluster) Drop(entries ...*journal.Entry) { c.lease.Drop(entries...) }
 
-// Announce journals, and labels as ours, an object with no namespace that is about to be created.
-func (c *Cluster) Announce(ctx context.Context, object metav1.Object) error {
+// JournalCreation journals, and labels as ours, an object with no namespace that is about to be created.
+func (c *Cluster) JournalCreation(ctx context.Context, object metav1.Object) error {
 	var kind journal.Kind
 	switch object.(type) {
 	case *corev1.Namespace:

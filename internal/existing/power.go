@@ -34,9 +34,9 @@ func (c *Cluster) PowerOn(ctx context.Context, node string) error {
 	if err := switchPower(ctx, "powerOn", c.target.Settings.PowerOn, node); err != nil {
 		return err
 	}
-	var pulse pulse
+	var heartbeat heartbeatCheck
 	return ready.AwaitEvery(ctx, poll, BootLimit, node+" to boot", func(ctx context.Context) error {
-		_, silence := pulse.check(ctx, c.client, node)
+		_, silence := heartbeat.check(ctx, c.client, node)
 		return silence
 	})
 }
@@ -56,11 +56,11 @@ func switchPower(ctx context.Context, key string, words []string, node string) e
 	return nil
 }
 
-// A pulse tells a node that is back from one whose death Kubernetes has yet to notice.
-type pulse struct{ first string }
+// A heartbeatCheck tells a node that is back from one whose death Kubernetes has yet to notice.
+type heartbeatCheck struct{ first string }
 
 // check returns errSilent until the node is back. It also returns the node, if there is one.
-func (p *pulse) check(ctx context.Context, client kubernetes.Interface, name string) (*corev1.Node, error) {
+func (p *heartbeatCheck) check(ctx context.Context, client kubernetes.Interface, name string) (*corev1.Node, error) {
 	node, err := client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, errSilent
@@ -83,9 +83,9 @@ var errSilent = errors.New("the node is not back")
 func (r *restorer) powerOn(ctx context.Context, entry *journal.Entry) (outcome string, err error) {
 	name := entry.Change.Node
 	_, commanded := r.begun[entry]
-	r.pulses[name] = cmp.Or(r.pulses[name], &pulse{})
+	r.heartbeats[name] = cmp.Or(r.heartbeats[name], &heartbeatCheck{})
 	// A cloud may delete the Node of a machine that is only stopped.
-	node, silence := r.pulses[name].check(ctx, r.client, name)
+	node, silence := r.heartbeats[name].check(ctx, r.client, name)
 	switch {
 	case silence == nil && commanded:
 		return undone, nil
@@ -93,13 +93,13 @@ func (r *restorer) powerOn(ctx context.Context, entry *journal.Entry) (outcome s
 		return notInForce, nil
 	case !errors.Is(silence, errSilent) || commanded:
 		return "", silence
-	case node != nil && !offered(node):
+	case node != nil && !hasCanaryTaint(node):
 		return "", fmt.Errorf("%w, and is no canary: %s", silence, byHand)
 	case len(r.settings.PowerOn) == 0:
 		return "", fmt.Errorf("%w: power it on, or give the --config that has powerOn; if it is gone for good, %s", silence, byHand)
 	}
 	if err := switchPower(ctx, "powerOn", r.settings.PowerOn, name); err != nil {
-		return "", hopeless{err}
+		return "", permanentError{err}
 	}
 	r.begun[entry] = time.Now()
 	return "", silence

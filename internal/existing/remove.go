@@ -36,7 +36,7 @@ func (r *restorer) remove(ctx context.Context, entry *journal.Entry) (outcome st
 	case journal.Volumes:
 		return undone, r.checkVolumesGone(ctx, object.Name)
 	default:
-		err = hopeless{fmt.Errorf("this release cannot remove a %s", object.Kind)}
+		err = permanentError{fmt.Errorf("this release cannot remove a %s", object.Kind)}
 	}
 	_, begun := r.begun[entry]
 	switch {
@@ -66,7 +66,7 @@ func deleteOurs[Object metav1.Object](ctx context.Context, client deleter[Object
 	case err != nil:
 		return false, ctrlclient.IgnoreNotFound(err)
 	case object.GetLabels()[objects.RunLabel] == "":
-		return false, hopeless{fmt.Errorf("it lacks the label %s, so it may be someone else's: delete it yourself if it is not", objects.RunLabel)}
+		return false, permanentError{fmt.Errorf("it lacks the label %s, so it may be someone else's: delete it yourself if it is not", objects.RunLabel)}
 	case object.GetDeletionTimestamp() != nil:
 		return true, nil
 	default:

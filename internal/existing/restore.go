@@ -26,12 +26,12 @@ const (
 
 const byHand = "see to it, and delete the Lease " + lock.Namespace + "/" + lock.Name
 
-// A hopeless error is one that waiting cannot mend.
-type hopeless struct{ error }
+// A permanentError error is one that waiting cannot mend.
+type permanentError struct{ error }
 
-func final(err error) bool {
-	_, lost := errors.AsType[hopeless](err)
-	return lost || apierrors.IsForbidden(err)
+func isPermanent(err error) bool {
+	_, permanent := errors.AsType[permanentError](err)
+	return permanent || apierrors.IsForbidden(err)
 }
 
 // A restorer undoes a journal, whichever run wrote it.
@@ -44,12 +44,12 @@ type restorer struct {
 	// obstacles say why each entry is not yet undone.
 	obstacles map[*journal.Entry]error
 	// begun holds the entries whose undoing is under way.
-	begun  map[*journal.Entry]time.Time
-	pulses map[string]*pulse
+	begun      map[*journal.Entry]time.Time
+	heartbeats map[string]*heartbeatCheck
 }
 
 func newRestorer(client connection, held *lock.Lock, settings config.Config, say func(string)) *restorer {
-	return &restorer{client, held, settings, say, map[*journal.Entry]error{}, map[*journal.Entry]time.Time{}, map[string]*pulse{}}
+	return &restorer{client, held, settings, say, map[*journal.Entry]error{}, map[*journal.Entry]time.Time{}, map[string]*heartbeatCheck{}}
 }
 
 // restoreAndRelease names what is left, the Lease included.
@@ -91,7 +91,7 @@ func (r *restorer) pass(ctx context.Context) (obstacle error) {
 	for _, entry := range slices.Backward(r.lease.Entries()) {
 		change := entry.Change
 		outcome, err := "", stuck[change.Node]
-		if final(r.obstacles[entry]) {
+		if isPermanent(r.obstacles[entry]) {
 			err = r.obstacles[entry] // a power command that has failed is not run again
 		} else if err == nil || change.Outage != "" {
 			outcome, err = r.undo(ctx, entry)
@@ -107,7 +107,7 @@ func (r *restorer) pass(ctx context.Context) (obstacle error) {
 		if r.obstacles[entry] = err; change.Node != "" && change.Outage == "" && ours(change) {
 			stuck[change.Node] = err
 		}
-		if !final(err) {
+		if !isPermanent(err) {
 			obstacle = err
 		}
 	}
@@ -124,7 +124,7 @@ const (
 func (r *restorer) undo(ctx context.Context, entry *journal.Entry) (outcome string, err error) {
 	switch change := entry.Change; {
 	case !ours(change):
-		return "", hopeless{fmt.Errorf("shakedown makes no such change, and will not undo it: %s", byHand)}
+		return "", permanentError{fmt.Errorf("shakedown makes no such change, and will not undo it: %s", byHand)}
 	case change.Created != nil:
 		return r.remove(ctx, entry)
 	case change.Outage != "":
@@ -135,7 +135,7 @@ func (r *restorer) undo(ctx context.Context, entry *journal.Entry) (outcome stri
 	case change.Taint != nil && ofDeadNode(change.Taint):
 		if node, err := r.client.CoreV1().Nodes().Get(ctx, change.Node, metav1.GetOptions{}); err != nil || !change.Holds(node) {
 			return notInForce, ctrlclient.IgnoreNotFound(err)
-		} else if !offered(node) {
+		} else if !hasCanaryTaint(node) {
 			return "", errNoCanary
 		}
 	}
@@ -146,4 +146,4 @@ func (r *restorer) undo(ctx context.Context, entry *journal.Entry) (outcome stri
 	return notInForce, err
 }
 
-var errNoCanary = hopeless{errors.New("the node is no canary, so this may be someone else's doing: " + byHand)}
+var errNoCanary = permanentError{errors.New("the node is no canary, so this may be someone else's doing: " + byHand)}

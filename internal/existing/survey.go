@@ -29,8 +29,8 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 	if t.Cluster.ID, err = objects.ClusterID(ctx, client); err != nil {
 		return err
 	}
-	var clues snapshot.ClusterInfo
-	nodes, err := t.listNodes(ctx, client, &clues)
+	var info snapshot.ClusterInfo
+	nodes, err := t.listNodes(ctx, client, &info)
 	if err != nil {
 		return err
 	}
@@ -51,11 +51,11 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 	}
 	t.Cluster.SimulatedNodes = strings.HasPrefix(nodes[t.Hosts[0]].Status.NodeInfo.ContainerRuntimeVersion, "kwok")
 
-	t.Visit.Autoscaler = clues.Autoscaler()
+	t.Visit.Autoscaler = info.Autoscaler()
 	if _, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, autoscalerStatus, metav1.GetOptions{}); err == nil && t.Visit.Autoscaler == "" {
 		t.Visit.Autoscaler = "cluster-autoscaler"
 	}
-	timing := controlplane.TimingOf(version, clues.Flags()[binaries.APIServer], clues.Flags()[binaries.ControllerManager])
+	timing := controlplane.TimingOf(version, info.Flags()[binaries.APIServer], info.Flags()[binaries.ControllerManager])
 	if heartbeat, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, t.Hosts[0], metav1.GetOptions{}); err == nil && heartbeat.Spec.LeaseDurationSeconds != nil {
 		timing.LeaseRenewal = controlplane.LeaseRenewal(*heartbeat.Spec.LeaseDurationSeconds)
 	}
@@ -64,17 +64,17 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 }
 
 // listNodes goes through the pods a page at a time, and keeps only their sum on each node.
-func (t *Target) listNodes(ctx context.Context, client kubernetes.Interface, clues *snapshot.ClusterInfo) (map[string]*node, error) {
+func (t *Target) listNodes(ctx context.Context, client kubernetes.Interface, info *snapshot.ClusterInfo) (map[string]*node, error) {
 	nodes := map[string]*node{}
 	if err := each(ctx, client.CoreV1().Nodes().List, func(found *corev1.Node) {
 		t.undoEarlier(found)
-		clues.Notice(found)
+		info.Notice(found)
 		nodes[found.Name] = newNode(found)
 	}); err != nil {
 		return nil, fmt.Errorf("listing the nodes: %w", err)
 	}
 	if err := each(ctx, client.CoreV1().Pods(corev1.NamespaceAll).List, func(pod *corev1.Pod) {
-		clues.Notice(pod)
+		info.Notice(pod)
 		if host := nodes[pod.Spec.NodeName]; host != nil && !objects.Finished(pod) && !ownsNamespace(t.Earlier, pod.Namespace) {
 			host.take(pod)
 		}
@@ -84,13 +84,13 @@ func (t *Target) listNodes(ctx context.Context, client kubernetes.Interface, clu
 	return nodes, nil
 }
 
-func each[List, Item runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), visit func(Item)) error {
+func each[List, Item runtime.Object](ctx context.Context, list func(context.Context, metav1.ListOptions) (List, error), handle func(Item)) error {
 	pages := pager.New(func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 		return list(ctx, options)
 	})
 	return pages.EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
 		if item, ok := object.(Item); ok {
-			visit(item)
+			handle(item)
 		}
 		return nil
 	})

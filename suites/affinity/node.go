@@ -29,12 +29,12 @@ var _ = framework.Spec("affinity/node-many-values", "a required node affinity ad
 		westOrCentre := workload.RequireNodes(framework.Site, "centre", "west")
 
 		f.By("with B full, C is eligible and A is not")
-		ballast := f.Fill(ctx, f.B)
+		filler := f.Fill(ctx, f.B)
 		first := f.Deploy(ctx, "first", workload.Replicas(2), westOrCentre, f.TolerateC(ctx))
 		Eventually(ctx, first.Placement).Should(RunAllOn(f.C))
 
 		f.By("with C full, B is eligible and A is not")
-		ballast.Remove(ctx)
+		filler.Remove(ctx)
 		f.Fill(ctx, f.C)
 		second := f.Deploy(ctx, "second", workload.Replicas(2), westOrCentre, f.TolerateC(ctx))
 		Eventually(ctx, second.Placement).Should(RunAllOn(f.B))

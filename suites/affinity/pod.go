@@ -20,7 +20,7 @@ var _ = framework.Spec("affinity/pod-together", "a required pod affinity keeps r
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.SetSites(ctx, "east", "west", "centre")
 		// C stays open throughout, so that only the affinity keeps pods out of its site.
-		web := f.PileOn(ctx, f.A, "web", workload.RequireTogether(framework.Site), f.TolerateC(ctx))
+		web := f.DeployColocated(ctx, f.A, "web", workload.RequireTogether(framework.Site), f.TolerateC(ctx))
 
 		for _, replicas := range []int{5, 10} {
 			f.By(fmt.Sprint("scale to ", replicas))

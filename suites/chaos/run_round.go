@@ -24,7 +24,7 @@ import (
 // reconnection is the longest that Kubernetes' clients wait to watch again: 30 s, and as much again at random.
 const reconnection reports.Seconds = 60
 
-func (s *soak) play(ctx context.Context, number int, r round) {
+func (s *soak) runRound(ctx context.Context, number int, r round) {
 	f := s.f
 	change := s.change(r)
 	outage, silenced := s.outage(r)

@@ -26,16 +26,16 @@ var _ = framework.Spec("chaos/soak", "under faults in a seeded order, every inva
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		s := newSoak(ctx, f)
-		began, played := time.Now(), 0
+		began, completed := time.Now(), 0
 		for round := range rounds(f.Seed) {
-			played++
-			s.play(ctx, played, round)
+			completed++
+			s.runRound(ctx, completed, round)
 			f.Checkpoint()
 			if time.Since(began) >= f.Soak {
 				break
 			}
 		}
-		f.Note(fmt.Sprintf("rounds of faults: %d; %d would meet every fault", played, outages))
+		f.Note(fmt.Sprintf("rounds of faults: %d; %d would meet every fault", completed, outages))
 	})
 
 // A soak has workloads that are subject to different rules of placement.
@@ -63,6 +63,6 @@ func newSoak(ctx context.Context, f *framework.Fixture) *soak {
 	for _, each := range s.all {
 		each.Running(ctx)
 	}
-	web.Guard(ctx, 2)
+	web.AddPDB(ctx, 2)
 	return s
 }

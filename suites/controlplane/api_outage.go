@@ -28,13 +28,13 @@ var _ = framework.Spec("control-plane/api-outage", "a short outage of the API se
 		for _, component := range []clusters.Component{clusters.APIServer, clusters.Etcd} {
 			freeze = fault.FreezeComponent(component)
 			f.By(freeze.String())
-			f.Blip(ctx, freeze, f.A, f.B, f.C)
+			f.InjectShortOutage(ctx, freeze, f.A, f.B, f.C)
 		}
 
 		f.Control("the controllers and the scheduler are at work again", func() { f.Deploy(ctx, "witness").Running(ctx) })
 		f.WaitOut(ctx, when.Ended(freeze), (f.Timing.MonitorPeriod.Seconds + f.Timing.Slack.Seconds).Duration())
 		Expect(web.Placement(ctx)).To(Keep(webPods))
 		Expect(db.Placement(ctx)).To(Keep(dbPods))
-		Expect(web.Made()).To(Equal(2), "want no more pods made for the Deployment")
-		Expect(db.Made()).To(Equal(2), "want no more pods made for the StatefulSet")
+		Expect(web.PodsCreated()).To(Equal(2), "want no more pods made for the Deployment")
+		Expect(db.PodsCreated()).To(Equal(2), "want no more pods made for the StatefulSet")
 	})

@@ -51,25 +51,25 @@ var _ = framework.Spec("drain/uncordon", "an uncordoned node takes the pods that
 
 var unschedulable = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
 
-// inFifths shares out room for the pods: two fifths each on A and B, and one on C, or on A where there is no C.
-func inFifths(f *framework.Fixture, pods int) framework.Room {
-	room := framework.Room{f.A: pods / 5 * 2, f.B: pods / 5 * 2}
-	room[cmp.Or(f.C, f.A)] += pods / 5
-	return room
+// inFifths shares out capacity for the pods: two fifths each on A and B, and one on C, or on A where there is no C.
+func inFifths(f *framework.Fixture, pods int) framework.Capacity {
+	capacity := framework.Capacity{f.A: pods / 5 * 2, f.B: pods / 5 * 2}
+	capacity[cmp.Or(f.C, f.A)] += pods / 5
+	return capacity
 }
 
-func takeUp(room framework.Room) OmegaMatcher {
+func takeUp(capacity framework.Capacity) OmegaMatcher {
 	var matchers []OmegaMatcher
-	for _, node := range slices.Sorted(maps.Keys(room)) {
-		matchers = append(matchers, RunOn(node, room[node]))
+	for _, node := range slices.Sorted(maps.Keys(capacity)) {
+		matchers = append(matchers, RunOn(node, capacity[node]))
 	}
 	return SatisfyAll(matchers...)
 }
 
-// cordonThenScale leaves 2 of 10 pods Pending, while B has room for just those.
+// cordonThenScale leaves 2 of 10 pods Pending, while B has capacity for just those.
 func cordonThenScale(ctx context.Context, f *framework.Fixture) *framework.Workload {
-	f.LeaveRoom(ctx, inFifths(f, 10))
-	half := f.LeaveRoom(ctx, inFifths(f, 5))
+	f.LeaveCapacity(ctx, inFifths(f, 10))
+	half := f.LeaveCapacity(ctx, inFifths(f, 5))
 	f.By("place 5, with 2 on B")
 	web := f.Deploy(ctx, "web", workload.Replicas(5), f.TolerateC(ctx))
 	Eventually(ctx, web.Placement).Should(takeUp(inFifths(f, 5)))

@@ -20,7 +20,7 @@ var _ = framework.Spec("drain/evict", "a drain evicts a node's pods, all but a D
 		agent := f.Deploy(ctx, "agent", workload.As(workload.DaemonSet), workload.Replicas(len(f.Nodes())), f.TolerateC(ctx))
 		f.Given("a DaemonSet has a pod on each node", func() { Eventually(ctx, agent.Placement).Should(RunOnePerNode(f.Nodes()...)) })
 		agents := agent.Placement(ctx)
-		f.LeaveRoom(ctx, inFifths(f, 10))
+		f.LeaveCapacity(ctx, inFifths(f, 10))
 		f.By("place 10, with 4 on B")
 		web := f.Deploy(ctx, "web", workload.Replicas(10), f.TolerateC(ctx))
 		Eventually(ctx, web.Placement).Should(takeUp(inFifths(f, 10)))

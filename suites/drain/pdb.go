@@ -18,14 +18,14 @@ var _ = framework.Spec("drain/budget", "a drain never takes a workload below its
 	Needs(clusters.Canaries).
 	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		web := f.PileOn(ctx, f.B, "web", workload.Replicas(3))
+		web := f.DeployColocated(ctx, f.B, "web", workload.Replicas(3))
 		unguarded := f.Deploy(ctx, "unguarded", workload.As(workload.BarePods), workload.OnNode(f.B))
 		unguarded.Running(ctx)
 		old := web.Placement(ctx)
 		refused := MatchError(apierrors.IsTooManyRequests, "429")
 
 		f.By("drain B under a budget that allows none")
-		budget := web.Guard(ctx, 3)
+		pdb := web.AddPDB(ctx, 3)
 		f.Inject(ctx, fault.Cordon(f.B))
 		Expect(f.Drain(ctx, f.B)).To(refused, "want the drain refused with 429")
 		Expect(web.Placement(ctx)).To(Keep(old))
@@ -34,7 +34,7 @@ var _ = framework.Spec("drain/budget", "a drain never takes a workload below its
 		})
 
 		f.By("drain B under a budget that allows one")
-		budget.Keep(ctx, 2)
+		pdb.SetMinAvailable(ctx, 2)
 		// While no replacement can start, exactly one pod may go.
 		elsewhere := f.CordonsBeside(f.B)
 		f.Inject(ctx, elsewhere...)

@@ -19,13 +19,13 @@ var _ = framework.Spec("failure/during-drain", "a drain keeps to the budget when
 	Label("chaos").
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		web := f.PileOn(ctx, f.B, "web", workload.Replicas(2))
+		web := f.DeployColocated(ctx, f.B, "web", workload.Replicas(2))
 		f.Given("B is cordoned, and each worker has two replicas", func() {
 			f.Inject(ctx, fault.Cordon(f.B))
 			web.Update(ctx, workload.Replicas(4))
 			Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.A, 2), RunOn(f.B, 2)))
 		})
-		web.Guard(ctx, 3)
+		web.AddPDB(ctx, 3)
 		lost := web.Placement(ctx).On(f.A)
 		refused := MatchError(apierrors.IsTooManyRequests, "429")
 

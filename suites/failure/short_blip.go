@@ -29,7 +29,7 @@ var _ = framework.Spec("failure/short-blip", "a short freeze goes unnoticed, and
 
 		f.By("freeze B for less than the grace period")
 		freeze := fault.Freeze(f.B)
-		f.Blip(ctx, freeze, f.B)
+		f.InjectShortOutage(ctx, freeze, f.B)
 		Expect(f.Happened(when.NotReady(f.B))).To(BeFalse(), "want B Ready throughout")
 
 		f.By("freeze B until it is tainted")

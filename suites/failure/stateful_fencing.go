@@ -22,7 +22,7 @@ var _ = framework.Spec("failure/stateful-fencing", "a StatefulSet's pod on a dea
 	Label("chaos").
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		db, web := f.PileOn(ctx, f.B, "db", workload.As(workload.StatefulSet)), f.PileOn(ctx, f.B, "web")
+		db, web := f.DeployColocated(ctx, f.B, "db", workload.As(workload.StatefulSet)), f.DeployColocated(ctx, f.B, "web")
 		stateful, stateless := db.Pod(ctx), web.Pod(ctx)
 
 		takeOut(ctx, f, fault.PowerOff(f.B), f.B)

@@ -24,7 +24,7 @@ var _ = framework.Spec("failure/taint-returns", "a dead node's NoSchedule taint 
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.SetSites(ctx, "east", "west", "centre")
 		onB := workload.Select(framework.Site, "west")
-		f.ControlPiles(ctx, f.B, workload.As(workload.BarePods), onB)
+		f.ControlColocates(ctx, f.B, workload.As(workload.BarePods), onB)
 
 		takeOut(ctx, f, fault.PowerOff(f.B), f.B)
 		noSchedule := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}

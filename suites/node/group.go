@@ -19,10 +19,10 @@ type probe struct {
 	node     corev1.Node
 	workload *framework.Workload
 	pod      corev1.Pod
-	// lent is true of a node that is there only for the group to reach.
-	lent bool
-	// excuse says why the node could not be checked, if so.
-	excuse string
+	// peerOnly is true of a node that is there only for the group to reach.
+	peerOnly bool
+	// skipReason says why the node could not be checked, if so.
+	skipReason string
 }
 
 // A trial is something that a probe must come to be able to do. complaint is what it last failed at.
@@ -58,7 +58,7 @@ func (s *sweep) check(ctx context.Context, nodes []corev1.Node) {
 func (s *sweep) deploy(ctx context.Context, nodes []corev1.Node) (probes []*probe) {
 	for _, outsider := range s.outsiders {
 		if len(probes) < 2 && !slices.ContainsFunc(nodes, func(node corev1.Node) bool { return node.Name == outsider.Name }) {
-			probes = append(probes, &probe{node: outsider, lent: true})
+			probes = append(probes, &probe{node: outsider, peerOnly: true})
 		}
 	}
 	for _, node := range nodes {
@@ -85,13 +85,13 @@ func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
 		trials = append(trials, &trial{from: p, try: func() string {
 			pods := p.workload.Placement(ctx).Pods
 			if len(pods) == 0 {
-				p.pod, p.excuse = corev1.Pod{}, displaced
+				p.pod, p.skipReason = corev1.Pod{}, displaced
 				return ""
 			}
 			if p.pod = pods[0]; status.RejectedByKubelet(&p.pod) {
-				p.excuse = full
+				p.skipReason = full
 			}
-			if p.excuse != "" || status.PodReady(&p.pod) {
+			if p.skipReason != "" || status.PodReady(&p.pod) {
 				return ""
 			}
 			return cmp.Or(status.PullFailure(&p.pod), p.pod.Status.Message, "it is "+string(p.pod.Status.Phase))
@@ -102,12 +102,12 @@ func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
 	}
 	return slices.DeleteFunc(probes, func(p *probe) bool {
 		if status.PodReady(&p.pod) && !s.f.CanExec(ctx, p.pod) {
-			p.excuse = noExec
+			p.skipReason = noExec
 		}
-		if p.excuse != "" && !s.gone(ctx, p) {
-			s.passOver(p, p.excuse)
+		if p.skipReason != "" && !s.gone(ctx, p) {
+			s.passOver(p, p.skipReason)
 		}
-		return p.excuse != "" || !status.PodReady(&p.pod)
+		return p.skipReason != "" || !status.PodReady(&p.pod)
 	})
 }
 
@@ -127,7 +127,7 @@ func (s *sweep) reachPods(ctx context.Context, probes []*probe) []*probe {
 		switch {
 		case blamed[t.from]:
 			s.blame(ctx, t.from, fmt.Sprintf("reaches no pod on %s: %s", t.to.node.Name, t.complaint))
-		case blamed[t.to] || t.from.lent:
+		case blamed[t.to] || t.from.peerOnly:
 			s.blame(ctx, t.to, fmt.Sprintf("is not reached from %s: %s", t.from.node.Name, t.complaint))
 		default:
 			s.blame(ctx, t.from, fmt.Sprintf("reaches no pod on %s, though both reach others: %s", t.to.node.Name, t.complaint))
@@ -159,7 +159,7 @@ func culprits(probes []*probe, failed []*trial) map[*probe]bool {
 	blamed := map[*probe]bool{}
 	for _, p := range probes {
 		worst := max(out[p], in[p])
-		if p.lent {
+		if p.peerOnly {
 			worst = min(out[p], in[p])
 		}
 		blamed[p] = worst > 0 && worst == peers(probes)

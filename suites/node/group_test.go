@@ -29,11 +29,11 @@ func TestOneBrokenNodeIsBlamedAlone(t *testing.T) {
 
 func TestTheOutsidersAreNotBlamedForAGroupThatIsCutOff(t *testing.T) {
 	for size := 1; size <= groupSize; size++ {
-		probes := []*probe{{lent: true}, {lent: true}}
+		probes := []*probe{{peerOnly: true}, {peerOnly: true}}
 		for range size {
 			probes = append(probes, &probe{})
 		}
-		failed := slices.DeleteFunc(ring(probes), func(t *trial) bool { return t.from.lent == t.to.lent })
+		failed := slices.DeleteFunc(ring(probes), func(t *trial) bool { return t.from.peerOnly == t.to.peerOnly })
 		g := NewWithT(t)
 		g.Expect(failed).NotTo(BeEmpty())
 		g.Expect(culprits(probes, failed)).To(SatisfyAll(HaveKeyWithValue(BeIdenticalTo(probes[0]), false), HaveKeyWithValue(BeIdenticalTo(probes[1]), false)), "among %d", size)

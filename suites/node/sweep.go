@@ -118,7 +118,7 @@ func (s *sweep) gone(ctx context.Context, p *probe) bool {
 }
 
 func (s *sweep) passOver(p *probe, why string) {
-	if p.lent || slices.Contains(s.passedOver[why], p.node.Name) {
+	if p.peerOnly || slices.Contains(s.passedOver[why], p.node.Name) {
 		return
 	}
 	s.passedOver[why] = append(s.passedOver[why], p.node.Name)

@@ -21,7 +21,7 @@ var _ = framework.Spec("placement/preemption", "a pod of higher priority displac
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		// Both are below the default, so that nothing else on the nodes can be a victim.
 		low, high := priority(ctx, f, "low", -20), priority(ctx, f, "high", -10)
-		f.LeaveRoom(ctx, framework.Room{f.A: 3, f.B: 0})
+		f.LeaveCapacity(ctx, framework.Capacity{f.A: 3, f.B: 0})
 		batch := f.Deploy(ctx, "batch", workload.Replicas(3), low)
 		old := batch.Running(ctx)
 

@@ -32,16 +32,16 @@ var _ = framework.Spec("regression/budget-selects-all", "a disruption budget wit
 
 		guarded := f.Deploy(ctx, "guarded", onB...)
 		old := guarded.Running(ctx)
-		budget := &policyv1.PodDisruptionBudget{
+		pdb := &policyv1.PodDisruptionBudget{
 			ObjectMeta: metav1.ObjectMeta{Name: "all"},
 			Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}, MinAvailable: new(intstr.FromInt32(1))},
 		}
-		f.Create(ctx, budget)
+		f.Create(ctx, pdb)
 		// Until then an eviction is refused whatever the budget says.
 		f.Given("the budget has counted the pod", func() {
 			Eventually(ctx, func() policyv1.PodDisruptionBudgetStatus {
-				f.Get(ctx, budget.Name, budget)
-				return budget.Status
+				f.Get(ctx, pdb.Name, pdb)
+				return pdb.Status
 			}).Should(SatisfyAll(HaveField("CurrentHealthy", int32(1)), HaveField("DisruptionsAllowed", int32(0))),
 				"want the budget to count 1 healthy pod and allow none to go")
 		})

@@ -20,7 +20,7 @@ var _ = framework.Spec("spread/preferred-apart", "a preferred anti-affinity uses
 		web := f.Deploy(ctx, "web", workload.Replicas(3), workload.LeanTowards(f.B), workload.PreferApart(corev1.LabelHostname))
 		Eventually(ctx, web.Placement).Should(SatisfyAll(Use(f.A, f.B), RunAll()))
 
-		f.ControlPiles(ctx, f.B, workload.Replicas(3), workload.LeanTowards(f.B))
+		f.ControlColocates(ctx, f.B, workload.Replicas(3), workload.LeanTowards(f.B))
 	})
 
 var _ = framework.Spec("spread/required-apart", "a required anti-affinity leaves the extra replica Pending").

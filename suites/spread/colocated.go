@@ -16,7 +16,7 @@ import (
 var _ = framework.Spec("spread/piled-by-resources", "replicas too large for a node pile up, and smaller ones spread").
 	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		f.LeaveRoom(ctx, framework.Room{f.A: 3})
+		f.LeaveCapacity(ctx, framework.Capacity{f.A: 3})
 		f.By("each replica is too large for A")
 		web := f.Deploy(ctx, "web", workload.Replicas(3), workload.Slots(4))
 		Eventually(ctx, web.Placement).Should(RunAllOn(f.B))
@@ -25,7 +25,7 @@ var _ = framework.Spec("spread/piled-by-resources", "replicas too large for a no
 		web.RollOut(ctx, workload.Slots(1), workload.LeanTowards(f.B), workload.PreferApart(corev1.LabelHostname))
 		Eventually(ctx, web.Placement).Should(SatisfyAll(RunAll(), Use(f.A, f.B)))
 
-		f.ControlPiles(ctx, f.B, workload.Replicas(3), workload.LeanTowards(f.B))
+		f.ControlColocates(ctx, f.B, workload.Replicas(3), workload.LeanTowards(f.B))
 	})
 
 var _ = framework.Spec("spread/piled-by-taint", "replicas piled up by a taint stay so until a rollout").
@@ -36,12 +36,12 @@ var _ = framework.Spec("spread/piled-by-taint", "replicas piled up by a taint st
 		f.Inject(ctx, taint)
 		web := f.Deploy(ctx, "web", workload.Replicas(3))
 		Eventually(ctx, web.Placement).Should(RunAllOn(f.B))
-		piled := web.Placement(ctx)
+		colocated := web.Placement(ctx)
 
 		f.Undo(ctx, taint)
 		f.ControlUses(ctx, f.A)
 		f.By("A takes pods again, and nothing has moved by itself")
-		Expect(web.Placement(ctx)).To(SatisfyAll(Keep(piled), RunAllOn(f.B)))
+		Expect(web.Placement(ctx)).To(SatisfyAll(Keep(colocated), RunAllOn(f.B)))
 
 		f.By("restart the rollout")
 		web.RollOut(ctx)

@@ -20,12 +20,12 @@ var _ = framework.Spec("spread/repair-by-anti-affinity", "a preferred anti-affin
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		// A pod that is leaving still repels, so these leave at once.
 		noGrace := workload.Pod(func(pod *corev1.PodSpec) { pod.TerminationGracePeriodSeconds = new(int64(0)) })
-		web := f.PileOn(ctx, f.B, "web", workload.Replicas(3), workload.LeanTowards(f.B), noGrace)
+		web := f.DeployColocated(ctx, f.B, "web", workload.Replicas(3), workload.LeanTowards(f.B), noGrace)
 
 		f.By("roll out with a preferred anti-affinity")
 		web.RollOut(ctx, workload.PreferApart(corev1.LabelHostname))
 		Eventually(ctx, web.Placement).Should(SatisfyAll(RunAll(), Use(f.A, f.B)))
-		f.ControlPiles(ctx, f.B, workload.Replicas(3), workload.LeanTowards(f.B))
+		f.ControlColocates(ctx, f.B, workload.Replicas(3), workload.LeanTowards(f.B))
 
 		f.Given("one replica is on each worker", func() {
 			web.Update(ctx, workload.Replicas(2))

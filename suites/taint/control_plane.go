@@ -34,7 +34,7 @@ var _ = framework.Spec("taint/control-plane-tolerated", "a toleration lets new p
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := f.Deploy(ctx, "web", workload.As(workload.ReplicationController), workload.Replicas(5))
 		old := web.Running(ctx)
-		onlyCHasRoom(ctx, f)
+		onlyCHasCapacity(ctx, f)
 
 		f.By("add the toleration, and scale to 6")
 		web.Update(ctx, f.TolerateC(ctx), workload.Replicas(6))
@@ -44,7 +44,7 @@ var _ = framework.Spec("taint/control-plane-tolerated", "a toleration lets new p
 var _ = framework.Spec("taint/control-plane-untainted", "without its taint the control-plane node takes plain pods").
 	Needs(clusters.Own).
 	Run(func(ctx context.Context, f *framework.Fixture) {
-		plain := onlyCHasRoom(ctx, f)
+		plain := onlyCHasCapacity(ctx, f)
 
 		f.By("remove C's taint")
 		for _, taint := range f.ControlPlaneTaints(ctx) {
@@ -53,8 +53,8 @@ var _ = framework.Spec("taint/control-plane-untainted", "without its taint the c
 		Eventually(ctx, plain.Placement).Should(RunAllOn(f.C))
 	})
 
-// onlyCHasRoom fills the workers, and returns a plain pod that nothing but C's taint keeps Pending.
-func onlyCHasRoom(ctx context.Context, f *framework.Fixture) *framework.Workload {
+// onlyCHasCapacity fills the workers, and returns a plain pod that nothing but C's taint keeps Pending.
+func onlyCHasCapacity(ctx context.Context, f *framework.Fixture) *framework.Workload {
 	f.Fill(ctx, f.A, f.B)
 	f.By("control: with the workers full, a plain pod waits")
 	plain := f.Deploy(ctx, "plain")

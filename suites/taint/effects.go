@@ -52,13 +52,13 @@ var _ = framework.Spec("taint/prefer-no-schedule", "PreferNoSchedule makes a nod
 		Eventually(ctx, web.Placement).Should(RunAllOn(f.B))
 
 		f.By("fill B, and scale up")
-		ballast := f.Fill(ctx, f.B)
+		filler := f.Fill(ctx, f.B)
 		web.Update(ctx, workload.Replicas(3))
 		Eventually(ctx, web.Placement).Should(SatisfyAll(RunOn(f.B, 2), RunOn(f.A, 1)))
 
-		ballast.Remove(ctx)
+		filler.Remove(ctx)
 		f.Undo(ctx, taint)
-		f.ControlPiles(ctx, f.A, workload.Replicas(2), workload.LeanTowards(f.A))
+		f.ControlColocates(ctx, f.A, workload.Replicas(2), workload.LeanTowards(f.A))
 	})
 
 var _ = framework.Spec("taint/no-execute", "NoExecute evicts at once, and keeps the replacements off").

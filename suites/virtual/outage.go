@@ -26,7 +26,7 @@ var _ = framework.Spec("virtual/zun-outage", "running pods outlast a Zun that fa
 		f.By("Zun fails")
 		fails, hangs := fault.ZunFails(), fault.ZunHangs()
 		f.Inject(ctx, fails)
-		f.Await(ctx, when.Felt(fails))
+		f.Await(ctx, when.CallAffected(fails))
 		late := f.Deploy(ctx, "late", workload.As(workload.BarePods), workload.OnNode(node))
 		waiting := late.Placement(ctx).Pods[0]
 		f.Await(ctx, when.Event(waiting, "ZunUnavailable"))
@@ -34,8 +34,8 @@ var _ = framework.Spec("virtual/zun-outage", "running pods outlast a Zun that fa
 		f.By("then it hangs, until a node that depended on it would be lost")
 		f.Inject(ctx, hangs)
 		f.Undo(ctx, fails)
-		f.Await(ctx, when.Felt(hangs))
-		f.Outlast(ctx, node, when.Felt(fails))
+		f.Await(ctx, when.CallAffected(hangs))
+		f.ExpectStaysReady(ctx, node, when.CallAffected(fails))
 		Expect(f.States(waiting)).To(HaveEach(HaveField("Ready", false)), "want no pod Ready without a capsule")
 
 		f.By("it is back")
@@ -45,7 +45,7 @@ var _ = framework.Spec("virtual/zun-outage", "running pods outlast a Zun that fa
 		f.By("it loses the reply to a create")
 		f.Inject(ctx, fault.ZunLosesReplies())
 		unheard := f.Deploy(ctx, "unheard", workload.As(workload.BarePods), workload.OnNode(node))
-		f.Measure(ctx, "adoption", when.Felt(fault.ZunLosesReplies()), when.Ready(unheard.Placement(ctx).Pods[0]), within.Capsule())
+		f.Measure(ctx, "adoption", when.CallAffected(fault.ZunLosesReplies()), when.Ready(unheard.Placement(ctx).Pods[0]), within.Capsule())
 
 		expectUndisturbed()
 		f.OpenStack.ExpectCapsules(ctx, web, late, unheard)

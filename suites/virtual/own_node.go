@@ -20,12 +20,12 @@ func taintOfOwnNode(ctx context.Context, f *framework.Fixture) {
 	plain := f.Deploy(ctx, "plain", workload.Replicas(2), workload.LeanTowards(f.VirtualNode))
 	Eventually(ctx, plain.Placement).Should(Fit(f.A, f.B))
 
-	f.ControlPiles(ctx, f.VirtualNode, workload.Virtual())
+	f.ControlColocates(ctx, f.VirtualNode, workload.Virtual())
 }
 
 func oneOwnNode(ctx context.Context, f *framework.Fixture) {
 	db := f.Deploy(ctx, "db", workload.As(workload.StatefulSet), workload.Replicas(2), workload.Virtual(), workload.RequireApart(corev1.LabelHostname))
 	Eventually(ctx, db.Placement).Should(SatisfyAll(Use(f.VirtualNode), LeavePending(1, because.AntiAffinity(1))))
 
-	f.ControlPiles(ctx, f.VirtualNode, workload.Virtual(), workload.Replicas(2))
+	f.ControlColocates(ctx, f.VirtualNode, workload.Virtual(), workload.Replicas(2))
 }

@@ -21,7 +21,7 @@ func missingClaimOfOwnClass(ctx context.Context, f *framework.Fixture) {
 	Eventually(ctx, db.Placement).Should(LeavePending(1, because.NoClaim("data")))
 
 	f.By("create the claim")
-	if data := claim(ctx, f, "data"); !waitsForConsumer(ctx, f) {
+	if data := createPVC(ctx, f, "data"); !waitsForConsumer(ctx, f) {
 		requireReach(ctx, f, data.volume(ctx))
 	}
 	Eventually(ctx, db.Placement).WithTimeout(framework.ProvisionLimit).Should(RunAll())
@@ -31,7 +31,7 @@ func waitForConsumerOfOwnClass(ctx context.Context, f *framework.Fixture) {
 	if !waitsForConsumer(ctx, f) {
 		f.Skip("the class " + f.StorageClass + " binds at once")
 	}
-	claims := []*ownClaim{claim(ctx, f, "data-0"), claim(ctx, f, "data-1")}
+	claims := []*ownPVC{createPVC(ctx, f, "data-0"), createPVC(ctx, f, "data-1")}
 	for i, node := range []string{f.A, f.B} {
 		f.By("a pod asks for " + node)
 		data := claims[i]
@@ -44,7 +44,7 @@ func waitForConsumerOfOwnClass(ctx context.Context, f *framework.Fixture) {
 }
 
 func zoneConflictOfOwnClass(ctx context.Context, f *framework.Fixture) {
-	data := claim(ctx, f, "data")
+	data := createPVC(ctx, f, "data")
 	first := data.firstUse(ctx)
 	volume := data.volume(ctx)
 	var nodes corev1.NodeList
@@ -60,5 +60,5 @@ func zoneConflictOfOwnClass(ctx context.Context, f *framework.Fixture) {
 	db := f.Deploy(ctx, "db", workload.Mount("data"), workload.Among(outside), workload.TolerateEverything(), workload.MilliCPU(1))
 	Eventually(ctx, db.Placement).Should(LeavePending(1, because.VolumeElsewhere(1)))
 
-	f.ControlPiles(ctx, first.Spec.NodeName, workload.Mount("data"), workload.Among(first.Spec.NodeName))
+	f.ControlColocates(ctx, first.Spec.NodeName, workload.Mount("data"), workload.Among(first.Spec.NodeName))
 }

@@ -17,14 +17,14 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-// An ownClaim is of the class that the user named.
-type ownClaim struct {
+// An ownPVC is of the class that the user named.
+type ownPVC struct {
 	corev1.PersistentVolumeClaim
 	f *framework.Fixture
 }
 
-func claim(ctx context.Context, f *framework.Fixture, name string) *ownClaim {
-	c := &ownClaim{f: f, PersistentVolumeClaim: corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
+func createPVC(ctx context.Context, f *framework.Fixture, name string) *ownPVC {
+	c := &ownPVC{f: f, PersistentVolumeClaim: corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
 		StorageClassName: &f.StorageClass,
 		AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 		Resources:        corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
@@ -34,7 +34,7 @@ func claim(ctx context.Context, f *framework.Fixture, name string) *ownClaim {
 }
 
 // volume waits for the claim's binding.
-func (c *ownClaim) volume(ctx context.Context) *corev1.PersistentVolume {
+func (c *ownPVC) volume(ctx context.Context) *corev1.PersistentVolume {
 	c.f.AwaitBound(ctx, &c.PersistentVolumeClaim)
 	var volume corev1.PersistentVolume
 	c.f.Must(c.f.Client.Resources().Get(ctx, c.Spec.VolumeName, "", &volume), "read the volume")
@@ -42,14 +42,14 @@ func (c *ownClaim) volume(ctx context.Context) *corev1.PersistentVolume {
 }
 
 // firstUse returns a running pod with the volume.
-func (c *ownClaim) firstUse(ctx context.Context) corev1.Pod {
+func (c *ownPVC) firstUse(ctx context.Context) corev1.Pod {
 	if !waitsForConsumer(ctx, c.f) {
 		requireReach(ctx, c.f, c.volume(ctx))
 	}
 	return c.use(ctx, "first")
 }
 
-func (c *ownClaim) use(ctx context.Context, name string, options ...workload.Option) corev1.Pod {
+func (c *ownPVC) use(ctx context.Context, name string, options ...workload.Option) corev1.Pod {
 	writable := workload.Pod(func(pod *corev1.PodSpec) { pod.SecurityContext.FSGroup = pod.SecurityContext.RunAsUser })
 	user := c.f.Deploy(ctx, name, append(options, workload.As(workload.BarePods), workload.Mount(c.Name), writable)...)
 	Eventually(ctx, user.Placement).WithTimeout(framework.ProvisionLimit).Should(RunAll(), "want a pod to start with a volume of the class %s", c.f.StorageClass)

@@ -84,7 +84,7 @@ var _ = framework.Spec("volume/reclaim", "a deleted claim's volume leaves Cinder
 		retained.Delete(ctx)
 		Eventually(ctx, read(kept)).Should(Equal(corev1.VolumeReleased), "want the retained volume Released")
 		claim.Delete(ctx)
-		f.Await(ctx, when.Felt(outage))
+		f.Await(ctx, when.CallAffected(outage))
 		Expect(read(persistent)()).To(Equal(corev1.VolumeReleased), "want the volume kept in Kubernetes while Cinder has it")
 		Expect(claim.Volumes(ctx)).To(HaveLen(1), "want the volume still in Cinder")
 

@@ -23,7 +23,7 @@ var _ = framework.Spec("volume/reattach", "a volume's data follows its pod to an
 	OnOneNode().
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		const file = "/data/shakedown"
-		data, written := claim(ctx, f, "data"), rand.Text()
+		data, written := createPVC(ctx, f, "data"), rand.Text()
 		writer := data.firstUse(ctx)
 		volume := data.volume(ctx)
 

@@ -42,9 +42,9 @@ var _ = framework.Spec("volume/zone-down", "a pod waits for its volume's zone to
 
 		f.By("add a node in the zone: the dead node's capsule still holds the volume")
 		waiting := db.Placement(ctx).Pods[0]
-		successor := f.OpenStack.StartInstanceIn(ctx, here)
-		f.Measure(ctx, "binding", when.Joined(successor), when.Bound(waiting), within.Backoff())
-		Expect(db.Placement(ctx)).To(Fit(successor))
+		replacement := f.OpenStack.StartInstanceIn(ctx, here)
+		f.Measure(ctx, "binding", when.Joined(replacement), when.Bound(waiting), within.Backoff())
+		Expect(db.Placement(ctx)).To(Fit(replacement))
 		f.Await(ctx, when.Event(waiting, "VolumeInUse"))
 		f.Note("the replacement waited until the dead node's capsule was deleted by hand: no instance deletes another's")
 

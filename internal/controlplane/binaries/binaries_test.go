@@ -41,7 +41,7 @@ func site(t *testing.T, handle func(http.ResponseWriter, *http.Request) bool) *a
 	}))
 	t.Cleanup(server.Close)
 	t.Setenv(mirrorVariable, strings.Replace(server.URL, "//", "//user:hunter2@", 1))
-	t.Setenv(CacheVariable, t.TempDir())
+	t.Setenv(cacheVariable, t.TempDir())
 	t.Setenv("PATH", t.TempDir())
 	return &served
 }
@@ -84,7 +84,7 @@ func TestABadDownloadIsRefusedAndLeavesNothing(t *testing.T) {
 			})
 			g.Expect(ControlPlane(t.Context(), version, "", quiet)).Error().To(MatchError(SatisfyAll(
 				ContainSubstring(want), ContainSubstring("--binaries"), Not(ContainSubstring("hunter2")))))
-			g.Expect(filepath.Glob(filepath.Join(os.Getenv(CacheVariable), "*", "*", "*"))).To(BeEmpty())
+			g.Expect(filepath.Glob(filepath.Join(os.Getenv(cacheVariable), "*", "*", "*"))).To(BeEmpty())
 		})
 	}
 }

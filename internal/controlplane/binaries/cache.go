@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// CacheVariable names the environment variable that moves the cache.
-	CacheVariable = "SHAKEDOWN_CACHE"
+	// cacheVariable names the environment variable that moves the cache.
+	cacheVariable = "SHAKEDOWN_CACHE"
 	lockPoll      = 100 * time.Millisecond
 )
 
@@ -48,12 +48,12 @@ func cached(wanted release.Release) (Set, error) {
 }
 
 func cacheRoot() (string, error) {
-	if root := os.Getenv(CacheVariable); root != "" {
+	if root := os.Getenv(cacheVariable); root != "" {
 		return filepath.Abs(root)
 	}
 	root, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("no cache folder (%w): set %s", err, CacheVariable)
+		return "", fmt.Errorf("no cache folder (%w): set %s", err, cacheVariable)
 	}
 	return filepath.Join(root, "shakedown"), nil
 }
@@ -64,7 +64,7 @@ func tryLockCache(set Set) (lock *flock.Flock, locked bool, err error) {
 		locked, err = lock.TryLock()
 	}
 	if err != nil {
-		return nil, false, fmt.Errorf("cannot write to the cache (%w): set %s to a writable folder", err, CacheVariable)
+		return nil, false, fmt.Errorf("cannot write to the cache (%w): set %s to a writable folder", err, cacheVariable)
 	}
 	return lock, locked, nil
 }

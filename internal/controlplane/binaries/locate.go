@@ -20,7 +20,7 @@ func Locate(ctx context.Context, wanted release.Release) (string, error) {
 	}
 	if len(set.missing(controlPlane)) == 0 {
 		if _, err := inspect(ctx, set.Folder); err != nil {
-			return "", fmt.Errorf("the programs in %s do not run: remove that folder, or set %s to one that programs may run from", set.Folder, CacheVariable)
+			return "", fmt.Errorf("the programs in %s do not run: remove that folder, or set %s to one that programs may run from", set.Folder, cacheVariable)
 		}
 		return "is in " + set.Folder, nil
 	}

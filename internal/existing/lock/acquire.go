@@ -53,17 +53,17 @@ func Peek(ctx context.Context, client kubernetes.Interface) (entries []*journal.
 // Acquire returns the Lease, with the entries that were left in it. It waits for a holder that is silent or
 // is cleaning up, telling say, and refuses if one is at work. Silence is timed on our own clock alone.
 func Acquire(ctx context.Context, client kubernetes.Interface, holder string, say func(string)) (*Lock, error) {
-	h := &Lock{leases: client.CoordinationV1().Leases(Namespace), holder: holder}
-	other := sighting{say: say}
+	l := &Lock{leases: client.CoordinationV1().Leases(Namespace), holder: holder}
+	other := otherHolder{say: say}
 	err := wait.PollUntilContextCancel(ctx, poll, true, func(ctx context.Context) (bool, error) {
-		object, err := h.leases.Get(ctx, Name, metav1.GetOptions{})
+		object, err := l.leases.Get(ctx, Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) {
 			object, err = blank(), nil
 		}
 		if err != nil {
 			return false, err
 		}
-		if h.entries, err = entriesOf(object); err != nil {
+		if l.entries, err = entriesOf(object); err != nil {
 			return false, err
 		}
 		if present := holderOf(object); present != "" && present != holder {
@@ -71,8 +71,8 @@ func Acquire(ctx context.Context, client kubernetes.Interface, holder string, sa
 				return false, err
 			}
 		}
-		h.object = object
-		if err = h.store(ctx); apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
+		l.object = object
+		if err = l.store(ctx); apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) {
 			return false, nil
 		}
 		return true, err
@@ -80,18 +80,18 @@ func Acquire(ctx context.Context, client kubernetes.Interface, holder string, sa
 	if err != nil {
 		return nil, err
 	}
-	h.beginRenewing(ctx)
-	return h, nil
+	l.beginRenewing(ctx)
+	return l, nil
 }
 
-// A sighting follows another holder's renewals.
-type sighting struct {
+// A otherHolder follows another holder's renewals.
+type otherHolder struct {
 	say          func(string)
 	renewed      metav1.MicroTime
 	first, since time.Time
 }
 
-func (s *sighting) expired(object *coordinationv1.Lease) (bool, error) {
+func (s *otherHolder) expired(object *coordinationv1.Lease) (bool, error) {
 	renewed := ptr.Deref(object.Spec.RenewTime, metav1.MicroTime{})
 	switch {
 	case s.first.IsZero():

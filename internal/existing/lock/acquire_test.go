@@ -28,7 +28,7 @@ func TestASilentHolderExpiresByOurClockAlone(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				g := NewWithT(t)
 				var said []string
-				other := sighting{say: func(text string) { said = append(said, text) }}
+				other := otherHolder{say: func(text string) { said = append(said, text) }}
 				lease := renewedAt(time.Now().Add(skew))
 
 				g.Expect(other.expired(lease)).To(BeFalse())
@@ -45,7 +45,7 @@ func TestASilentHolderExpiresByOurClockAlone(t *testing.T) {
 func TestAHolderThatRenewsIsRefusedUnlessItIsCleaningUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := NewWithT(t)
-		other := sighting{say: func(string) {}}
+		other := otherHolder{say: func(string) {}}
 		g.Expect(other.expired(renewedAt(time.Now()))).To(BeFalse())
 
 		advance(poll)

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Fence keeps the pod on those of the nodes that its own rules allow. It goes by their names, which the scheduler,
+// RestrictToNodes keeps the pod on those of the nodes that its own rules allow. It goes by their names, which the scheduler,
 // from 1.24, looks at before all else. So no other node is counted in its reasons, and no new one can help.
-func Fence(pod *corev1.PodSpec, nodes []string) {
+func RestrictToNodes(pod *corev1.PodSpec, nodes []string) {
 	if pod.NodeName != "" || len(nodes) == 0 {
 		return
 	}

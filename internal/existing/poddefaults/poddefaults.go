@@ -20,11 +20,11 @@ type Defaults struct {
 }
 
 // Apply changes the pod to keep to them, and to the restricted level of Pod Security as far as its own job allows.
-func (m Defaults) Apply(pod *corev1.PodSpec) {
-	pod.PriorityClassName = m.PriorityClass
-	pod.Tolerations = append(pod.Tolerations, m.Tolerations...)
-	if m.PullSecret != "" {
-		pod.ImagePullSecrets = []corev1.LocalObjectReference{{Name: m.PullSecret}}
+func (d Defaults) Apply(pod *corev1.PodSpec) {
+	pod.PriorityClassName = d.PriorityClass
+	pod.Tolerations = append(pod.Tolerations, d.Tolerations...)
+	if d.PullSecret != "" {
+		pod.ImagePullSecrets = []corev1.LocalObjectReference{{Name: d.PullSecret}}
 	}
 	pod.SecurityContext = cmp.Or(pod.SecurityContext, &corev1.PodSecurityContext{})
 	pod.SecurityContext.SeccompProfile = &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}
@@ -32,9 +32,9 @@ func (m Defaults) Apply(pod *corev1.PodSpec) {
 		for i := range containers {
 			if containers[i].Image == objects.Image {
 				// With a tag of "latest" every start would be a pull, and no sample of start-up.
-				containers[i].Image, containers[i].ImagePullPolicy = cmp.Or(m.Image, objects.Image), corev1.PullIfNotPresent
+				containers[i].Image, containers[i].ImagePullPolicy = cmp.Or(d.Image, objects.Image), corev1.PullIfNotPresent
 			}
-			fit(&containers[i].Resources, m.Limits)
+			fit(&containers[i].Resources, d.Limits)
 		}
 	}
 }

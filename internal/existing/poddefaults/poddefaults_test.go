@@ -27,7 +27,7 @@ func TestAFencedPodFitsJustTheNodesThatBothItAndTheFenceAllow(t *testing.T) {
 		fence := rapid.SliceOfN(letters, 1, 2).Draw(t, "fence")
 		allowed, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
 
-		poddefaults.Fence(&pod.Spec, fence)
+		poddefaults.RestrictToNodes(&pod.Spec, fence)
 		NewWithT(t).Expect(nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)).To(Equal(allowed && slices.Contains(fence, node.Name)))
 	})
 }

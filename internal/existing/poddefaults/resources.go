@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-// modest is, in thousandths, what a container gets where it says nothing. A quota admits only pods that state all four.
-var modest = []struct {
+// defaultResources is, in thousandths, what a container gets where it says nothing. A quota admits only pods that state all four.
+var defaultResources = []struct {
 	name           corev1.ResourceName
 	request, limit int64
 	format         resource.Format
@@ -20,7 +20,7 @@ var modest = []struct {
 // fit states a request and a limit for CPU and memory, inside the ranges. It never lowers a request
 // that the spec made, which may be its very point: admission then refuses the pod, and says why.
 func fit(resources *corev1.ResourceRequirements, ranges []corev1.LimitRangeItem) {
-	for _, usual := range modest {
+	for _, usual := range defaultResources {
 		least, most, ratio := bounds(usual.name, ranges)
 		asked, capped := milli(resources.Requests, usual.name), milli(resources.Limits, usual.name)
 		request := max(least, cmp.Or(asked, min(cmp.Or(capped, usual.request), most)))

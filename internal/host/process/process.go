@@ -34,7 +34,7 @@ type Process struct {
 }
 
 // Role makes this program play a part, if it was started under that name. Call it from an init function.
-func Role(name string, play func(args []string) error) {
+func Role(name string, run func(args []string) error) {
 	if os.Args[0] != name {
 		return
 	}
@@ -43,7 +43,7 @@ func Role(name string, play func(args []string) error) {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		os.Exit(1)
 	}()
-	log.Fatal(play(os.Args[1:]))
+	log.Fatal(run(os.Args[1:]))
 }
 
 // Start runs a command. If it ends other than by Kill, died is told how, with the end of its log.

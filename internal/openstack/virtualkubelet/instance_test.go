@@ -160,12 +160,12 @@ func neverRunsTwoOfOneName(r *rig) {
 	r.serve().create("db", plain)
 	r.Eventually(r.pod("db")).Should(Satisfy(objects.PodReady))
 	r.Expect(r.pods.Delete(ctx, "db", *metav1.NewDeleteOptions(0))).To(Succeed())
-	successor := r.create("db", plain)
+	replacement := r.create("db", plain)
 	r.Eventually(func() ([]zun.Capsule, error) {
 		capsules, err := r.capsules()
 		r.Expect(len(capsules)).To(BeNumerically("<=", 1))
 		return capsules, err
-	}).Should(ConsistOf(SatisfyAll(HaveField("Owner.UID", successor.UID), HaveField("Status", zun.Running))))
+	}).Should(ConsistOf(SatisfyAll(HaveField("Owner.UID", replacement.UID), HaveField("Status", zun.Running))))
 
 	// The capsule outlasts the grace period, and the pod must too.
 	r.Expect(r.pods.Delete(ctx, "db", *metav1.NewDeleteOptions(1))).To(Succeed())
