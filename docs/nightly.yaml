@@ -52,7 +52,7 @@ jobs:
         run: |
           runs=$(gh run list --workflow "$GITHUB_WORKFLOW" --event schedule --status completed --limit 10 --json databaseId --jq '.[].databaseId')
           for run in $runs; do
-            # A night that was cut short has played nothing to compare with.
+            # A night that was cut short has simulated nothing to compare with.
             if gh run download "$run" --name reports --dir "$RUNNER_TEMP/$run" && grep -qs '"repeats": [1-9]' "$RUNNER_TEMP/$run/today/report.json"; then
               exec shakedown compare "$RUNNER_TEMP/$run/today" reports/today --out reports/changes
             fi

@@ -60,7 +60,7 @@ func (f *Fixture) Checkpoint() {
 // closeLog ends the recording, and returns the history and any violation of an invariant.
 func (f *Fixture) closeLog(ctx context.Context) (reports.History, string) {
 	// What excuses one of the last acts may still be on its way.
-	if f.log.audit(f.History()); f.log.auditor.Suspicion() != f.log.auditor.Violation() {
+	if f.log.audit(f.History()); f.log.auditor.FinalViolation() != f.log.auditor.Violation() {
 		select {
 		case <-time.After(recorder.MaxLag):
 		case <-ctx.Done():
@@ -69,7 +69,7 @@ func (f *Fixture) closeLog(ctx context.Context) (reports.History, string) {
 	f.recorder.Stop()
 	history := f.History()
 	f.log.audit(history)
-	return history, f.log.auditor.Suspicion()
+	return history, f.log.auditor.FinalViolation()
 }
 
 func whyInconclusive(history reports.History) string {

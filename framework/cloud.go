@@ -39,7 +39,7 @@ func (f *Fixture) joinCloud(ctx context.Context, end context.CancelCauseFunc) {
 		Logs: w.logs(),
 		Observe: func(call reports.Call) {
 			f.recorder.Add(reports.Entry{Call: &call})
-			if finding := cmp.Or(call.Trouble, judge.Breach(f.History())); finding != "" {
+			if finding := cmp.Or(call.Trouble, judge.CapsuleViolation(f.History())); finding != "" {
 				troubled.Store(true)
 				end(errors.New(finding))
 			}

@@ -99,7 +99,7 @@ func (f *Fixture) pullImage(ctx context.Context, node string) {
 }
 
 func (*existingCluster) interference(f *Fixture, history reports.History) string {
-	return cmp.Or(judge.Crowding(history, f.filled), judge.Meddling(history))
+	return cmp.Or(judge.Contention(history, f.filled), judge.OutsideChange(history))
 }
 
 // pollInterval spares an API server that has other work. Measurements come from watches, and do not depend on it.
@@ -110,5 +110,5 @@ func (*existingCluster) logFolder() string { return "" }
 func (e *existingCluster) finish(ctx context.Context, w *worker) {
 	w.stopWatching()
 	w.runner.Send(workerapi.Event{Stage: "undoing every change"})
-	w.runner.Send(workerapi.Event{Done: &workerapi.Done{Departure: new(e.cluster.CleanUp(ctx))}})
+	w.runner.Send(workerapi.Event{Done: &workerapi.Done{Cleanup: new(e.cluster.CleanUp(ctx))}})
 }

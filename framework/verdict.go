@@ -43,7 +43,7 @@ func (f *Fixture) conclude(ctx context.Context) {
 	var message string
 	spec.Verdict, message = decide(outcome, f.premise, inconclusive)
 	// These are proved already, in whichever step they came.
-	breach := cmp.Or(judge.Breach(history), f.failure)
+	breach := cmp.Or(judge.CapsuleViolation(history), f.failure)
 	if breach == "" && violation != "" && spec.Verdict == reports.Fail && message != violation {
 		message += "\nalso: " + violation
 	} else if breach = cmp.Or(breach, violation); breach != "" {

@@ -1,6 +1,6 @@
 package reports
 
-// A Visit says what a run did to a cluster that it did not create.
+// A Visit records what a run did to an existing cluster.
 type Visit struct {
 	// Context is the kubeconfig's, and Server its address with no credentials.
 	Context string `json:"context"`

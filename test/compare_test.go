@@ -115,13 +115,13 @@ func TestComparingReleasesShowsTheTwoVolumeRegressions(t *testing.T) {
 func TestRehearsalsComparedShowANewBlocker(t *testing.T) {
 	long(t)
 	t.Parallel()
-	play := func(minAvailable int32, exit int, flags ...string) *invocation {
+	simulate := func(minAvailable int32, exit int, flags ...string) *invocation {
 		cluster := oneWorkload(safe(func(w *sample.Workload) {
 			w.On, w.Apart, w.Budget = []int{1, 2, 3}, true, sample.Budget{MinAvailable: minAvailable}
 		}))
 		return rehearse(t, cluster, append([]string{"upgrade"}, flags...)...).start().exits(exit)
 	}
-	safely, stalled, narrowed := play(2, 0), play(3, 1), play(2, 0, "--nodes", "kubernetes.io/hostname=shop-1")
+	safely, stalled, narrowed := simulate(2, 0), simulate(3, 1), simulate(2, 0, "--nodes", "kubernetes.io/hostname=shop-1")
 	safely.Expect(safely.report().Tool).NotTo(BeEmpty())
 	narrowed.Expect(narrowed.report().Inputs).To(ConsistOf(reports.Input{Flag: "--nodes", Value: "kubernetes.io/hostname=shop-1"}))
 

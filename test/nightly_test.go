@@ -55,7 +55,7 @@ type workflowStep struct {
 	With                struct{ Name, Path string }
 }
 
-// A keptRunner plays docs/nightly.yaml as GitHub would, in one workspace for all nights.
+// A keptRunner simulates docs/nightly.yaml as GitHub would, in one workspace for all nights.
 type keptRunner struct {
 	*WithT
 	t                        *testing.T
@@ -68,7 +68,7 @@ type night struct {
 	Log, Summary string
 }
 
-func (r keptRunner) play(number int, secret string) (ended night) {
+func (r keptRunner) simulate(number int, secret string) (ended night) {
 	var nightly workflow
 	r.Expect(yaml.Unmarshal([]byte(readFile(r, "../docs/nightly.yaml")), &nightly)).To(Succeed())
 	temp, kept := r.t.TempDir(), filepath.Join(r.nights, strconv.Itoa(number))
@@ -131,9 +131,9 @@ func TestTheUsersNightlyComparesWithTheLastReport(t *testing.T) {
 	r.Expect(cluster.Lend(t.Context())).Error().NotTo(HaveOccurred())
 	secret := readFile(r, cluster.Info().Kubeconfig)
 
-	r.Expect(r.play(1, secret)).To(SatisfyAll(
+	r.Expect(r.simulate(1, secret)).To(SatisfyAll(
 		HaveField("FailedSteps", BeEmpty()), HaveField("Log", ContainSubstring("::warning::There is no earlier report")), HaveField("Summary", MatchRegexp(`^# .*\bGO\b`))))
-	r.Expect(r.play(2, "")).To(SatisfyAll(HaveField("FailedSteps", ConsistOf("Take a snapshot")), HaveField("Summary", BeEmpty())), "want nothing of the first night shown again")
+	r.Expect(r.simulate(2, "")).To(SatisfyAll(HaveField("FailedSteps", ConsistOf("Take a snapshot")), HaveField("Summary", BeEmpty())), "want nothing of the first night shown again")
 	r.cancel(3)
 
 	api, err := ctrlclient.New(cluster.Info().Config, ctrlclient.Options{})
@@ -150,6 +150,6 @@ func TestTheUsersNightlyComparesWithTheLastReport(t *testing.T) {
 		err := api.Get(t.Context(), ctrlclient.ObjectKeyFromObject(deployment), deployment)
 		return deployment.Status.ReadyReplicas, err
 	}, patience).Should(BeEquivalentTo(1))
-	r.Expect(r.play(4, secret)).To(SatisfyAll(
+	r.Expect(r.simulate(4, secret)).To(SatisfyAll(
 		HaveField("FailedSteps", ConsistOf("Rehearse", "Compare with the night before")), HaveField("Summary", MatchRegexp(`(?s)NO-GO.*\n# shakedown: FAIL.*a new blocker`))))
 }

@@ -56,7 +56,7 @@ func TestEverySpecAboutADutyFailsOnAProviderThatNeglectsIt(t *testing.T) {
 		"a create that is not idempotent": {
 			[]edit{{"internal/openstack/virtualkubelet/pod.go", "p.options.Zone, volumes))", "p.options.Zone, volumes))\n" +
 				"if err != nil { capsule, err = p.zun.Create(ctx, translate(resolved, owner, p.options.Zone, volumes)) }"}},
-			mutant{caught: map[string]string{"virtual/zun-outage": "want one capsule a pod, got a second"}, unrelated: []string{"virtual/instance-restart"}},
+			mutant{caught: map[string]string{"virtual/zun-outage": "want one capsule per pod, got a second"}, unrelated: []string{"virtual/instance-restart"}},
 		},
 		"the slips of the old provider": {
 			[]edit{

@@ -15,8 +15,8 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// mostSamples keeps a quantile's multiple of --min-samples from overflowing.
-const mostSamples = 1_000_000
+// maxSamples keeps a quantile's multiple of --min-samples from overflowing.
+const maxSamples = 1_000_000
 
 func compareCommand(exitCode *int) *cobra.Command {
 	thresholds := compare.DefaultThresholds
@@ -27,7 +27,7 @@ func compareCommand(exitCode *int) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "compare BEFORE AFTER",
 		Short: "Say what got worse between two runs, or two rehearsals",
-		Long: `Say what got worse between two runs, or two rehearsals of one drill. Each is a folder, or its report.json.
+		Long: `Say what got worse between two runs, or two rehearsals of the same kind. Each is a folder, or its report.json.
 A regression is a pass that became a failure, a new blocker, or a timing that is past both
 thresholds with enough samples. What a changed timer setting explains is a note.
 
@@ -70,8 +70,8 @@ func compareSaved(beforePath, afterPath string, thresholds compare.Thresholds) (
 		return none, fmt.Errorf("--slower-by is %s: use 0s or more", thresholds.Absolute)
 	case thresholds.Percent < 0 || math.IsNaN(thresholds.Percent) || math.IsInf(thresholds.Percent, 0):
 		return none, fmt.Errorf("--slower-by-percent is %v: use a number, 0 or more", thresholds.Percent)
-	case thresholds.Samples < 1 || thresholds.Samples > mostSamples:
-		return none, fmt.Errorf("--min-samples is %d: use 1 to %d", thresholds.Samples, mostSamples)
+	case thresholds.Samples < 1 || thresholds.Samples > maxSamples:
+		return none, fmt.Errorf("--min-samples is %d: use 1 to %d", thresholds.Samples, maxSamples)
 	}
 	before, err := output.ReportAt(beforePath)
 	if err != nil {

@@ -32,15 +32,15 @@ Exit codes: 0 "shakedown run" can start a cluster, 1 it cannot, 2 bad input, 130
 			}
 			screen := console.New(command.OutOrStdout())
 			screen.Say(fmt.Sprintf("shakedown %s on %s\n", provenance.Tool(), doctor.Machine()))
-			examination := doctor.Examine(command.Context(), version)
+			result := doctor.Check(command.Context(), version)
 			if command.Context().Err() != nil {
 				*exitCode = runner.ExitInterrupted
 				return nil
 			}
-			for _, each := range examination.All() {
+			for _, each := range result.All() {
 				screen.Say(describeAbility(each))
 			}
-			if !examination.Embedded.Able && !examination.Kind.Able {
+			if !result.Embedded.Able && !result.Kind.Able {
 				*exitCode = runner.ExitFailed
 			}
 			return nil
@@ -55,6 +55,6 @@ func describeAbility(ability doctor.Ability) string {
 	if ability.Able {
 		answer = "yes"
 	}
-	lead := fmt.Sprintf("%-9s %-4s ", ability.Name, answer)
-	return lead + strings.Join(append([]string{ability.Found}, ability.Next...), "\n"+strings.Repeat(" ", len(lead))+"> ")
+	prefix := fmt.Sprintf("%-9s %-4s ", ability.Name, answer)
+	return prefix + strings.Join(append([]string{ability.Found}, ability.Next...), "\n"+strings.Repeat(" ", len(prefix))+"> ")
 }

@@ -14,7 +14,7 @@ func reportCommand(exitCode *int) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Judge a saved run or rehearsal again, or join the shards of a run",
-		Long: `Judge a saved run or rehearsal again, with no cluster. A run's history is held against the
+		Long: `Judge a saved run or rehearsal again, with no cluster. A run's history is checked against the
 invariants and the SLO limits, and a rehearsal's findings against the waivers that hold today.
 The shards of a run are judged as one, which is inconclusive if any is missing.
 Each DIR stays as it is. The exit codes are those of "shakedown run".`,

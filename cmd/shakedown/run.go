@@ -51,7 +51,8 @@ Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 inconclusive or nothing r
 	flags.BoolVar(&options.Keep, "keep", false, "leave the cluster up; an embedded one, until Ctrl-C")
 	flags.StringVar(&options.SchedulerConfig, "scheduler-config", "", "a KubeSchedulerConfiguration `file`; its connection is filled in")
 	flags.StringArrayVar(&options.ControllerManagerArgs, "controller-manager-arg", nil, "a `--flag=value` for the controller manager; may be repeated")
-	flags.StringArrayVar(&options.APIServerArgs, "api-server-arg", nil, "a `--flag=value` for the API server's admission plugins, feature gates or default tolerations; may be repeated")
+	flags.StringArrayVar(&options.APIServerArgs, "api-server-arg", nil,
+		"a `--flag=value` for the API server's admission plugins, feature gates or default tolerations; may be repeated")
 	flags.StringVar(&options.Config, "config", "", "a YAML `file` with the timing to expect, SLO limits, required specs, and power commands")
 	flags.StringVar(&options.OpenStack, "openstack", "", "a `cloud` in clouds.yaml, to run the OpenStack specs on (default: a built-in stand-in)")
 	flags.StringVar(&options.Binaries, "binaries", "", "a `folder` with the control plane programs, for embedded")

@@ -19,7 +19,8 @@ func executeAndHandOver(ctx context.Context, root *cobra.Command, exitCode *int)
 	command, refusal := root.ExecuteContextC(ctx)
 	if results := sonobuoy.Results(); results != "" {
 		out, _ := command.Flags().GetString("out") // a command without it writes no report
-		if err := sonobuoy.HandOver(results, sonobuoy.Outcome{Began: began, ExitCode: *exitCode, Refusal: refusal, Out: out}); err != nil {
+		outcome := sonobuoy.Outcome{Began: began, ExitCode: *exitCode, Refusal: refusal, Out: out}
+		if err := sonobuoy.HandOver(results, outcome); err != nil {
 			root.PrintErrln("shakedown: cannot hand the results to Sonobuoy:", console.Plain(err.Error()))
 			*exitCode = cmp.Or(*exitCode, runner.ExitInconclusive)
 		}

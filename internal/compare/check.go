@@ -17,13 +17,13 @@ func check(before, after reports.Report) error {
 	if err := checkOne(after); err != nil {
 		return fmt.Errorf("AFTER: %w", err)
 	}
-	if first, second := sortOf(before), sortOf(after); first != second {
-		return fmt.Errorf("BEFORE is %s and AFTER is %s: compare two runs, or two rehearsals of one drill", first, second)
+	if first, second := describe(before), describe(after); first != second {
+		return fmt.Errorf("BEFORE is %s and AFTER is %s: compare two runs, or two rehearsals of the same kind", first, second)
 	}
 	return nil
 }
 
-func sortOf(report reports.Report) string {
+func describe(report reports.Report) string {
 	if report.Rehearsal == nil {
 		return "a run"
 	}
@@ -39,7 +39,7 @@ func checkOne(report reports.Report) error {
 	case !slices.Contains(verdicts, report.Verdict):
 		return fmt.Errorf("unknown verdict %q", report.Verdict)
 	case report.Rehearsal == nil && len(report.Findings) > 0:
-		return errors.New(`it has findings, and no "rehearsal" that says what was played`)
+		return errors.New(`it has findings, and no "rehearsal" that says what was simulated`)
 	case report.Rehearsal != nil && len(report.Specs) > 0:
 		return errors.New("it is a rehearsal, and has specs")
 	}

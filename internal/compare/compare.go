@@ -8,14 +8,14 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A Comparison is what became of BEFORE in AFTER.
+// A Comparison lists the differences between two reports, BEFORE and AFTER.
 type Comparison struct {
-	// Verdict is Fail if there is a regression, or else Inconclusive if there is a doubt.
+	// Verdict is Fail if there is a regression, or else Inconclusive if a change is.
 	Verdict       reports.Verdict
 	Before, After reports.Report
 	// Warnings say how the two differ in more than what is under test. They leave the verdict alone.
 	Warnings []string
-	// Changes are in the order of their kinds, the gravest last.
+	// Changes are in the order of their kinds, the most severe last.
 	Changes []Change
 	// Specs counts those that passed or failed in both runs, and Timings are all that both measured.
 	Specs   int
@@ -25,16 +25,16 @@ type Comparison struct {
 // A Kind is what a change means for the verdict.
 type Kind int
 
-// The kinds, from the mildest. Standing is a failure or finding that both have. A Doubt may hide a regression.
+// The kinds, from the least severe. Unchanged is a failure or finding that both have. An Inconclusive change may hide a regression.
 const (
 	Note Kind = iota
 	Fixed
-	Standing
-	Doubt
+	Unchanged
+	Inconclusive
 	Regression
 )
 
-// A Change is one thing that is worth saying.
+// A Change is one reported difference.
 type Change struct {
 	Kind Kind
 	// Subject is a spec, a timing, a setting or a finding, or empty for a report as a whole.
@@ -51,7 +51,7 @@ func Reports(before, after reports.Report, thresholds Thresholds) (Comparison, e
 	}
 	c := Comparison{Before: before, After: after, Warnings: warnings(before, after)}
 	c.compareSettings()
-	c.doubtAfter()
+	c.checkAfter()
 	if after.Rehearsal != nil {
 		c.compareRehearsals()
 	} else {
@@ -64,7 +64,7 @@ func Reports(before, after reports.Report, thresholds Thresholds) (Comparison, e
 	switch {
 	case c.Count(Regression) > 0:
 		c.Verdict = reports.Fail
-	case c.Count(Doubt) > 0:
+	case c.Count(Inconclusive) > 0:
 		c.Verdict = reports.Inconclusive
 	default:
 		c.Verdict = reports.Pass
@@ -83,8 +83,8 @@ func (c *Comparison) Count(kind Kind) int {
 	return count
 }
 
-// say adds a change, without the details that are empty.
-func (c *Comparison) say(kind Kind, subject, text string, details ...string) {
+// add records a change, without the details that are empty.
+func (c *Comparison) add(kind Kind, subject, text string, details ...string) {
 	details = slices.DeleteFunc(slices.Clone(details), func(detail string) bool { return detail == "" })
 	c.Changes = append(c.Changes, Change{kind, subject, text, details})
 }

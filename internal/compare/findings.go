@@ -13,25 +13,25 @@ import (
 // findingName has no node in it: the scheduler picks those at random, and an upgrade may replace them all.
 func findingName(f reports.Finding) string { return f.Code + " " + f.Object }
 
-// A sighting is a finding on one side. The zero value is one that is not there.
-type sighting struct {
+// An occurrence is a finding on one side. The zero value is one that is not there.
+type occurrence struct {
 	reports.Finding
 	found bool
 	// stall names the finding whose forcing caused this one, if any did.
 	stall string
 }
 
-func (s sighting) waived() bool { return s.Particulars != nil && s.Waiver != nil }
+func (s occurrence) waived() bool { return s.Particulars != nil && s.Waiver != nil }
 
-// weights are what a finding would come to as a regression.
-var weights = [...]Kind{finding.Fails: Regression, finding.MakesInconclusive: Doubt, finding.Allows: Note, finding.Waived: Note}
+// weights are the kind of change that a new finding is, by its effect on the verdict.
+var weights = [...]Kind{finding.Fails: Regression, finding.MakesInconclusive: Inconclusive, finding.Allows: Note, finding.Waived: Note}
 
-// sightings has each name once. A finding in its own right comes before the same one under a stall.
-func sightings(findings []reports.Finding) (names []string, byName map[string]sighting) {
-	byName = map[string]sighting{}
-	var queue []sighting
+// occurrences has each name once. A finding in its own right comes before the same one under a stall.
+func occurrences(findings []reports.Finding) (names []string, byName map[string]occurrence) {
+	byName = map[string]occurrence{}
+	var queue []occurrence
 	for _, each := range findings {
-		queue = append(queue, sighting{Finding: each, found: true})
+		queue = append(queue, occurrence{Finding: each, found: true})
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		next, name := queue[0], findingName(queue[0].Finding)
@@ -40,7 +40,7 @@ func sightings(findings []reports.Finding) (names []string, byName map[string]si
 		}
 		if next.Particulars != nil {
 			for _, caused := range next.Caused {
-				queue = append(queue, sighting{caused, true, name})
+				queue = append(queue, occurrence{caused, true, name})
 			}
 		}
 	}
@@ -48,41 +48,43 @@ func sightings(findings []reports.Finding) (names []string, byName map[string]si
 }
 
 func (c *Comparison) compareRehearsals() {
-	whole := played(c.After)
-	if !played(c.Before) {
-		c.say(Doubt, "", "nothing to compare with: BEFORE played nothing to its end")
+	whole := simulated(c.After)
+	if !simulated(c.Before) {
+		c.add(Inconclusive, "", "nothing to compare with: BEFORE finished no simulation")
 	} else if left := c.leftOut(); whole && len(left) > 0 {
 		whole = false
-		c.say(Doubt, "", "AFTER left out what BEFORE played: "+prose.First(maxNames, left))
+		c.add(Inconclusive, "", "AFTER left out what BEFORE simulated: "+prose.First(maxNames, left))
 	}
-	earlierNames, before := sightings(c.Before.Findings)
-	names, after := sightings(c.After.Findings)
-	kinds, doubted := map[string]Kind{}, map[string]bool{}
+	earlierNames, before := occurrences(c.Before.Findings)
+	names, after := occurrences(c.After.Findings)
+	kinds, unmodelled := map[string]Kind{}, map[string]bool{}
 	for _, name := range names {
 		now := after[name]
-		kind, text := c.compareSightings(before[name], now)
+		kind, text := c.compareOccurrences(before[name], now)
 		switch {
-		case kind < Doubt:
+		case kind < Inconclusive:
 		case now.stall != "" && kinds[now.stall] == Regression: // it has been counted with its stall
 			kind = Note
-		case now.stall != "", !played(c.Before):
-			kind = Doubt
+		case now.stall != "", !simulated(c.Before):
+			kind = Inconclusive
 		}
-		kinds[name], doubted[now.Object] = kind, doubted[now.Object] || now.Code == string(finding.Unmodelled)
-		c.say(kind, name, text+c.circumstances(now), now.Message, prose.Labelled("fix", now.Fix))
+		kinds[name] = kind
+		unmodelled[now.Object] = unmodelled[now.Object] || now.Code == string(finding.Unmodelled)
+		c.add(kind, name, text+c.circumstances(now), now.Message, prose.Labelled("fix", now.Fix))
 	}
 	for _, name := range without(earlierNames, names) {
-		if gone := before[name]; whole && !doubted[gone.Object] {
-			c.say(Fixed, name, "the "+gone.Severity+" is no longer found")
+		if gone := before[name]; whole && !unmodelled[gone.Object] {
+			c.add(Fixed, name, "the "+gone.Severity+" is no longer found")
 		} else {
-			c.say(Note, name, "the "+gone.Severity+" is not found after, but may not have been played")
+			c.add(Note, name, "the "+gone.Severity+" is not found after, but may not have been simulated")
 		}
 	}
 }
 
-func (c *Comparison) compareSightings(before, after sighting) (Kind, string) {
+func (c *Comparison) compareOccurrences(before, after occurrence) (Kind, string) {
 	// Both are held to the stricter rule, so that a changed flag neither makes a regression nor hides one.
-	weight := weights[min(finding.EffectOf(after.Finding, c.Before.Rehearsal.FailOn), finding.EffectOf(after.Finding, c.After.Rehearsal.FailOn))]
+	effect := min(finding.EffectOf(after.Finding, c.Before.Rehearsal.FailOn), finding.EffectOf(after.Finding, c.After.Rehearsal.FailOn))
+	weight := weights[effect]
 	switch {
 	case !before.found:
 		return weight, "a new " + after.Severity
@@ -94,13 +96,13 @@ func (c *Comparison) compareSightings(before, after sighting) (Kind, string) {
 		return weight, "the " + after.Severity + " is no longer waived"
 	case before.stall != "" && after.stall == "":
 		// The stall may have been its cause, or only have hidden it.
-		return min(weight, Doubt), "the " + after.Severity + " now stands alone, and before came of forcing past " + before.stall
+		return min(weight, Inconclusive), "the " + after.Severity + " now stands alone, and before came of forcing past " + before.stall
 	default:
-		return Standing, "the " + after.Severity + " is in both"
+		return Unchanged, "the " + after.Severity + " is in both"
 	}
 }
 
-func (c *Comparison) circumstances(s sighting) (text string) {
+func (c *Comparison) circumstances(s occurrence) (text string) {
 	if s.stall != "" {
 		text += ", from forcing past " + s.stall
 	}
@@ -113,7 +115,7 @@ func (c *Comparison) circumstances(s sighting) (text string) {
 	return text
 }
 
-// leftOut are the steps that AFTER was told not to play. Nodes that have left the cluster are not among them.
+// leftOut are the steps that AFTER was told not to simulate. Nodes that have left the cluster are not among them.
 func (c *Comparison) leftOut() []string {
 	before, after := c.Before.Rehearsal, c.After.Rehearsal
 	narrowed := slices.ContainsFunc(provenance.NodeFlags, func(flag string) bool {

@@ -20,49 +20,49 @@ var stall, lost, outage, unknown = found(finding.DrainStalls), found(finding.Nev
 
 func TestAFindingCountsByItsSeverityIfItIsNew(t *testing.T) {
 	expect(t, rehearsal(), rehearsal(stall), fail, "regression drain-stalls app: a new blocker")
-	expect(t, rehearsal(), rehearsal(unknown), inconclusive, "doubt unmodelled app: a new unknown")
+	expect(t, rehearsal(), rehearsal(unknown), inconclusive, "inconclusive unmodelled app: a new unknown")
 	expect(t, rehearsal(), rehearsal(outage), pass, "note outage app: a new risk")
 	expect(t, rehearsal(stall), rehearsal(), pass, "fixed drain-stalls app")
-	expect(t, rehearsal(stall), rehearsal(unknown), inconclusive, "note drain-stalls app: .*may not have been played", "doubt unmodelled app")
+	expect(t, rehearsal(stall), rehearsal(unknown), inconclusive, "note drain-stalls app: .*may not have been simulated", "inconclusive unmodelled app")
 
 	elsewhere, other, worse, odd := stall, stall, outage, outage
 	elsewhere.Node, elsewhere.Particulars, other.Object, worse.Severity, odd.Severity = "b", nil, "other", finding.Blocker, "grave"
-	expect(t, rehearsal(stall, unknown), rehearsal(elsewhere, unknown), pass, "standing drain-stalls app", "standing unmodelled app")
+	expect(t, rehearsal(stall, unknown), rehearsal(elsewhere, unknown), pass, "unchanged drain-stalls app", "unchanged unmodelled app")
 	expect(t, rehearsal(stall), rehearsal(other), fail, "fixed drain-stalls app", "regression drain-stalls other")
 	expect(t, rehearsal(outage), rehearsal(worse), fail, "regression outage app: went from risk to blocker")
-	expect(t, rehearsal(), rehearsal(odd), inconclusive, "doubt outage app")
+	expect(t, rehearsal(), rehearsal(odd), inconclusive, "inconclusive outage app")
 
 	strict := func(r *reports.Report) { r.Rehearsal.FailOn = finding.Risk }
 	expect(t, rehearsal(), edited(rehearsal(outage), strict), fail, "regression outage app")
 	expect(t, edited(rehearsal(), strict), rehearsal(outage), fail, "regression outage app")
-	expect(t, rehearsal(outage), edited(rehearsal(outage), strict), pass, "standing outage app")
+	expect(t, rehearsal(outage), edited(rehearsal(outage), strict), pass, "unchanged outage app")
 	expect(t, rehearsal(worse), edited(rehearsal(outage), strict), pass, "note outage app: went from blocker to risk")
 }
 
 func TestWaivers(t *testing.T) {
 	expect(t, rehearsal(), rehearsal(waived(stall)), pass, "note drain-stalls app: a new blocker, waived through 2999-01-01")
-	expect(t, rehearsal(stall), rehearsal(waived(stall)), pass, "standing drain-stalls app: .*waived")
+	expect(t, rehearsal(stall), rehearsal(waived(stall)), pass, "unchanged drain-stalls app: .*waived")
 	expect(t, rehearsal(waived(stall)), rehearsal(stall), fail, "regression drain-stalls app: the blocker is no longer waived")
 }
 
 func TestWhatForcingCausedIsNeverARegressionByItself(t *testing.T) {
 	forced := found(finding.DrainStalls, lost)
 	expect(t, rehearsal(), rehearsal(forced), fail, "regression drain-stalls app", "note never-returns app: a new blocker, from forcing past drain-stalls app")
-	expect(t, rehearsal(stall), rehearsal(forced), inconclusive, "standing drain-stalls app", "doubt never-returns app")
-	expect(t, rehearsal(forced), rehearsal(forced), pass, "standing drain-stalls app", "standing never-returns app")
-	expect(t, rehearsal(forced), rehearsal(lost), inconclusive, "fixed drain-stalls app", "doubt never-returns app: .*now stands alone")
-	expect(t, rehearsal(stall), rehearsal(forced, lost), fail, "standing drain-stalls app", "regression never-returns app")
+	expect(t, rehearsal(stall), rehearsal(forced), inconclusive, "unchanged drain-stalls app", "inconclusive never-returns app")
+	expect(t, rehearsal(forced), rehearsal(forced), pass, "unchanged drain-stalls app", "unchanged never-returns app")
+	expect(t, rehearsal(forced), rehearsal(lost), inconclusive, "fixed drain-stalls app", "inconclusive never-returns app: .*now stands alone")
+	expect(t, rehearsal(stall), rehearsal(forced, lost), fail, "unchanged drain-stalls app", "regression never-returns app")
 }
 
-func TestARehearsalThatPlayedLessFixesNothing(t *testing.T) {
-	const unplayed = "note drain-stalls app: .*may not have been played"
+func TestARehearsalThatSimulatedLessFixesNothing(t *testing.T) {
+	const notSimulated = "note drain-stalls app: .*may not have been simulated"
 	cut := func(r *reports.Report) { r.Rehearsal.Repeats = 0 }
-	expect(t, rehearsal(stall), edited(rehearsal(), cut), inconclusive, "doubt : AFTER played nothing", unplayed)
-	expect(t, edited(rehearsal(), cut), rehearsal(stall), inconclusive, "doubt : nothing to compare with", "doubt drain-stalls app")
+	expect(t, rehearsal(stall), edited(rehearsal(), cut), inconclusive, "inconclusive : AFTER finished no simulation", notSimulated)
+	expect(t, edited(rehearsal(), cut), rehearsal(stall), inconclusive, "inconclusive : nothing to compare with", "inconclusive drain-stalls app")
 
 	fewer := edited(rehearsal(), func(r *reports.Report) { r.Rehearsal.Steps = []string{"b"} })
 	narrowed := edited(fewer, func(r *reports.Report) { r.Inputs = []reports.Input{{Flag: "--nodes", Value: "pool=b"}} })
-	expect(t, rehearsal(stall), narrowed, inconclusive, "doubt : AFTER left out what BEFORE played: a$", unplayed)
+	expect(t, rehearsal(stall), narrowed, inconclusive, "inconclusive : AFTER left out what BEFORE simulated: a$", notSimulated)
 	// With no flag to narrow it, the node has left the cluster.
 	expect(t, rehearsal(stall), fewer, pass, "fixed drain-stalls app")
 }

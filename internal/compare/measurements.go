@@ -23,7 +23,7 @@ func seriesOf(spec reports.Spec) (names []string, byName map[string]series) {
 	return names, byName
 }
 
-// figure takes the measurements that start at one moment as one sample, the slowest: one hiccup would delay them all.
+// figure takes the measurements that start at one moment as one sample, the slowest: one pause would delay them all.
 func (s series) figure() Figure {
 	slowest := map[string]reports.Seconds{}
 	for _, m := range s {
@@ -54,19 +54,20 @@ type pool struct {
 func (c *Comparison) compareMeasurements(thresholds Thresholds) {
 	for _, p := range c.pools(thresholds) {
 		pooled := p.timing()
-		whole, said := pooled.judge(thresholds)
+		whole, reported := pooled.judge(thresholds)
 		if len(p.timings) > 1 {
 			c.Timings = append(c.Timings, pooled)
 		}
-		if said = said && len(p.timings) > 1; said {
+		reported = reported && len(p.timings) > 1
+		if reported {
 			c.Changes = append(c.Changes, whole)
 		}
 		for _, timing := range p.timings {
 			c.Timings = append(c.Timings, timing)
-			// What the pool has said is not repeated for each spec, unless one stands out from it.
-			change, worthSaying := timing.judge(thresholds)
+			// A change of the whole pool is not repeated for each spec, unless one stands out from it.
+			change, notable := timing.judge(thresholds)
 			standsOut := change.Kind > whole.Kind || timing.slower(thresholds) && !pooled.slower(thresholds)
-			if worthSaying && (!said || standsOut) {
+			if notable && (!reported || standsOut) {
 				c.Changes = append(c.Changes, change)
 			}
 		}
@@ -111,7 +112,7 @@ func (c *Comparison) explain(timing *Timing, before, after reports.Measurement) 
 		timing.Shift = (after.MaxSeconds - before.MaxSeconds - c.growth(reports.Slack)).Round()
 		timing.forced = after.MinSeconds != before.MinSeconds
 	}
-	timing.Why = nextTurn
+	timing.Why = periodicWait
 	for _, term := range before.Terms {
 		if term.Role == reports.RolePeriod {
 			timing.Chance = (timing.Chance + term.Seconds).Round()

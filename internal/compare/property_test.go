@@ -55,11 +55,11 @@ func forPairs(t *testing.T, property func(g *WithT, before, after reports.Report
 	}
 }
 
-func TestAReportComparedWithItselfHasNoNews(t *testing.T) {
+func TestAReportComparedWithItselfHasNoRegression(t *testing.T) {
 	forPairs(t, func(g *WithT, report, _ reports.Report) {
 		comparison := compared(t, report, report)
 		g.Expect(comparison.Count(compare.Regression) + comparison.Count(compare.Fixed)).To(BeZero())
-		g.Expect(comparison.Count(compare.Doubt)).To(Equal(report.Count(inconclusive)))
+		g.Expect(comparison.Count(compare.Inconclusive)).To(Equal(report.Count(inconclusive)))
 	})
 }
 

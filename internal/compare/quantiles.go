@@ -30,26 +30,27 @@ func (c *Comparison) compareQuantiles(thresholds Thresholds) {
 		if before.Samples > 0 && after.Samples == 0 {
 			kind := Note
 			if unlike == "" && before.Samples >= thresholds.Samples { // the same specs should give the same samples
-				kind = Doubt
+				kind = Inconclusive
 			}
-			c.say(kind, sloName(after), "has samples before, and none after")
+			c.add(kind, sloName(after), "has samples before, and none after")
 		}
 		if after.Unfinished > before.Unfinished {
-			kind := Doubt
+			kind := Inconclusive
 			if c.After.Count(reports.Fail) > 0 { // a spec that fails stops halfway, and has been named
 				kind = Note
 			}
-			c.say(kind, sloName(after), fmt.Sprintf("more samples never finished: %d of %d before, %d of %d after", before.Unfinished, before.Samples, after.Unfinished, after.Samples))
+			c.add(kind, sloName(after), fmt.Sprintf("more samples never finished: %d of %d before, %d of %d after",
+				before.Unfinished, before.Samples, after.Unfinished, after.Samples))
 		}
 		if before.Samples == 0 || after.Samples == 0 {
 			continue
 		}
-		// The quantiles of one SLO move together, so only the lowest of the gravest is said.
+		// The quantiles of one SLO move together, so only the lowest of the most severe is reported.
 		var changes []Change
 		for _, timing := range c.quantileTimings(before, after, thresholds) {
 			timing.unlike = unlike
 			c.Timings = append(c.Timings, timing)
-			if change, worthSaying := timing.judge(thresholds); worthSaying {
+			if change, notable := timing.judge(thresholds); notable {
 				changes = append(changes, change)
 			}
 		}
@@ -91,7 +92,7 @@ func (c *Comparison) settingsOf(slo string) (timing Timing) {
 	timing.Shift = cmp.Or(longer, shorter).Round() // not every sample has every timer, so they do not cancel out
 	if slo == "detection" {
 		timing.forced = c.growth(reports.GracePeriod) != 0
-		timing.Chance, timing.Why = 2*c.Before.Cluster.Timing.MonitorPeriod.Seconds, nextTurn
+		timing.Chance, timing.Why = 2*c.Before.Cluster.Timing.MonitorPeriod.Seconds, periodicWait
 	}
 	return timing
 }
@@ -103,7 +104,7 @@ func figureOf(slo reports.SLO, quantile reports.Quantile) Figure {
 	return Figure{*quantile.Seconds, slo.Samples}
 }
 
-// unlikeSpecs is empty if the SLOs of both runs come from the same specs, each played as far.
+// unlikeSpecs is empty if the SLOs of both runs come from the same specs, with the same verdicts.
 func unlikeSpecs(before, after reports.Report) string {
 	sampled := func(report reports.Report) (specs []string) {
 		for _, spec := range report.Specs {

@@ -76,7 +76,7 @@ func expect(t *testing.T, before, after reports.Report, verdict reports.Verdict,
 	comparison := compared(t, before, after)
 	var got []string
 	for _, change := range comparison.Changes {
-		kind := []string{"note", "fixed", "standing", "doubt", "regression"}[change.Kind]
+		kind := []string{"note", "fixed", "unchanged", "inconclusive", "regression"}[change.Kind]
 		got = append(got, strings.Join(append([]string{fmt.Sprintf("%s %s: %s", kind, change.Subject, change.Text)}, change.Details...), " | "))
 	}
 	var want []OmegaMatcher

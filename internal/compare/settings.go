@@ -37,7 +37,7 @@ func (c *Comparison) compareSettings() {
 		if c.growth(name) != 0 {
 			before, after := c.setting(name)
 			sources := slices.Compact([]string{string(before.Source), string(after.Source)})
-			c.say(Note, string(name), fmt.Sprintf("%s (%s)", c.went(name), strings.Join(sources, ", then ")))
+			c.add(Note, string(name), fmt.Sprintf("%s (%s)", c.went(name), strings.Join(sources, ", then ")))
 		}
 	}
 }

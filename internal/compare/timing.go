@@ -27,7 +27,7 @@ func (t Thresholds) passed(from, to reports.Seconds) bool {
 // Never is the length of what did not finish.
 var Never = reports.Seconds(math.Inf(1))
 
-const nextTurn = "it waits for a controller's next turn"
+const periodicWait = "it waits for a controller's next turn"
 
 // A Timing is one span of time in both runs.
 type Timing struct {
@@ -35,7 +35,7 @@ type Timing struct {
 	Before, After Figure
 	// Needs is the least number of samples for a regression, or 0 if no number is enough.
 	Needs int
-	// Timers word the changed settings that it waits on. Shift is the most by which they move it.
+	// Timers describe the changed settings that it waits on. Shift is the most by which they move it.
 	Timers []string
 	Shift  reports.Seconds
 	// Chance is how far it may move with no cause, for the reason in Why.
@@ -68,8 +68,8 @@ func (t Timing) slower(thresholds Thresholds) bool {
 	return thresholds.passed(t.expected(), t.After.Seconds)
 }
 
-// judge returns what there is to say of the timing, if anything.
-func (t Timing) judge(thresholds Thresholds) (change Change, worthSaying bool) {
+// judge returns the change in the timing, and whether it is worth reporting.
+func (t Timing) judge(thresholds Thresholds) (change Change, notable bool) {
 	enough := t.Needs > 0 && min(t.Before.Samples, t.After.Samples) >= t.Needs
 	cause := t.cause(thresholds)
 	change = Change{Kind: Note, Subject: t.Name, Text: t.movement() + cause}
@@ -84,7 +84,7 @@ func (t Timing) judge(thresholds Thresholds) (change Change, worthSaying bool) {
 	case !enough:
 		change.Text += fmt.Sprintf("; too few samples to judge, as it takes %d", t.Needs)
 	case t.unlike != "":
-		change.Kind, change.Details = Doubt, []string{t.unlike}
+		change.Kind, change.Details = Inconclusive, []string{t.unlike}
 	default:
 		change.Kind = Regression
 		change.Text += fmt.Sprintf("; that is over %s and over %v%%", thresholds.Absolute, thresholds.Percent)

@@ -144,10 +144,10 @@ func TestAQuantileNeedsSamplesBeyondIt(t *testing.T) {
 	expect(t, bound(counts{0.1: 49}), bound(counts{0.1: 43, 2: 6}), pass, "note slo/scheduling p90: .*it takes 50")
 	expect(t, bound(counts{0.1: 500}), bound(counts{0.1: 494, 2: 6}), fail, "regression slo/scheduling p99")
 	expect(t, bound(counts{0.1: 500}), bound(counts{0.1: 499, 60: 1}), pass, "note slo/scheduling max")
-	expect(t, bound(counts{0.1: 10}), run(), reports.Inconclusive, "doubt slo/scheduling: has samples before, and none after")
+	expect(t, bound(counts{0.1: 10}), run(), reports.Inconclusive, "inconclusive slo/scheduling: has samples before, and none after")
 	expect(t, run(), bound(counts{9: 10}), pass)
 
-	expect(t, bound(counts{0.1: 10}), sampled(withSpec(pass), "scheduling", counts{2: 10}), inconclusive, "doubt slo/scheduling p50: .*other specs", "note : passed after")
+	expect(t, bound(counts{0.1: 10}), sampled(withSpec(pass), "scheduling", counts{2: 10}), inconclusive, "inconclusive slo/scheduling p50: .*other specs", "note : passed after")
 	expect(t, bound(counts{0.1: 10}), sampled(withSpec(skipped), "scheduling", counts{2: 10}), fail, "regression")
 }
 
@@ -157,9 +157,9 @@ func TestUnfinishedSamples(t *testing.T) {
 		return sampled(report, "scheduling", counts{0.1: finished, never: unfinished})
 	}
 	const more = "slo/scheduling: more samples never finished"
-	expect(t, bound(run(), 20, 0), bound(run(), 19, 1), inconclusive, "doubt "+more, "note slo/scheduling p99: .*to never")
-	expect(t, bound(run(), 20, 0), bound(run(), 5, 15), fail, "doubt "+more, "regression slo/scheduling p50: .*to never")
-	expect(t, bound(withSpec(fail), 20, 0), bound(withSpec(fail), 19, 1), pass, "standing x", "note "+more, "note slo/scheduling p99")
+	expect(t, bound(run(), 20, 0), bound(run(), 19, 1), inconclusive, "inconclusive "+more, "note slo/scheduling p99: .*to never")
+	expect(t, bound(run(), 20, 0), bound(run(), 5, 15), fail, "inconclusive "+more, "regression slo/scheduling p50: .*to never")
+	expect(t, bound(withSpec(fail), 20, 0), bound(withSpec(fail), 19, 1), pass, "unchanged x", "note "+more, "note slo/scheduling p99")
 	expect(t, bound(run(), 5, 15), bound(run(), 5, 15), pass)
 }
 
@@ -199,9 +199,9 @@ func TestOnlyLikeIsComparedWithLike(t *testing.T) {
 	expect(t, both(1), both(9), pass, "note wait in x0", "note wait in x1")
 
 	spoilt := edited(started(times(5, 9)), func(r *reports.Report) { r.Verdict, r.Specs[1].Verdict = inconclusive, inconclusive })
-	expect(t, started(times(5, 1)), spoilt, inconclusive, "doubt x0")
-	// A spec that is mended plays on, and gives samples that it did not before.
-	expect(t, sampled(withSpec(fail), "startup", counts{1: 10}), sampled(withSpec(pass), "startup", counts{9: 10}), inconclusive, "fixed x", "doubt slo/startup p50")
+	expect(t, started(times(5, 1)), spoilt, inconclusive, "inconclusive x0")
+	// A spec that is fixed runs further, and gives samples that it did not before.
+	expect(t, sampled(withSpec(fail), "startup", counts{1: 10}), sampled(withSpec(pass), "startup", counts{9: 10}), inconclusive, "fixed x", "inconclusive slo/startup p50")
 }
 
 func TestRewordingAWindowChangesNoVerdict(t *testing.T) {

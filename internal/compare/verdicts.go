@@ -59,16 +59,18 @@ func (c *Comparison) compareSpecs() {
 		}
 	}
 	if len(added) > 0 {
-		c.say(Note, "", "passed after, with no verdict before: "+prose.First(maxNames, added))
+		c.add(Note, "", "passed after, with no verdict before: "+prose.First(maxNames, added))
 	}
 	// No spec fails for a node that is not Ready.
-	if was, is := c.Before.Visit, c.After.Visit; was != nil && is != nil {
-		if lost := without(is.NotReady, without(was.NotReady, was.Unsteady)); len(lost) > 0 {
-			c.say(Doubt, "", "not Ready after, and not so before: "+prose.First(maxNames, lost))
+	was, is := c.Before.Visit, c.After.Visit
+	if was != nil && is != nil {
+		lost := without(is.NotReady, without(was.NotReady, was.Unsteady))
+		if len(lost) > 0 {
+			c.add(Inconclusive, "", "not Ready after, and not so before: "+prose.First(maxNames, lost))
 		}
 	}
 	if c.Specs == 0 {
-		c.say(Doubt, "", "nothing to compare: no spec passed or failed in both")
+		c.add(Inconclusive, "", "nothing to compare: no spec passed or failed in both")
 	}
 }
 
@@ -77,22 +79,23 @@ func (c *Comparison) compareOutcomes(subject string, before, after outcome) {
 	details := []string{prose.Labelled("before", before.reason), prose.Labelled("after", after.reason), prose.Labelled("again", after.again)}
 	switch {
 	case before.verdict == reports.Pass && after.verdict == reports.Fail:
-		c.say(Regression, subject, text, details...)
+		c.add(Regression, subject, text, details...)
 	case before.verdict == reports.Fail && after.verdict == reports.Pass:
-		c.say(Fixed, subject, text, details...)
+		c.add(Fixed, subject, text, details...)
 	case before.verdict == reports.Fail && after.verdict == reports.Fail && before.reason == after.reason:
-		c.say(Standing, subject, "failed in both", after.reason)
-	case before.verdict == reports.Fail && after.verdict == reports.Fail && subject == provenance.Sweep: // its reason names any number of faulty nodes
-		c.say(Doubt, subject, "failed in both, but not on the same nodes", details...)
+		c.add(Unchanged, subject, "failed in both", after.reason)
+	case before.verdict == reports.Fail && after.verdict == reports.Fail && subject == provenance.Sweep:
+		// Its reason lists the faulty nodes, so another reason may mean more of them.
+		c.add(Inconclusive, subject, "failed in both, but not on the same nodes", details...)
 	case before.verdict == reports.Fail && after.verdict == reports.Fail:
-		c.say(Standing, subject, "failed in both", details...)
+		c.add(Unchanged, subject, "failed in both", details...)
 	case after.verdict == reports.Pass:
 	case after.verdict == reports.Fail:
-		c.say(Doubt, subject, text+", so the failure may be new", details...)
+		c.add(Inconclusive, subject, text+", so the failure may be new", details...)
 	case before.verdict == reports.Pass, after.verdict == reports.Inconclusive:
-		c.say(Doubt, subject, text, details...)
+		c.add(Inconclusive, subject, text, details...)
 	case before.verdict == reports.Fail:
-		c.say(Note, subject, text, details...)
+		c.add(Note, subject, text, details...)
 	}
 }
 
@@ -122,7 +125,7 @@ func (c *Comparison) compareLimits() {
 			c.Warnings = append(c.Warnings, "the limits of "+sloName(after)+" differ")
 		}
 		if moved && before.Verdict == reports.Fail && after.Verdict == reports.Pass {
-			c.say(Note, sloName(after), "failed before, and passed after with other limits", prose.Labelled("before", before.Reason))
+			c.add(Note, sloName(after), "failed before, and passed after with other limits", prose.Labelled("before", before.Reason))
 			continue
 		}
 		c.compareOutcomes(sloName(after), outcome{verdict: before.Verdict, reason: before.Reason}, outcome{verdict: after.Verdict, reason: after.Reason})

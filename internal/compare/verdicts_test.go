@@ -16,14 +16,14 @@ func withSpec(verdict reports.Verdict) reports.Report {
 }
 
 func TestEveryPairOfVerdicts(t *testing.T) {
-	const added, unknown = "note : passed after, with no verdict before: x", "doubt x: .*so the failure may be new"
+	const added, unknown = "note : passed after, with no verdict before: x", "inconclusive x: .*so the failure may be new"
 	afters := []reports.Verdict{pass, fail, inconclusive, skipped, absent}
 	for before, wants := range map[reports.Verdict][]string{
-		pass:         {"", "regression x", "doubt x", "doubt x: passed before, skipped after", "doubt x: passed before, not checked after"},
-		fail:         {"fixed x", "standing x", "doubt x", "note x", "note x"},
-		inconclusive: {added, unknown, "doubt x", "", ""},
-		skipped:      {added, unknown, "doubt x", "", ""},
-		absent:       {added, unknown, "doubt x", "", ""},
+		pass:         {"", "regression x", "inconclusive x", "inconclusive x: passed before, skipped after", "inconclusive x: passed before, not checked after"},
+		fail:         {"fixed x", "unchanged x", "inconclusive x", "note x", "note x"},
+		inconclusive: {added, unknown, "inconclusive x", "", ""},
+		skipped:      {added, unknown, "inconclusive x", "", ""},
+		absent:       {added, unknown, "inconclusive x", "", ""},
 	} {
 		for i, want := range wants {
 			t.Run(string(before+" to "+afters[i]), func(t *testing.T) {
@@ -31,7 +31,7 @@ func TestEveryPairOfVerdicts(t *testing.T) {
 					expect(t, withSpec(before), withSpec(afters[i]), pass)
 					return
 				}
-				verdict := map[byte]reports.Verdict{'r': fail, 'd': inconclusive, 'f': pass, 's': pass, 'n': pass}[want[0]]
+				verdict := map[byte]reports.Verdict{'r': fail, 'i': inconclusive, 'f': pass, 'u': pass, 'n': pass}[want[0]]
 				expect(t, withSpec(before), withSpec(afters[i]), verdict, want)
 			})
 		}
@@ -40,7 +40,7 @@ func TestEveryPairOfVerdicts(t *testing.T) {
 
 func TestASpecThatFailsInAnotherWayShowsBothReasons(t *testing.T) {
 	failing := func(reason string) reports.Report { return run(reports.Spec{ID: "x", Verdict: fail, Reason: reason}) }
-	expect(t, failing("late"), failing("lost"), pass, `standing x: failed in both \| before: late \| after: lost$`)
+	expect(t, failing("late"), failing("lost"), pass, `unchanged x: failed in both \| before: late \| after: lost$`)
 }
 
 func TestAnAfterThatWentWrongIsNoPass(t *testing.T) {
@@ -49,23 +49,23 @@ func TestAnAfterThatWentWrongIsNoPass(t *testing.T) {
 		"had a problem: etcd died$":   func(r *reports.Report) { r.Problems = []string{"etcd died\nits log ends:\npanic"} },
 		"left something behind: node": func(r *reports.Report) { r.Leftovers = []string{"node"} },
 	} {
-		expect(t, run(), edited(run(), edit), inconclusive, "doubt : AFTER "+want)
-		expect(t, rehearsal(), edited(rehearsal(), edit), inconclusive, "doubt : AFTER "+want)
-		expect(t, withSpec(pass), edited(withSpec(fail), edit), fail, "doubt : AFTER "+want, "regression x")
+		expect(t, run(), edited(run(), edit), inconclusive, "inconclusive : AFTER "+want)
+		expect(t, rehearsal(), edited(rehearsal(), edit), inconclusive, "inconclusive : AFTER "+want)
+		expect(t, withSpec(pass), edited(withSpec(fail), edit), fail, "inconclusive : AFTER "+want, "regression x")
 		expect(t, edited(run(), edit), run(), pass)
 		NewWithT(t).Expect(compared(t, edited(run(), edit), run()).Warnings).To(ConsistOf(MatchRegexp("BEFORE " + want)))
 	}
 	for _, whole := range []reports.Report{run(), rehearsal()} {
 		killed, unexplained := whole, whole
 		killed.Verdict, unexplained.Verdict = inconclusive, fail
-		expect(t, whole, killed, inconclusive, "doubt : AFTER has not come to its end")
-		expect(t, whole, unexplained, inconclusive, "doubt : AFTER failed, and its report does not say why")
+		expect(t, whole, killed, inconclusive, "inconclusive : AFTER has not come to its end")
+		expect(t, whole, unexplained, inconclusive, "inconclusive : AFTER failed, and its report does not say why")
 	}
 }
 
 func TestNothingInCommonIsNoPass(t *testing.T) {
 	before := edited(run(), func(r *reports.Report) { r.Specs[0].Verdict = skipped })
-	expect(t, before, run(), inconclusive, "doubt : nothing to compare", "note : passed after")
+	expect(t, before, run(), inconclusive, "inconclusive : nothing to compare", "note : passed after")
 }
 
 func TestSLOVerdicts(t *testing.T) {
@@ -75,9 +75,9 @@ func TestSLOVerdicts(t *testing.T) {
 		})
 	}
 	expect(t, limited(pass, 1), limited(fail, 1), fail, "regression slo/startup")
-	expect(t, limited(pass, 1), limited(inconclusive, 1), inconclusive, "doubt slo/startup")
-	expect(t, limited(pass, 1), run(), inconclusive, "doubt slo/startup: passed before, not checked after")
-	expect(t, run(), limited(fail, 1), inconclusive, "doubt slo/startup: .*may be new")
+	expect(t, limited(pass, 1), limited(inconclusive, 1), inconclusive, "inconclusive slo/startup")
+	expect(t, limited(pass, 1), run(), inconclusive, "inconclusive slo/startup: passed before, not checked after")
+	expect(t, run(), limited(fail, 1), inconclusive, "inconclusive slo/startup: .*may be new")
 	expect(t, limited(fail, 1), limited(pass, 1), pass, "fixed slo/startup")
 	expect(t, limited(fail, 1), limited(pass, 9), pass, "note slo/startup: .*with other limits")
 	NewWithT(t).Expect(compared(t, limited(pass, 1), limited(pass, 9)).Warnings).To(ConsistOf("the limits of slo/startup differ"))
@@ -145,14 +145,14 @@ func TestNodesThatAreLostOrBreakAreNoPass(t *testing.T) {
 	notReady := func(nodes ...string) reports.Report {
 		return edited(withSpec(reports.Pass), func(report *reports.Report) { report.Visit = &reports.Visit{NotReady: nodes} })
 	}
-	expect(t, notReady("a"), notReady("b", "c"), reports.Inconclusive, "doubt : not Ready after, and not so before: b, c$")
-	expect(t, notReady("a", "b"), notReady("b", "c"), reports.Inconclusive, "doubt : not Ready after, and not so before: c$")
+	expect(t, notReady("a"), notReady("b", "c"), reports.Inconclusive, "inconclusive : not Ready after, and not so before: b, c$")
+	expect(t, notReady("a", "b"), notReady("b", "c"), reports.Inconclusive, "inconclusive : not Ready after, and not so before: c$")
 	expect(t, notReady("a", "b"), notReady("b"), reports.Pass)
 	booted := edited(notReady("a", "b"), func(report *reports.Report) { report.Visit.Unsteady = []string{"b"} })
-	expect(t, booted, notReady("a", "b"), reports.Inconclusive, "doubt : not Ready after, and not so before: b$")
+	expect(t, booted, notReady("a", "b"), reports.Inconclusive, "inconclusive : not Ready after, and not so before: b$")
 
 	faulty := func(nodes string) reports.Report {
 		return run(reports.Spec{ID: "node/sweep", Verdict: reports.Fail, Reason: "got faults on " + nodes})
 	}
-	expect(t, faulty("a"), faulty("a, b"), reports.Inconclusive, "doubt node/sweep: failed in both, but not on the same nodes")
+	expect(t, faulty("a"), faulty("a, b"), reports.Inconclusive, "inconclusive node/sweep: failed in both, but not on the same nodes")
 }

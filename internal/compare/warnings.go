@@ -24,7 +24,7 @@ func warnings(before, after reports.Report) []string {
 	case after.StartedAt.Before(before.StartedAt) && !upgraded(before, after):
 		texts = append(texts, "AFTER began earlier than BEFORE: are they the wrong way round?")
 	}
-	for _, text := range trouble(before) {
+	for _, text := range runProblems(before) {
 		texts = append(texts, "BEFORE "+text)
 	}
 	return texts
@@ -50,7 +50,7 @@ func clusterWarnings(before, after reports.Report) []string {
 	if before.OpenStack != nil && after.OpenStack != nil {
 		texts = append(texts, differs("OpenStack", before.OpenStack.String(), after.OpenStack.String())...)
 	}
-	if before.Rehearsal == nil || !played(before) || !played(after) {
+	if before.Rehearsal == nil || !simulated(before) || !simulated(after) {
 		return texts
 	}
 	// A twin has no ID. Its pods come and go with the very changes that are being compared, so only its nodes tell.
@@ -61,7 +61,7 @@ func clusterWarnings(before, after reports.Report) []string {
 		prose.Labelled("only after", prose.First(maxNames, without(to.Steps, from.Steps))),
 	}, func(text string) bool { return text == "" })
 	if len(only) > 0 {
-		texts = append(texts, "other nodes or zones were played; "+strings.Join(only, "; "))
+		texts = append(texts, "other nodes or zones were simulated; "+strings.Join(only, "; "))
 	}
 	return texts
 }

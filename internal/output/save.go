@@ -26,13 +26,13 @@ func (f *Folder) Save(report reports.Report) error {
 }
 
 // scanHistory names no folder in its errors, since they go on a page that is passed around.
-func (f *Folder) scanHistory(visit func(reports.Entry)) error {
+func (f *Folder) scanHistory(observe func(reports.Entry)) error {
 	file, err := os.DirFS(f.Path).Open(historyFile)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	return reports.ScanHistory(file, visit)
+	return reports.ScanHistory(file, observe)
 }
 
 func (f *Folder) save(report reports.Report, history htmlreport.History) error {

@@ -46,8 +46,8 @@ func readReport(path string) (report reports.Report, err error) {
 }
 
 // ScanHistory hands over the run's history an entry at a time, and puts the file's name before any error.
-func (s Saved) ScanHistory(visit func(reports.Entry)) error {
-	return s.readHistory(func(history io.Reader) error { return reports.ScanHistory(history, visit) })
+func (s Saved) ScanHistory(observe func(reports.Entry)) error {
+	return s.readHistory(func(history io.Reader) error { return reports.ScanHistory(history, observe) })
 }
 
 // KilledWithinALine is true of the error that reading the history of a killed run may end with. All before that line is whole.

@@ -12,7 +12,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// assess holds a report's history against the invariants and the limits. It fills in the SLOs,
+// assess checks a report's history against the invariants and the limits. It fills in the SLOs,
 // and fails any spec that broke an invariant.
 func assess(report *reports.Report, histories []output.Saved, limits slo.Limits) error {
 	type reading struct {
@@ -53,10 +53,12 @@ func assess(report *reports.Report, histories []output.Saved, limits slo.Limits)
 		case r.entries == 0:
 			return fmt.Errorf("history.jsonl has nothing of %s: it is cut short, or of another run", spec.ID)
 		case spec.Entries != 0 && r.entries != spec.Entries:
-			return fmt.Errorf("history.jsonl has %d entries of %s, and the report counts %d: it is cut short, or of another run", r.entries, spec.ID, spec.Entries)
+			return fmt.Errorf("history.jsonl has %d entries of %s, and the report counts %d: it is cut short, or of another run",
+				r.entries, spec.ID, spec.Entries)
 		}
 		r.meter.End(spec.Verdict == reports.Pass)
-		if violation := r.auditor.Suspicion(); violation != "" && spec.Verdict == reports.Pass {
+		violation := r.auditor.FinalViolation()
+		if violation != "" && spec.Verdict == reports.Pass {
 			spec.Verdict = reports.Fail
 			spec.Reason, spec.Detail, _ = strings.Cut(violation, "\n")
 		}

@@ -36,7 +36,8 @@ func Cleanup(ctx context.Context, options CleanupOptions, out io.Writer) (int, e
 	case err != nil:
 		return ExitBadInput, err
 	}
-	if screen.Cleanup(left, fmt.Sprintf("%q", options.Context)); len(left) > 0 {
+	screen.Cleanup(left, fmt.Sprintf("%q", options.Context))
+	if len(left) > 0 {
 		return ExitLeftovers, nil
 	}
 	return ExitPassed, nil

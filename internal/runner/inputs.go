@@ -18,12 +18,12 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-type flag struct{ name, value, usual string }
+type flag struct{ name, value, defaultValue string }
 
-// given returns the flags whose values are not the usual ones.
+// given returns the flags whose values are not the defaults.
 func given(flags ...flag) (inputs []reports.Input) {
 	for _, each := range flags {
-		if each.value != each.usual {
+		if each.value != each.defaultValue {
 			inputs = append(inputs, reports.Input{Flag: each.name, Value: each.value})
 		}
 	}
@@ -54,9 +54,9 @@ func (o Options) inputs(plan workerapi.Plan) []reports.Input {
 	var config []byte
 	if o.Config != "" {
 		// A digest of a command could give its password away, and the report has the limits.
-		said := plan.Config
-		said.Path, said.PowerOff, said.PowerOn = "", said.PowerOff[:min(1, len(said.PowerOff))], nil
-		config, _ = json.Marshal(said) // it has nothing that JSON lacks
+		redacted := plan.Config
+		redacted.Path, redacted.PowerOff, redacted.PowerOn = "", redacted.PowerOff[:min(1, len(redacted.PowerOff))], nil
+		config, _ = json.Marshal(redacted) // it has nothing that JSON lacks
 	}
 	return append(o.settings(), given(
 		digest("--config", config),

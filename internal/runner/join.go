@@ -23,13 +23,14 @@ func join(parts []part, out string) (reports.Report, error) {
 	slices.SortFunc(parts, func(a, b part) int { return a.Shard.Index - b.Shard.Index })
 	first := parts[0]
 	whole := reports.Report{
-		SchemaVersion: reports.SchemaVersion, StartedAt: first.StartedAt, Seed: first.Seed, Cluster: first.Cluster, Tool: first.Tool, Inputs: first.Inputs,
-		Focus: first.Focus, LabelFilter: first.LabelFilter, Joined: &reports.Joined{Seeds: make([]*int64, first.Shard.Count)}, Findings: []reports.Finding{},
+		SchemaVersion: reports.SchemaVersion, StartedAt: first.StartedAt, Seed: first.Seed, Cluster: first.Cluster,
+		Tool: first.Tool, Inputs: first.Inputs, Focus: first.Focus, LabelFilter: first.LabelFilter,
+		Joined: &reports.Joined{Seeds: make([]*int64, first.Shard.Count)}, Findings: []reports.Finding{},
 	}
 	results := map[string]reports.Spec{}
 	for _, each := range parts {
 		each.addTo(&whole)
-		for _, spec := range each.seenFrom(out).Specs {
+		for _, spec := range each.relativeTo(out).Specs {
 			if _, twice := results[spec.ID]; twice || !slices.Contains(first.Shard.Chosen, spec.ID) {
 				return whole, fmt.Errorf("%s has %s, which is not that shard's", each.folder, spec.ID)
 			}
@@ -45,7 +46,7 @@ func join(parts []part, out string) (reports.Report, error) {
 	for _, id := range first.Shard.Chosen {
 		spec, ran := results[id]
 		if !ran {
-			spec = unproved(framework.Description{ID: id}, "its shard is missing")
+			spec = inconclusiveSpec(framework.Description{ID: id}, "its shard is missing")
 		}
 		whole.Specs = append(whole.Specs, spec)
 	}
@@ -61,7 +62,8 @@ func stale(parts []part) (problems []string) {
 	last := slices.MaxFunc(parts, func(a, b part) int { return a.StartedAt.Compare(b.StartedAt) })
 	for _, each := range parts {
 		if gap := last.StartedAt.Sub(each.StartedAt) - each.Seconds.Duration(); gap > staleAfter {
-			problems = append(problems, fmt.Sprintf("%s ended %.0f hours before %s began, so it may be of an earlier run: run it again too", each.name(), gap.Hours(), last.name()))
+			problems = append(problems, fmt.Sprintf("%s ended %.0f hours before %s began, so it may be of an earlier run: run it again too",
+				each.name(), gap.Hours(), last.name()))
 		}
 	}
 	return problems
@@ -97,7 +99,7 @@ func (p part) addTo(whole *reports.Report) {
 // hadCluster is false of a shard that ended before its cluster had said what it is.
 func (p part) hadCluster() bool { return p.Cluster.Timing != reports.Timing{} }
 
-// checkShards refuses parts that no one command line could have made, since their verdict would be of no one thing.
+// checkShards refuses parts that no one command line could have made, because their joint verdict would mean nothing.
 func checkShards(parts []part) error {
 	for i, each := range parts {
 		switch shard := each.Shard; {

@@ -14,8 +14,8 @@ type part struct {
 	reports.Report
 }
 
-// seenFrom returns the report with paths that lead to its logs from another folder.
-func (p part) seenFrom(other string) reports.Report {
+// relativeTo returns the report with paths to its logs and evidence that are relative to another folder.
+func (p part) relativeTo(other string) reports.Report {
 	p.Specs = slices.Clone(p.Specs)
 	for i := range p.Specs {
 		spec := &p.Specs[i]

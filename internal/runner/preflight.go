@@ -79,27 +79,27 @@ func checkManagerArgs(ctx context.Context, programs binaries.Set, args []string)
 	return fmt.Errorf("--controller-manager-arg: %w: see %s --help", err, programs.Path(binaries.ControllerManager))
 }
 
-// reachCloud checks a cloud that the user named, so that its trouble is not mistaken for the cluster's.
-func (r *run) reachCloud(ctx context.Context) error {
+// connectCloud checks a cloud that the user named, so that its trouble is not mistaken for the cluster's.
+func (r *run) connectCloud(ctx context.Context) error {
 	if r.plan.OpenStack == "" {
 		return nil
 	}
 	credentials, err := keystone.Load(r.plan.OpenStack)
 	if err == nil {
-		r.estate, err = project.Open(ctx, credentials, r.plan.Config.Timing.OpenStackOperation.Seconds.Duration())
+		r.project, err = project.Open(ctx, credentials, r.plan.Config.Timing.OpenStackOperation.Seconds.Duration())
 	}
 	if err != nil {
 		return fmt.Errorf("--openstack: %w", err)
 	}
 	if r.report.OpenStack != nil {
-		*r.report.OpenStack = r.estate.Describe()
+		*r.report.OpenStack = r.project.Describe()
 	}
 	return nil
 }
 
 // preflight does all that may still refuse the run.
 func (r *run) preflight(ctx context.Context) error {
-	if err := r.reachCloud(ctx); err != nil {
+	if err := r.connectCloud(ctx); err != nil {
 		return err
 	}
 	cluster, containers, why, err := chooseCluster(ctx, r.plan)

@@ -68,12 +68,12 @@ func (o RejudgeOptions) read() (reports.Report, []output.Saved, error) {
 			parts, saved = append(parts, part{folder, explainUnfinished(report)}), append(saved, output.Saved(folder))
 		}
 	}
-	// The folder of a shard that never began may be named, but a mistyped name must not go unsaid.
+	// The folder of a shard that never began may be named, but a mistyped name must be reported.
 	switch {
 	case len(parts) == 0, len(absent) > 0 && parts[0].Shard == nil:
 		return reports.Report{}, nil, absent[0]
 	case len(parts) == 1 && parts[0].Shard == nil:
-		return parts[0].seenFrom(o.Out), saved, nil
+		return parts[0].relativeTo(o.Out), saved, nil
 	}
 	report, err := join(parts, o.Out)
 	for _, each := range absent {
@@ -101,7 +101,7 @@ func (o RejudgeOptions) judgeRun(report *reports.Report, saved []output.Saved) e
 	if err != nil {
 		return err
 	}
-	// With no limit in the file, those that the run was held against stay.
+	// With no limit in the file, those that the run was checked against stay.
 	limits := loaded.Limits
 	if len(limits) == 0 {
 		limits = slo.LimitsOf(report.SLOs)
@@ -131,7 +131,7 @@ func (o RejudgeOptions) judgeRehearsal(report *reports.Report) error {
 	return nil
 }
 
-// load returns a configuration that can be held against the run. Without --config it is empty.
+// load returns a configuration that can be applied to the run. Without --config it is empty.
 func (o RejudgeOptions) load(report reports.Report) (config.Config, error) {
 	loaded, err := config.Load(o.Config)
 	if err != nil {

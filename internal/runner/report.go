@@ -38,12 +38,12 @@ func newRun(options Options, specs []framework.Description, screen *console.Cons
 		if slices.Contains(spec.Needs, clusters.OpenStack) {
 			r.report.OpenStack = &reports.OpenStack{Cloud: options.OpenStack, StandIn: options.OpenStack == ""}
 		}
-		r.report.Specs = append(r.report.Specs, unproved(spec, "the run ended before this spec did"))
+		r.report.Specs = append(r.report.Specs, inconclusiveSpec(spec, "the run ended before this spec did"))
 	}
 	return r
 }
 
-func unproved(spec framework.Description, reason string) reports.Spec {
+func inconclusiveSpec(spec framework.Description, reason string) reports.Spec {
 	return reports.Spec{ID: spec.ID, Title: spec.Title, Verdict: reports.Inconclusive, Reason: reason, Measurements: []reports.Measurement{}}
 }
 
@@ -60,16 +60,16 @@ func (r *run) record(result workerapi.Result) {
 	}
 	delete(r.unrun, spec.ID)
 	r.console.Result(spec)
-	r.wrote(r.folder.Append(spec.ID, result.History))
+	r.checkHistoryWrite(r.folder.Append(spec.ID, result.History))
 	r.save(r.folder.SaveUnfinished)
 }
 
 func (r *run) hold(part reports.History) {
 	r.held[part[0].Spec] += len(part)
-	r.wrote(r.folder.Hold(part[0].Spec, part))
+	r.checkHistoryWrite(r.folder.Hold(part[0].Spec, part))
 }
 
-func (r *run) wrote(err error) {
+func (r *run) checkHistoryWrite(err error) {
 	if err != nil {
 		r.problem("cannot write the history: " + err.Error())
 	}
@@ -104,7 +104,7 @@ func (r *run) finish() {
 		r.problem(problem)
 	}
 	for spec := range r.unrun {
-		r.wrote(r.folder.Append(spec, nil))
+		r.checkHistoryWrite(r.folder.Append(spec, nil))
 	}
 	if err := assess(&r.report, []output.Saved{output.Saved(r.folder.Path)}, r.plan.Config.Limits); err != nil {
 		r.problem("cannot judge the history: " + err.Error())

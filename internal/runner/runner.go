@@ -1,4 +1,4 @@
-// Package runner drives a run: it checks the request, starts Ginkgo, and turns the workers' news into a report.
+// Package runner drives a run: it checks the request, starts Ginkgo, and turns the workers' events into a report.
 package runner
 
 import (
@@ -18,8 +18,8 @@ type run struct {
 	options Options
 	plan    workerapi.Plan
 	engine  container.Engine
-	// estate is nil for the built-in stand-in, which goes with its worker.
-	estate  *project.Project
+	// project is nil for the built-in stand-in, which ends with its worker.
+	project *project.Project
 	console *console.Console
 	folder  *output.Folder
 	report  reports.Report
@@ -30,8 +30,8 @@ type run struct {
 	slow int
 	// held counts the entries that specs sent ahead of their results.
 	held map[string]int
-	// mustLeave is true while we have an existing cluster's Lease, and nobody has cleaned up.
-	mustLeave bool
+	// mustCleanUp is true while we have an existing cluster's Lease, and nobody has cleaned up.
+	mustCleanUp bool
 }
 
 // Run returns the exit code. An error means that the request was refused, and nothing was started.
@@ -41,7 +41,7 @@ func Run(ctx context.Context, options Options, in io.Reader, out io.Writer) (int
 	if err != nil {
 		return ExitBadInput, err
 	}
-	specs, shard, err := options.share(specs)
+	specs, shard, err := options.selectShard(specs)
 	if err != nil {
 		return ExitBadInput, err
 	}
@@ -60,13 +60,13 @@ func Run(ctx context.Context, options Options, in io.Reader, out io.Writer) (int
 		return r.planned(ctx, err)
 	}
 	if err == nil {
-		err = r.arrive(ctx)
+		err = r.acquireLock(ctx)
 	}
 	if err != nil && ctx.Err() == nil {
 		return ExitBadInput, err
 	}
 	if r.folder, err = output.Open(options.Out, r.console.Say); err != nil {
-		r.leave(ctx)
+		r.cleanUp(ctx)
 		return ExitBadInput, err
 	}
 	defer func() { _ = r.folder.Close() }()
@@ -84,7 +84,7 @@ func Run(ctx context.Context, options Options, in io.Reader, out io.Writer) (int
 		}
 		r.problem("cannot start Ginkgo: " + err.Error())
 	}
-	r.leave(ctx)
+	r.cleanUp(ctx)
 	r.finish()
 	return ExitCode(r.report), nil
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// share returns the specs that fall to --shard, and all of them without it. They are dealt out like cards,
-// the slow ones first, so the shards take about as long. The seed plays no part: each machine may have its own.
-func (o Options) share(chosen []framework.Description) ([]framework.Description, *reports.Shard, error) {
+// selectShard returns the specs of --shard, and all of them without it. They are assigned round-robin,
+// the slow ones first, so the shards take about as long. The seed is not used: each machine may have its own.
+func (o Options) selectShard(chosen []framework.Description) ([]framework.Description, *reports.Shard, error) {
 	if o.Shard == "" {
 		return chosen, nil, nil
 	}
@@ -27,16 +27,16 @@ func (o Options) share(chosen []framework.Description) ([]framework.Description,
 	}
 	shard := &reports.Shard{Index: index, Count: count}
 	var own []framework.Description
-	slowDealt, othersDealt := 0, len(slices.DeleteFunc(slices.Clone(chosen), func(spec framework.Description) bool { return !isSlow(spec) }))
+	slowAssigned, othersAssigned := 0, len(slices.DeleteFunc(slices.Clone(chosen), func(spec framework.Description) bool { return !isSlow(spec) }))
 	for _, spec := range chosen {
-		dealt := &othersDealt
+		assigned := &othersAssigned
 		if isSlow(spec) {
-			dealt = &slowDealt
+			assigned = &slowAssigned
 		}
-		if *dealt%count == index-1 {
+		if *assigned%count == index-1 {
 			own = append(own, spec)
 		}
-		*dealt++
+		*assigned++
 		shard.Chosen = append(shard.Chosen, spec.ID)
 	}
 	return own, shard, nil

@@ -14,14 +14,14 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// drawShards deals some specs out, and returns a report for each shard in which they all passed.
+// drawShards shards some specs, and returns a report for each shard in which they all passed.
 func drawShards(t *rapid.T) (chosen []framework.Description, parts []part) {
 	for n, labels := range rapid.SliceOfN(rapid.SampledFrom([][]string{nil, {"slow"}}), 1, 30).Draw(t, "labels") {
 		chosen = append(chosen, framework.Description{ID: fmt.Sprint("area/", n), Labels: labels})
 	}
 	count := rapid.IntRange(1, len(chosen)).Draw(t, "count")
 	for index := range count {
-		own, shard, err := Options{Shard: fmt.Sprintf("%d/%d", index+1, count), Seed: int64(index)}.share(chosen)
+		own, shard, err := Options{Shard: fmt.Sprintf("%d/%d", index+1, count), Seed: int64(index)}.selectShard(chosen)
 		NewWithT(t).Expect(err).NotTo(HaveOccurred())
 		each := part{fmt.Sprint("shard-", index+1), reports.Report{Shard: shard}}
 		for _, spec := range own {
@@ -37,25 +37,25 @@ func TestShardsShareTheSpecsEvenly(t *testing.T) {
 		g := NewWithT(t)
 		chosen, parts := drawShards(t)
 		var (
-			dealt       []string
+			assigned    []string
 			sizes, slow []int
 		)
 		for _, each := range parts {
 			sizes, slow = append(sizes, len(each.Specs)), append(slow, 0)
 			for _, spec := range each.Specs {
-				dealt = append(dealt, spec.ID)
+				assigned = append(assigned, spec.ID)
 				if spec.Title == "true" {
 					slow[len(slow)-1]++
 				}
 			}
 		}
-		g.Expect(dealt).To(SatisfyAll(HaveLen(len(chosen)), ConsistOf(parts[0].Shard.Chosen)))
+		g.Expect(assigned).To(SatisfyAll(HaveLen(len(chosen)), ConsistOf(parts[0].Shard.Chosen)))
 		g.Expect([]int{slices.Max(sizes) - slices.Min(sizes), slices.Max(slow) - slices.Min(slow)}).To(HaveEach(BeNumerically("<=", 1)))
 	})
 }
 
 func TestJoinedShardsPassOnlyIfAllAreThereAndWell(t *testing.T) {
-	spoilers := map[string]func([]part) []part{
+	breakers := map[string]func([]part) []part{
 		"":            func(parts []part) []part { return parts },
 		"missing":     func(parts []part) []part { return parts[1:] },
 		"cut short":   func(parts []part) []part { parts[0].Specs = parts[0].Specs[1:]; return parts },
@@ -74,11 +74,11 @@ func TestJoinedShardsPassOnlyIfAllAreThereAndWell(t *testing.T) {
 			return parts
 		},
 	}
-	for name, spoil := range spoilers {
+	for name, breakIt := range breakers {
 		seeded.Check(t, func(t *rapid.T) {
 			g := NewWithT(t)
 			chosen, parts := drawShards(t)
-			if parts = spoil(rapid.Permutation(parts).Draw(t, "order")); len(parts) == 0 {
+			if parts = breakIt(rapid.Permutation(parts).Draw(t, "order")); len(parts) == 0 {
 				return
 			}
 			whole, err := join(parts, "")
@@ -101,7 +101,7 @@ func TestJoiningGoesByFieldsAndNotByWording(t *testing.T) {
 	g.Expect(join([]part{passed, skipped}, "")).To(WithTransform(verdict, Equal(reports.Inconclusive)))
 }
 
-func TestAJoinedSpecLeadsToItsShardsLogs(t *testing.T) {
+func TestAJoinedSpecPointsToItsShardsLogs(t *testing.T) {
 	failed := reports.Spec{ID: "a/a", Verdict: reports.Fail, Logs: "logs/cluster-1", Evidence: "logs/specs/a/a", Detail: "step: wait\nsee logs/specs/a/a"}
 	whole, err := join([]part{{"out/shard-1", reports.Report{Shard: &reports.Shard{Index: 1, Count: 1, Chosen: []string{"a/a"}}, Specs: []reports.Spec{failed}}}}, "out")
 	NewWithT(t).Expect(whole.Specs, err).To(ConsistOf(SatisfyAll(

@@ -23,7 +23,7 @@ const stopLimit = 3 * time.Minute
 // A supervisor follows the workers of one run.
 type supervisor struct {
 	*run
-	hub    *workerapi.Server
+	server *workerapi.Server
 	ginkgo *exec.Cmd
 	// kindClusters are those that may exist, by worker.
 	kindClusters map[int]string
@@ -35,31 +35,31 @@ type supervisor struct {
 
 // supervise runs Ginkgo to its end and finishes the report, unless it cannot start it.
 func (r *run) supervise(ctx context.Context) error {
-	hub, err := workerapi.Listen(r.plan)
+	server, err := workerapi.Listen(r.plan)
 	if err != nil {
 		return err
 	}
-	defer hub.Close()
-	s := &supervisor{run: r, hub: hub, kindClusters: map[int]string{}, owners: map[string]bool{}}
+	defer server.Close()
+	s := &supervisor{run: r, server: server, kindClusters: map[int]string{}, owners: map[string]bool{}}
 	if err := s.startGinkgo(); err != nil {
 		return err
 	}
 	exited := make(chan struct{})
 	go func() {
 		_ = s.ginkgo.Wait() // its exit code says less than the results do
-		hub.Close()
+		server.Close()
 		close(exited)
 	}()
 
 	interrupt := ctx.Done()
-	for news := hub.Events(); news != nil; {
+	for events := server.Events(); events != nil; {
 		select {
-		case item, open := <-news:
+		case event, open := <-events:
 			if !open {
-				news = nil
+				events = nil
 				break
 			}
-			s.handle(item)
+			s.handle(event)
 		case <-interrupt:
 			interrupt = nil
 			// Ctrl-C is the ordinary end of a kept embedded cluster.
@@ -73,8 +73,8 @@ func (r *run) supervise(ctx context.Context) error {
 		s.killer.Stop()
 	}
 	s.sweep(ctx)
-	r.leave(ctx)
-	r.lookBack(ctx)
+	r.cleanUp(ctx)
+	r.recheckNodes(ctx)
 	// A kept cluster's report is out already, and needs another only for what went wrong since.
 	if !s.finished || len(r.report.Leftovers)+len(r.report.Problems) > 0 {
 		r.finish()
@@ -103,46 +103,46 @@ func (s *supervisor) startGinkgo() error {
 			"--focus=^shakedown (" + strings.Join(slices.Sorted(maps.Keys(s.unrun)), "|") + "): ",
 			"--randomize-all", "--no-color", fmt.Sprint("--timeout=", 24*time.Hour+s.plan.Soak), "--output-interceptor-mode=none",
 		},
-		Env:    append(os.Environ(), s.hub.Env()),
+		Env:    append(os.Environ(), s.server.Env()),
 		Stdout: logFile,
 		Stderr: logFile,
-		// Out of the terminal's reach: the workers stop on our word, and no signal cuts their clean-up short.
+		// In a process group of their own, the workers stop only when told, and Ctrl-C cannot cut their clean-up short.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
 	return s.ginkgo.Start()
 }
 
-func (s *supervisor) handle(news workerapi.Event) {
+func (s *supervisor) handle(event workerapi.Event) {
 	switch {
-	case news.Creating != "":
-		s.kindClusters[news.Worker] = news.Creating
-	case news.Owner != nil:
-		s.owners[news.Owner.Cluster] = news.Owner.MayOwn
-	case news.Stage != "":
-		s.console.Stage(news.Worker, news.Stage)
-	case news.Cluster != nil:
-		s.report.Cluster = *news.Cluster
-	case news.Began != "":
-		s.console.Begin(news.Worker, news.Began)
-	case news.Step != "":
-		s.console.Step(news.Worker, news.Step)
-	case len(news.Part) > 0:
-		s.hold(news.Part)
-	case news.Result != nil:
-		s.record(*news.Result)
-		s.console.Begin(news.Worker, "cleaning up")
-	case news.Problem != "":
-		s.problem(news.Problem)
+	case event.Creating != "":
+		s.kindClusters[event.Worker] = event.Creating
+	case event.Owner != nil:
+		s.owners[event.Owner.Cluster] = event.Owner.MayOwn
+	case event.Stage != "":
+		s.console.Stage(event.Worker, event.Stage)
+	case event.Cluster != nil:
+		s.report.Cluster = *event.Cluster
+	case event.Began != "":
+		s.console.Begin(event.Worker, event.Began)
+	case event.Step != "":
+		s.console.Step(event.Worker, event.Step)
+	case len(event.Part) > 0:
+		s.hold(event.Part)
+	case event.Result != nil:
+		s.record(*event.Result)
+		s.console.Begin(event.Worker, "cleaning up")
+	case event.Problem != "":
+		s.problem(event.Problem)
 		s.stop()
-	case news.Done != nil:
-		s.console.Idle(news.Worker)
-		s.workerDone(news.Worker, *news.Done)
+	case event.Done != nil:
+		s.console.Idle(event.Worker)
+		s.workerDone(event.Worker, *event.Done)
 	}
 }
 
 func (s *supervisor) workerDone(worker int, done workerapi.Done) {
-	if done.Departure != nil {
-		s.depart(*done.Departure)
+	if done.Cleanup != nil {
+		s.recordCleanup(*done.Cleanup)
 	}
 	if done.Kubeconfig == "" {
 		return
@@ -159,7 +159,7 @@ func (s *supervisor) workerDone(worker int, done workerapi.Done) {
 }
 
 func (s *supervisor) stop() {
-	s.hub.Stop()
+	s.server.Stop()
 	if s.killer == nil {
 		s.killer = time.AfterFunc(stopLimit, func() { _ = syscall.Kill(-s.ginkgo.Process.Pid, syscall.SIGKILL) })
 	}
@@ -169,18 +169,18 @@ func (s *supervisor) stop() {
 func (s *supervisor) sweep(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopLimit)
 	defer cancel()
-	leave := func(err error) {
+	noteLeftover := func(err error) {
 		if err != nil {
 			s.report.Leftovers = append(s.report.Leftovers, err.Error())
 		}
 	}
 	for _, name := range s.kindClusters {
-		leave(s.engine.RemoveCluster(ctx, name))
+		noteLeftover(s.engine.RemoveCluster(ctx, name))
 	}
 	for cluster, mayOwn := range s.owners {
-		if mayOwn && s.estate != nil {
-			leave(s.estate.Sweep(ctx, cluster))
+		if mayOwn && s.project != nil {
+			noteLeftover(s.project.Sweep(ctx, cluster))
 		}
 	}
-	leave(tempdir.Sweep())
+	noteLeftover(tempdir.Sweep())
 }

@@ -1,7 +1,7 @@
 // Package invariant checks the rules that hold in every history, whatever its spec is about.
 //
 // Kubernetes acts on caches, and our own watches of different kinds are not ordered against each other.
-// So an act is held against every state that things had around it, and is a violation only if none allows it.
+// So an action is checked against every state that the objects had around it, and is a violation only if none allows it.
 package invariant
 
 import (
@@ -13,11 +13,11 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// An Auditor reads one spec's history, an entry at a time. It keeps only what is alive, or lately was.
+// An Auditor reads one spec's history, an entry at a time. It keeps only the objects that exist, or were deleted recently.
 type Auditor struct {
-	world
+	clusterState
 	slack reports.Seconds
-	// waiting are the checks whose acts are too recent for every watch to have caught up.
+	// waiting are the checks whose actions are too recent for every watch to have caught up.
 	waiting []check
 	// outages are those of the control plane that are in force.
 	outages    map[string]bool
@@ -25,25 +25,25 @@ type Auditor struct {
 	violation  string
 }
 
-// An act is a binding or an eviction, and the span in which a state may have been its cause.
-type act struct {
+// An action is a binding or an eviction, and the span in which a state may have been its cause.
+type action struct {
 	pod *pod
-	// serial is the act's place in the history, which does order it against other pods' changes.
+	// serial is the action's place in the history, which does order it against other pods' changes.
 	serial       int
 	at, from, to reports.Seconds
 }
 
-// A rule returns how an act broke it, or "".
-type rule func(*world, act) string
+// A rule returns how an action broke it, or "".
+type rule func(*clusterState, action) string
 
 type check struct {
-	act
+	action
 	rules []rule
 }
 
 // New returns an auditor for a recorder that sees changes up to lag late, and controllers that act up to slack late.
 func New(lag, slack reports.Seconds) *Auditor {
-	return &Auditor{world: newWorld(lag, 2*lag+slack), slack: slack, outages: map[string]bool{}, identities: newIdentities()}
+	return &Auditor{clusterState: newClusterState(lag, 2*lag+slack), slack: slack, outages: map[string]bool{}, identities: newIdentities()}
 }
 
 // Observe takes the next entry.
@@ -65,7 +65,7 @@ func (a *Auditor) Observe(entry reports.Entry) {
 	case entry.Volume != nil:
 		a.setVolume(entry.Volume)
 	case entry.Budget != nil:
-		a.setBudget(entry.Budget)
+		a.setPDB(entry.Budget)
 	case entry.Fault != nil:
 		a.observeFault(*entry.Fault)
 	case entry.Call != nil:
@@ -78,36 +78,38 @@ func (a *Auditor) Observe(entry reports.Entry) {
 // Violation returns the first, or "". Its first line says what was wanted and what happened.
 func (a *Auditor) Violation() string { return a.violation }
 
-// Suspicion is Violation for a history that ends here: it takes no more news of the last acts to be under way.
-func (a *Auditor) Suspicion() string {
-	suspicion := a.violation
+// FinalViolation is Violation for a history that ends here: it also runs the checks that were waiting for later entries.
+func (a *Auditor) FinalViolation() string {
+	violation := a.violation
 	for _, check := range a.waiting {
-		suspicion = cmp.Or(suspicion, a.run(check))
+		violation = cmp.Or(violation, a.run(check))
 	}
-	return suspicion
+	return violation
 }
 
 func (a *Auditor) observePod(state reports.Pod) {
 	p, before := a.setPod(state)
 	if before.UID == "" || p.demands == nil {
-		return // a pod that is born on its node was never bound
+		return // a pod that is created with a nodeName was never bound
 	}
 	if before.Node == "" && state.Node != "" {
 		p.scheduled = true
-		a.later(p, offTaint, offCordon, offSelector, offNodeAffinity, offVolume, offHostPort, offCapacity, offAntiAffinity, offPodAffinity)
+		a.later(p, checkTaints, checkCordon, checkSelector, checkNodeAffinity, checkVolumes,
+			checkHostPorts, checkCapacity, checkAntiAffinity, checkPodAffinity)
 	}
 	if !before.Leaving() && state.Leaving() {
 		switch state.Disruption {
 		case objects.ByTaint:
-			a.later(p, beforeToleration)
+			a.later(p, checkToleration)
 		case objects.ByEvictionAPI:
-			if p.drained = a.serial; before.Ready {
-				a.later(p, belowBudget)
+			p.drained = a.serial
+			if before.Ready {
+				a.later(p, checkPDBs)
 			}
 		}
 	}
 	if doubled := a.identities.observePod(p); doubled != "" {
-		a.later(p, func(*world, act) string { return doubled })
+		a.later(p, func(*clusterState, action) string { return doubled })
 	}
 }
 
@@ -124,7 +126,7 @@ func (a *Auditor) observeFault(fault reports.Fault) {
 }
 
 func (a *Auditor) later(p *pod, rules ...rule) {
-	a.waiting = append(a.waiting, check{act{pod: p, serial: a.serial, at: a.now, from: a.now - a.lag - a.slack, to: a.now + a.lag}, rules})
+	a.waiting = append(a.waiting, check{action{pod: p, serial: a.serial, at: a.now, from: a.now - a.lag - a.slack, to: a.now + a.lag}, rules})
 }
 
 func (a *Auditor) run(c check) string {
@@ -132,7 +134,7 @@ func (a *Auditor) run(c check) string {
 		return ""
 	}
 	for _, rule := range c.rules {
-		if broken := rule(&a.world, c.act); broken != "" {
+		if broken := rule(&a.clusterState, c.action); broken != "" {
 			return fmt.Sprintf("%s\ninvariant broken at %s", broken, c.at)
 		}
 	}

@@ -26,7 +26,7 @@ func (s *script) add(at reports.Seconds, entry reports.Entry) {
 	s.history = append(s.history, entry)
 }
 
-// twoNodes starts with a and b, in zones of their own, each with room for 2 CPUs.
+// twoNodes starts with a and b, in zones of their own, each with capacity for 2 CPUs.
 func twoNodes() *script {
 	s := &script{}
 	s.node(0, "a", func(*reports.Node) {})
@@ -83,7 +83,7 @@ func (s *script) audited() *Auditor {
 	return auditor
 }
 
-func (s *script) verdict() string { return s.audited().Suspicion() }
+func (s *script) verdict() string { return s.audited().FinalViolation() }
 
 var (
 	webLabels = map[string]string{"app": "web"}

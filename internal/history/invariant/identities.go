@@ -12,10 +12,10 @@ import (
 
 // identities follows what runs for each pod of a StatefulSet, whose name outlives it.
 type identities struct {
-	// cutOff are the nodes whose containers run on, out of Kubernetes' reach.
+	// cutOff are the nodes whose containers run on, where Kubernetes cannot stop them.
 	cutOff map[string]bool
-	// ghosts are, by name, the pods that were deleted from such a node.
-	ghosts map[string]*pod
+	// orphans are, by name, the pods that were deleted from such a node.
+	orphans map[string]*pod
 	// capsules are those that exist, by id, and holders the latest for each name.
 	capsules, holders map[string]*capsule
 	// troubled is true once OpenStack's answers prove nothing.
@@ -30,7 +30,7 @@ type capsule struct {
 }
 
 func newIdentities() identities {
-	return identities{cutOff: map[string]bool{}, ghosts: map[string]*pod{}, capsules: map[string]*capsule{}, holders: map[string]*capsule{}}
+	return identities{cutOff: map[string]bool{}, orphans: map[string]*pod{}, capsules: map[string]*capsule{}, holders: map[string]*capsule{}}
 }
 
 // identity is empty unless the pod is a StatefulSet's.
@@ -46,7 +46,7 @@ func (i *identities) observeFault(fault reports.Fault) {
 		return
 	}
 	i.cutOff[fault.Node] = fault.Stage == reports.Injected && (fault.Outage == reports.Partition || fault.Outage == reports.KubeletStop)
-	maps.DeleteFunc(i.ghosts, func(_ string, ghost *pod) bool { return !i.cutOff[ghost.Node] })
+	maps.DeleteFunc(i.orphans, func(_ string, orphan *pod) bool { return !i.cutOff[orphan.Node] })
 }
 
 // observePod returns how the pod came to run beside its predecessor, or "".
@@ -54,12 +54,12 @@ func (i *identities) observePod(p *pod) string {
 	if p.identity() == "" || !p.Started {
 		return ""
 	}
-	if ghost := i.ghosts[p.identity()]; ghost != nil && ghost != p {
+	if orphan := i.orphans[p.identity()]; orphan != nil && orphan != p {
 		return fmt.Sprintf("want one running container for %s, got one on %s and another on %s\n%s is cut off, so nothing has stopped the first",
-			p.Name, ghost.Node, p.Node, ghost.Node)
+			p.Name, orphan.Node, p.Node, orphan.Node)
 	}
 	if p.Deleted && i.cutOff[p.Node] && !p.finished {
-		i.ghosts[p.identity()] = p
+		i.orphans[p.identity()] = p
 	}
 	return ""
 }
@@ -73,7 +73,7 @@ func (i *identities) observeCall(call reports.Call, serial int) rule {
 	case call.Method == http.MethodPost && done:
 		made := &capsule{id: call.Object, deleted: math.MaxInt}
 		i.capsules[made.id] = made
-		return func(w *world, a act) string { return i.hold(made, w.pods[call.Pod], a) }
+		return func(w *clusterState, a action) string { return i.hold(made, w.pods[call.Pod], a) }
 	case i.capsules[call.Object] != nil && (done || call.Status == http.StatusNotFound):
 		i.capsules[call.Object].deleted = serial
 		delete(i.capsules, call.Object)
@@ -81,12 +81,13 @@ func (i *identities) observeCall(call reports.Call, serial int) rule {
 	return nil
 }
 
-func (i *identities) hold(made *capsule, p *pod, a act) string {
+func (i *identities) hold(made *capsule, p *pod, a action) string {
 	if p.identity() == "" {
 		return ""
 	}
 	if old := i.holders[p.identity()]; old != nil && old.pod != p && old.pod.Started && !old.pod.finished && old.deleted > a.serial {
-		return fmt.Sprintf("want one running capsule for %s, got one from %s and another from %s\ncapsules  %s and %s", p.Name, old.pod.Node, p.Node, old.id, made.id)
+		return fmt.Sprintf("want one running capsule for %s, got one from %s and another from %s\ncapsules  %s and %s",
+			p.Name, old.pod.Node, p.Node, old.id, made.id)
 	}
 	made.pod, i.holders[p.identity()] = p, made
 	return ""

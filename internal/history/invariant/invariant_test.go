@@ -42,7 +42,7 @@ func TestEachRuleIsBrokenByItsHistoryUntilItIsExcused(t *testing.T) {
 			s.bind(10, "db", "a", reports.Demands{Claims: []string{"data"}})
 		}
 	}
-	budget := func(s *script, at reports.Seconds, least int) {
+	pdb := func(s *script, at reports.Seconds, least int) {
 		s.add(at, reports.Entry{Budget: &reports.Budget{Namespace: "shop", Name: "web", Selector: webByZone[0].LabelSelector, MinAvailable: least}})
 	}
 
@@ -85,7 +85,7 @@ func TestEachRuleIsBrokenByItsHistoryUntilItIsExcused(t *testing.T) {
 		}, "against a required node affinity", excuses{"the label is seen late": moveToZoneB(10.5)}},
 		"a volume's affinity": {volume(reports.Volume{NodeAffinity: inZoneB}), "against a volume's zone", excuses{
 			"the label is seen late": moveToZoneB(10.5),
-			"it is an earlier claim's": func(s *script) {
+			"it is an earlier PVC's": func(s *script) {
 				s.add(2, reports.Entry{Volume: &reports.Volume{Claim: "shop/data", NodeAffinity: inZoneB, Released: true}})
 			},
 		}},
@@ -104,14 +104,14 @@ func TestEachRuleIsBrokenByItsHistoryUntilItIsExcused(t *testing.T) {
 			s.pod(1, "first", reports.Pod{Node: "a", Demands: new(cpus("1500m"))})
 			s.bind(10, "web", "a", cpus("501m"))
 		}, "against a node's capacity, got web on a\nits pods request 2001m of cpu, and it has 2", excuses{
-			"the room is back":                 firstGoes,
+			"the capacity is free again":       firstGoes,
 			"the other was just born in place": func(s *script) { s.history[2].At = 7.1 },
 		}},
 		"the number of pods": {func(s *script) {
 			s.node(1, "a", func(node *reports.Node) { node.Allocatable[corev1.ResourcePods] = resource.MustParse("1") })
 			s.bind(9.8, "first", "a", web)
 			s.bind(10, "web", "a", web)
-		}, "request 2 of pods", excuses{"the room is back": firstGoes}},
+		}, "request 2 of pods", excuses{"the capacity is free again": firstGoes}},
 		"its own anti-affinity": {func(s *script) {
 			s.bind(9.8, "first", "a", web)
 			s.bind(10, "web", "a", reports.Demands{PodAntiAffinity: webByZone})
@@ -164,11 +164,11 @@ func TestEachRuleIsBrokenByItsHistoryUntilItIsExcused(t *testing.T) {
 			for _, name := range []string{"first", "second", "third"} {
 				s.bind(1, name, "a", web)
 			}
-			budget(s, 2, 2)
+			pdb(s, 2, 2)
 			s.evictFromA(10, "first", objects.ByEvictionAPI)
 			s.evictFromA(10.1, "second", objects.ByEvictionAPI)
-		}, "want no drain below a budget, got second evicted with 1 left where web wants 2", excuses{
-			"its loosening is seen late": func(s *script) { budget(s, 10.5, 1) },
+		}, "want no drain below a PodDisruptionBudget, got second evicted with 1 left where web wants 2", excuses{
+			"its loosening is seen late": func(s *script) { pdb(s, 10.5, 1) },
 			"a replacement is Ready":     func(s *script) { s.bind(10.05, "fourth", "b", web) },
 			"the pod was not Ready":      func(s *script) { s.pod(10.05, "second", reports.Pod{Node: "a"}) },
 			"the first had just failed":  func(s *script) { s.evictFromA(9, "first", "") },
@@ -224,7 +224,7 @@ func TestTheAuditorForgetsWhatIsLongGone(t *testing.T) {
 		s.taintA(at+3, "")
 	}
 	auditor := s.audited()
-	g.Expect(auditor.Suspicion()).To(BeEmpty())
+	g.Expect(auditor.FinalViolation()).To(BeEmpty())
 	node := auditor.nodes["a"]
-	g.Expect([]int{len(auditor.pods), len(auditor.repelling), len(auditor.waiting), len(node.pods), len(node.states), len(node.spells)}).To(HaveEach(BeNumerically("<=", 3)))
+	g.Expect([]int{len(auditor.pods), len(auditor.antiAffine), len(auditor.waiting), len(node.pods), len(node.states), len(node.taintPeriods)}).To(HaveEach(BeNumerically("<=", 3)))
 }

@@ -14,15 +14,15 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// These rules hold a binding against the other pods.
+// These rules check a binding against the other pods.
 
 // known reports whether the scheduler must have counted another pod. It knows its own bindings at once.
-func (a act) known(other *pod) bool {
+func (a action) known(other *pod) bool {
 	return other.placed.serial < a.serial && a.serial < other.freed.serial && (other.scheduled || other.placed.at < a.from)
 }
 
-// conceivable reports whether the scheduler may have counted another pod.
-func (a act) conceivable(other *pod) bool {
+// possiblyKnown reports whether the scheduler may have counted another pod.
+func (a action) possiblyKnown(other *pod) bool {
 	return other != a.pod && other.placed.at <= a.to && other.freed.at >= a.from
 }
 
@@ -36,12 +36,13 @@ func firstOf(pods map[types.UID]*pod, match func(*pod) bool) (first *pod) {
 	return first
 }
 
-func offHostPort(w *world, a act) string {
+func checkHostPorts(w *clusterState, a action) string {
 	for _, port := range a.pod.demands.HostPorts {
-		if holder := firstOf(w.node(a.pod.Node).pods, func(other *pod) bool {
+		holder := firstOf(w.node(a.pod.Node).pods, func(other *pod) bool {
 			return a.known(other) && slices.ContainsFunc(other.demands.HostPorts, func(held corev1.ContainerPort) bool { return clash(port, held) })
-		}); holder != nil {
-			return misbound(a, "a host port", "%s holds port %d", holder.Name, port.HostPort)
+		})
+		if holder != nil {
+			return bindingViolation(a, "a host port", "%s holds port %d", holder.Name, port.HostPort)
 		}
 	}
 	return ""
@@ -53,7 +54,7 @@ func clash(one, other corev1.ContainerPort) bool {
 		(one.HostIP == other.HostIP || everywhere(one.HostIP) || everywhere(other.HostIP))
 }
 
-func offCapacity(w *world, a act) string {
+func checkCapacity(w *clusterState, a action) string {
 	for _, name := range append(slices.Sorted(maps.Keys(a.pod.demands.Requests)), corev1.ResourcePods) {
 		total := a.pod.request(name)
 		if total == 0 || name == objects.ProbeResource {
@@ -64,12 +65,12 @@ func offCapacity(w *world, a act) string {
 				total += other.request(name)
 			}
 		}
-		var room resource.Quantity
+		var allocatable resource.Quantity
 		if always(w.statesOf(a.pod, a), func(node *reports.Node) bool {
-			room = node.Allocatable[name]
-			return total > room.MilliValue()
+			allocatable = node.Allocatable[name]
+			return total > allocatable.MilliValue()
 		}) {
-			return misbound(a, "a node's capacity", "its pods request %s of %s, and it has %s", resource.NewMilliQuantity(total, room.Format), name, &room)
+			return bindingViolation(a, "a node's capacity", "its pods request %s of %s, and it has %s", resource.NewMilliQuantity(total, allocatable.Format), name, &allocatable)
 		}
 	}
 	return ""
@@ -84,35 +85,36 @@ func (p *pod) request(name corev1.ResourceName) int64 {
 	return amount.MilliValue()
 }
 
-func offAntiAffinity(w *world, a act) string {
+func checkAntiAffinity(w *clusterState, a action) string {
 	repels := func(owner, target *pod) bool {
 		return slices.ContainsFunc(owner.demands.PodAntiAffinity, func(term corev1.PodAffinityTerm) bool {
 			return term.NamespaceSelector == nil && selects(owner, term, target) && w.surelyTogether(a, term.TopologyKey, owner, target)
 		})
 	}
-	candidates := w.repelling
+	candidates := w.antiAffine
 	if len(a.pod.demands.PodAntiAffinity) > 0 {
 		candidates = w.pods
 	}
-	if other := firstOf(candidates, func(other *pod) bool { return a.known(other) && (repels(a.pod, other) || repels(other, a.pod)) }); other != nil {
-		return misbound(a, "a required anti-affinity", "%s is on %s", other.Name, other.Node)
+	other := firstOf(candidates, func(other *pod) bool { return a.known(other) && (repels(a.pod, other) || repels(other, a.pod)) })
+	if other != nil {
+		return bindingViolation(a, "a required anti-affinity", "%s is on %s", other.Name, other.Node)
 	}
 	return ""
 }
 
-func offPodAffinity(w *world, a act) string {
+func checkPodAffinity(w *clusterState, a action) string {
 	terms := a.pod.demands.PodAffinity
 	// The scheduler counts a pod only if all the terms select it, and lets the first of a group go anywhere.
 	inGroup := func(p *pod) bool {
 		return always(terms, func(term corev1.PodAffinityTerm) bool { return selects(a.pod, term, p) })
 	}
 	for _, term := range terms {
-		company := firstOf(w.pods, func(other *pod) bool {
+		peer := firstOf(w.pods, func(other *pod) bool {
 			// A sibling that was bound later may only have followed this pod.
 			follower := other.placed.serial > a.serial && maps.Equal(other.demands.Labels, a.pod.demands.Labels)
-			return a.conceivable(other) && !follower && inGroup(other) && w.maybeTogether(a, term.TopologyKey, a.pod, other)
+			return a.possiblyKnown(other) && !follower && inGroup(other) && w.maybeTogether(a, term.TopologyKey, a.pod, other)
 		})
-		if company != nil {
+		if peer != nil {
 			continue
 		}
 		if inGroup(a.pod) && firstOf(w.pods, func(other *pod) bool {
@@ -120,7 +122,7 @@ func offPodAffinity(w *world, a act) string {
 		}) == nil {
 			continue
 		}
-		return misbound(a, "a required pod affinity", "no pod that it selects shares its %s", term.TopologyKey)
+		return bindingViolation(a, "a required pod affinity", "no pod that it selects shares its %s", term.TopologyKey)
 	}
 	return ""
 }
@@ -136,13 +138,13 @@ func selects(owner *pod, term corev1.PodAffinityTerm, target *pod) bool {
 	return err == nil && selector.Matches(labels.Set(target.demands.Labels))
 }
 
-func (w *world) surelyTogether(a act, key string, one, other *pod) bool {
+func (w *clusterState) surelyTogether(a action, key string, one, other *pod) bool {
 	return always(w.statesOf(one, a), func(here *reports.Node) bool {
 		return always(w.statesOf(other, a), func(there *reports.Node) bool { return share(key, here, there) })
 	})
 }
 
-func (w *world) maybeTogether(a act, key string, one, other *pod) bool {
+func (w *clusterState) maybeTogether(a action, key string, one, other *pod) bool {
 	return !always(w.statesOf(one, a), func(here *reports.Node) bool {
 		return always(w.statesOf(other, a), func(there *reports.Node) bool { return !share(key, here, there) })
 	})

@@ -14,13 +14,13 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// These rules hold a binding against its node.
+// These rules check a binding against its node.
 
-func misbound(a act, against, format string, args ...any) string {
+func bindingViolation(a action, against, format string, args ...any) string {
 	return fmt.Sprintf("want no binding against %s, got %s on %s\n", against, a.pod.Name, a.pod.Node) + fmt.Sprintf(format, args...)
 }
 
-func offTaint(w *world, a act) string {
+func checkTaints(w *clusterState, a action) string {
 	var found corev1.Taint
 	if !always(w.statesOf(a.pod, a), func(node *reports.Node) bool {
 		return slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool {
@@ -30,39 +30,41 @@ func offTaint(w *world, a act) string {
 	}) {
 		return ""
 	}
-	return misbound(a, "a taint", "it does not tolerate %s", found.ToString())
+	return bindingViolation(a, "a taint", "it does not tolerate %s", found.ToString())
 }
 
-func offCordon(w *world, a act) string {
+func checkCordon(w *clusterState, a action) string {
 	cordon := corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
-	if objects.Toleration(a.pod.demands.Tolerations, cordon) != nil || !always(w.statesOf(a.pod, a), func(node *reports.Node) bool { return node.Unschedulable }) {
+	cordoned := always(w.statesOf(a.pod, a), func(node *reports.Node) bool { return node.Unschedulable })
+	if !cordoned || objects.Toleration(a.pod.demands.Tolerations, cordon) != nil {
 		return ""
 	}
-	return misbound(a, "a cordon", "the node is unschedulable")
+	return bindingViolation(a, "a cordon", "the node is unschedulable")
 }
 
-func offSelector(w *world, a act) string {
+func checkSelector(w *clusterState, a action) string {
 	selector := labels.SelectorFromValidatedSet(a.pod.demands.NodeSelector)
 	if !always(w.statesOf(a.pod, a), func(node *reports.Node) bool { return !selector.Matches(labels.Set(node.Labels)) }) {
 		return ""
 	}
-	return misbound(a, "a node selector", "it selects %s", selector)
+	return bindingViolation(a, "a node selector", "it selects %s", selector)
 }
 
-func offNodeAffinity(w *world, a act) string {
+func checkNodeAffinity(w *clusterState, a action) string {
 	if !always(w.statesOf(a.pod, a), func(node *reports.Node) bool { return excludes(a.pod.demands.NodeAffinity, node) }) {
 		return ""
 	}
-	return misbound(a, "a required node affinity", "none of its terms matches the node")
+	return bindingViolation(a, "a required node affinity", "none of its terms matches the node")
 }
 
-func offVolume(w *world, a act) string {
-	for _, claim := range a.pod.demands.Claims {
-		volumes := slices.DeleteFunc(in(w.volumes, a.pod.Namespace+"/"+claim).during(a.from, a.to), func(volume *reports.Volume) bool { return volume.Released })
+func checkVolumes(w *clusterState, a action) string {
+	for _, pvc := range a.pod.demands.Claims {
+		volumes := in(w.volumes, a.pod.Namespace+"/"+pvc).during(a.from, a.to)
+		volumes = slices.DeleteFunc(volumes, func(volume *reports.Volume) bool { return volume.Released })
 		if always(volumes, func(volume *reports.Volume) bool {
 			return always(w.statesOf(a.pod, a), func(node *reports.Node) bool { return excludes(volume.NodeAffinity, node) || inOtherZone(volume, node) })
 		}) {
-			return misbound(a, "a volume's zone", "the node cannot reach %s, of the claim %s", volumes[0].Name, claim)
+			return bindingViolation(a, "a volume's zone", "the node cannot reach %s, of the PersistentVolumeClaim %s", volumes[0].Name, pvc)
 		}
 	}
 	return ""

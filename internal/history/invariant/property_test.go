@@ -36,7 +36,7 @@ type modelPod struct {
 	cpus                               int
 }
 
-func play(t *rapid.T) *model {
+func simulate(t *rapid.T) *model {
 	m := &model{script: &script{}, t: t, now: lag, skew: reports.Seconds(rapid.IntRange(-9, 9).Draw(t, "skew")) / 10, past: map[string]*timeline[modelNode]{}}
 	m.setNode("a", modelNode{})
 	m.setNode("b", modelNode{})
@@ -114,7 +114,7 @@ func (m *model) place(pod modelPod) {
 
 func TestOnlyABindingThatNoRaceExplainsIsAViolation(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
-		g, m := NewWithT(t), play(t)
+		g, m := NewWithT(t), simulate(t)
 		g.Expect(m.verdict()).To(BeEmpty())
 
 		m.now += 2*lag + slack + 0.1

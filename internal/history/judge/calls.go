@@ -16,9 +16,9 @@ import (
 // Operator is the caller of what a spec does by hand.
 const Operator = "operator"
 
-// Breach returns how a virtual kubelet wronged a capsule, or "": it made a second for one pod,
+// CapsuleViolation returns how a virtual kubelet mishandled a capsule, or "": it made a second for one pod,
 // or deleted one that it had not made. Once OpenStack is in trouble, its answers prove nothing.
-func Breach(history reports.History) string {
+func CapsuleViolation(history reports.History) string {
 	var (
 		makers  = map[string]string{}
 		holding = map[types.UID]string{}
@@ -31,7 +31,8 @@ func Breach(history reports.History) string {
 			return ""
 		case call.Service != keystone.Zun || call.Object == "" || call.Status == 0 || call.Status >= http.StatusMultipleChoices:
 		case call.Method == http.MethodPost && holding[call.Pod] != "":
-			return fmt.Sprintf("want one capsule a pod, got a second from %s\npod       %s\ncapsules  %s and %s", call.Caller, call.Pod, holding[call.Pod], call.Object)
+			return fmt.Sprintf("want one capsule per pod, got a second from %s\npod       %s\ncapsules  %s and %s",
+				call.Caller, call.Pod, holding[call.Pod], call.Object)
 		case call.Method == http.MethodPost:
 			makers[call.Object], holding[call.Pod] = call.Caller, call.Object
 		case makers[call.Object] != call.Caller && call.Caller != Operator:
@@ -46,19 +47,19 @@ func Breach(history reports.History) string {
 
 // CloudTrouble returns why OpenStack's part in the history was not the one that was meant, or "".
 func CloudTrouble(history reports.History) string {
-	var unfelt []string
+	var unmet []string
 	for _, entry := range history {
 		switch call, fault := entry.Call, entry.Fault; {
 		case call != nil && call.Trouble != "":
 			return "OpenStack is in trouble: " + call.Trouble
 		case call != nil:
-			unfelt = slices.DeleteFunc(unfelt, func(name string) bool { return name == call.Fault })
+			unmet = slices.DeleteFunc(unmet, func(name string) bool { return name == call.Fault })
 		case fault != nil && fault.Service != "" && fault.Stage == reports.Injecting:
-			unfelt = append(unfelt, fault.Name)
+			unmet = append(unmet, fault.Name)
 		}
 	}
-	if len(unfelt) > 0 {
-		return fmt.Sprintf("the fault had no effect: no call met %q", unfelt[0])
+	if len(unmet) > 0 {
+		return fmt.Sprintf("the fault had no effect: no call met %q", unmet[0])
 	}
 	return ""
 }

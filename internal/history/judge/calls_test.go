@@ -35,7 +35,7 @@ func TestABreachIsASecondCapsuleOrAnothersDeletion(t *testing.T) {
 		"a stranger's":             {reports.History{deleted("v1", "theirs", 204)}, "one of unknown origin"},
 		"one that we never heard":  {reports.History{troubled, deleted("v1", "one", 204)}, "^$"},
 	} {
-		NewWithT(t).Expect(Breach(c.history)).To(MatchRegexp(c.want), name)
+		NewWithT(t).Expect(CapsuleViolation(c.history)).To(MatchRegexp(c.want), name)
 	}
 }
 

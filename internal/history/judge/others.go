@@ -9,27 +9,27 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// Crowding returns how other people's pods took the room of a spec's, or "". On nodes that the spec
+// Contention returns how other people's pods took the capacity that a spec's pods needed, or "". On nodes that the spec
 // filled itself, only a preemption shows that.
-func Crowding(history reports.History, filled bool) string {
+func Contention(history reports.History, filled bool) string {
 	for _, entry := range history {
 		switch pod := entry.Pod; {
 		case pod == nil:
 		case pod.Disruption == corev1.PodReasonPreemptionByScheduler:
 			return pod.Name + " was preempted by someone else's pod"
-		case !filled && lacksRoom(pod.Unschedulable):
-			return pod.Name + " found no room beside other people's pods"
+		case !filled && lacksCapacity(pod.Unschedulable):
+			return pod.Name + " found no capacity beside other people's pods"
 		}
 	}
 	return ""
 }
 
-func lacksRoom(reason string) bool {
+func lacksCapacity(reason string) bool {
 	return unschedulable.Parse(reason).Has(unschedulable.InsufficientCPU, unschedulable.InsufficientMemory, unschedulable.TooManyPods)
 }
 
-// Meddling returns what someone else did to a node that no fault was aimed at, or "".
-func Meddling(history reports.History) string {
+// OutsideChange returns what someone else did to a node that no fault was aimed at, or "".
+func OutsideChange(history reports.History) string {
 	first, ours := map[string]*reports.Node{}, map[string]bool{}
 	for _, entry := range history {
 		if fault := entry.Fault; fault != nil && !fault.Probe {
@@ -40,7 +40,9 @@ func Meddling(history reports.History) string {
 			continue
 		}
 		first[node.Name] = cmp.Or(first[node.Name], node)
-		if was := first[node.Name]; node.Deleted || !ours[node.Name] && (node.Unschedulable != was.Unschedulable || len(node.Taints) > len(was.Taints)) {
+		was := first[node.Name]
+		changed := node.Unschedulable != was.Unschedulable || len(node.Taints) > len(was.Taints)
+		if node.Deleted || changed && !ours[node.Name] {
 			return "someone cordoned, tainted or deleted " + node.Name + " during the spec"
 		}
 	}

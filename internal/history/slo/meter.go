@@ -10,7 +10,7 @@ import (
 // abandoned is how long a spec that passed may leave a sample open with nothing to hold it up.
 const abandoned reports.Seconds = 30
 
-// A Meter takes samples from one spec's history, an entry at a time. It keeps only what is alive.
+// A Meter takes samples from one spec's history, an entry at a time. It keeps only the objects that exist.
 type Meter struct {
 	samples Samples
 	lag     reports.Seconds
@@ -77,7 +77,7 @@ func (m *Meter) Observe(entry reports.Entry) {
 func (m *Meter) End(passed bool) {
 	for watch := range m.running {
 		age := m.now - watch.since
-		held := len(m.outages) > 0 || watch.workload != nil && watch.workload.refused > 0
+		held := len(m.outages) > 0 || watch.workload != nil && watch.workload.unschedulable > 0
 		if age > 0 && (!passed || age > abandoned && !held) {
 			m.samples.add(watch.name, never)
 		}
@@ -88,7 +88,8 @@ func (m *Meter) End(passed bool) {
 func (m *Meter) observeFault(fault reports.Fault) {
 	out := outage{fault.Name, fault.Node}
 	if fault.Component != "" || fault.Silences {
-		if m.outages[out] = true; fault.Stage == reports.Undone {
+		m.outages[out] = true
+		if fault.Stage == reports.Undone {
 			delete(m.outages, out)
 		}
 	}
@@ -118,8 +119,8 @@ func (m *Meter) stop(watch *stopwatch) {
 	m.drop(watch)
 }
 
-// callOff ends a sample whose cause has gone. If it was overdue by then, it never finished.
-func (m *Meter) callOff(watch *stopwatch) {
+// cancel ends a sample whose cause has gone. If it was overdue by then, it never finished.
+func (m *Meter) cancel(watch *stopwatch) {
 	if m.counts(watch) && m.now > watch.since+m.lag {
 		m.samples.add(watch.name, never)
 	}

@@ -13,7 +13,7 @@ type pod struct {
 	demands  *reports.Demands
 	workload *workload
 	wasReady bool
-	// binding is for scheduling until the scheduler turns the pod down, and then for unblockToBind.
+	// binding is for scheduling until the scheduler finds the pod unschedulable, and then for unblockToBind.
 	binding, startup, eviction *stopwatch
 }
 
@@ -74,7 +74,7 @@ func (m *Meter) observeBinding(p *pod) {
 	m.timeEviction(p)
 }
 
-// observePull calls off the pod's start-up, since Kubernetes' objective leaves image pulls out.
+// observePull cancels the pod's start-up, since Kubernetes' objective leaves image pulls out.
 func (m *Meter) observePull(event reports.Event) {
 	for _, p := range m.pods {
 		if p.Namespace == event.Namespace && "Pod/"+p.Name == event.Object {
@@ -89,9 +89,10 @@ func (m *Meter) timeEviction(p *pod) {
 	if p.demands == nil || p.Leaving() {
 		return
 	}
-	switch tolerated := objects.Tolerated(p.demands.Tolerations, objects.NoExecute(m.node(p.Node).state.Taints)); {
+	tolerated := objects.Tolerated(p.demands.Tolerations, objects.NoExecute(m.node(p.Node).state.Taints))
+	switch {
 	case tolerated == never:
-		m.callOff(p.eviction)
+		m.cancel(p.eviction)
 	case !m.running[p.eviction]:
 		p.eviction = m.start(eviction, m.now+tolerated, nil)
 	case tolerated == 0:

@@ -1,4 +1,4 @@
-// Package slo measures latencies in histories, and holds them against the user's limits.
+// Package slo measures latencies in histories, and checks them against the user's limits.
 package slo
 
 import (
@@ -34,7 +34,7 @@ type Target struct{ Name, Quantile string }
 // Limits are the most that the user allows.
 type Limits map[Target]reports.Seconds
 
-// LimitsOf returns the limits that SLOs were held against.
+// LimitsOf returns the limits that SLOs were checked against.
 func LimitsOf(slos []reports.SLO) Limits {
 	limits := Limits{}
 	for _, slo := range slos {

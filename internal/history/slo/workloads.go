@@ -7,8 +7,8 @@ type workloadName struct{ namespace, name string }
 type workload struct {
 	// wanted is 0 if no controller keeps a number of replicas.
 	wanted int
-	// Of its pods, living are not leaving, serving are Ready too, and refused are turned down by the scheduler.
-	living, serving, refused int
+	// Of its pods, living are not leaving, serving are Ready too, and unschedulable are those that the scheduler cannot place.
+	living, serving, unschedulable int
 	// complete is true once it has had the wanted replicas. Getting there is no recovery.
 	complete bool
 
@@ -63,6 +63,6 @@ func (w *workload) tally(state reports.Pod, by int) {
 		w.serving += by
 	}
 	if state.Unschedulable != "" {
-		w.refused += by
+		w.unschedulable += by
 	}
 }

@@ -23,15 +23,15 @@ type Ability struct {
 	Next  []string
 }
 
-// An Examination is of this machine, for one release.
-type Examination struct{ Embedded, Kind, Rehearsal, Existing Ability }
+// A Result says what this machine can run, for one release.
+type Result struct{ Embedded, Kind, Rehearsal, Existing Ability }
 
 // All returns the abilities in the order in which to show them.
-func (e Examination) All() []Ability { return []Ability{e.Embedded, e.Kind, e.Rehearsal, e.Existing} }
+func (e Result) All() []Ability { return []Ability{e.Embedded, e.Kind, e.Rehearsal, e.Existing} }
 
-// Examine asks the same questions as a run does before it starts.
-func Examine(ctx context.Context, version release.Release) Examination {
-	e := Examination{Embedded: embedded(ctx, version), Kind: kind(ctx, version), Existing: existing()}
+// Check asks the same questions as a run does before it starts.
+func Check(ctx context.Context, version release.Release) Result {
+	e := Result{Embedded: embedded(ctx, version), Kind: kind(ctx, version), Existing: existing()}
 	e.Rehearsal = Ability{Name: "rehearse", Found: "the twin needs the embedded cluster"}
 	if e.Embedded.Able {
 		e.Rehearsal.Able, e.Rehearsal.Next = true, []string{"shakedown rehearse upgrade --context NAME --to " + version.Number()}
@@ -79,11 +79,12 @@ func existing() Ability {
 	const name = "existing"
 	switch contexts, err := kubeconfig.Names(""); {
 	case err != nil:
-		return Ability{name, false, err.Error(), []string{"mend that file, or name another with --kubeconfig"}}
+		return Ability{name, false, err.Error(), []string{"fix that file, or name another with --kubeconfig"}}
 	case len(contexts) == 0:
 		return Ability{name, false, "the kubeconfig has no context", []string{"set KUBECONFIG, or name a file with --kubeconfig"}}
 	default:
-		return Ability{name, true, "the kubeconfig has " + prose.Counted(len(contexts), "context") + "; none was contacted", []string{"shakedown run --cluster existing --context NAME --plan"}}
+		found := "the kubeconfig has " + prose.Counted(len(contexts), "context") + "; none was contacted"
+		return Ability{name, true, found, []string{"shakedown run --cluster existing --context NAME --plan"}}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/shakedown/shakedown/internal/output/view"
 )
 
-// Comparison prints what changed between the reports at two paths, with the gravest and the verdict last.
+// Comparison prints what changed between the reports at two paths, with the most severe and the verdict last.
 func (c *Console) Comparison(comparison compare.Comparison, before, after string) {
 	var warnings, changes strings.Builder
 	for _, warning := range comparison.Warnings {

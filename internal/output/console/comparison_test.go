@@ -25,7 +25,7 @@ func TestAComparisonEndsWithItsVerdict(t *testing.T) {
 		Warnings: []string{"--config differs"}, Specs: 3, Timings: []compare.Timing{{}},
 		Changes: []compare.Change{
 			{Kind: compare.Note, Subject: "slack", Text: "went up"}, {Kind: compare.Fixed, Subject: "a", Text: "passed"},
-			{Kind: compare.Standing, Subject: "b", Text: "failed in both"}, {Kind: compare.Doubt, Text: "AFTER was interrupted"},
+			{Kind: compare.Unchanged, Subject: "b", Text: "failed in both"}, {Kind: compare.Inconclusive, Text: "AFTER was interrupted"},
 			{Kind: compare.Regression, Subject: "c", Text: "failed after", Details: []string{"after: late", "again: shakedown run"}},
 		},
 	}, "new")).To(Equal(`before old: pass on kind v1.25.3, at 2026-01-02 03:04:05 UTC
@@ -41,12 +41,12 @@ REGRESSION c: failed after
   after: late
   again: shakedown run
 
-FAIL 1 regression, 1 doubt, 1 still there, 1 fixed; 3 specs and 1 timing compared
+FAIL 1 regression, 1 inconclusive, 1 still there, 1 fixed; 3 specs and 1 timing compared
 `))
 
 	noGo := reports.Report{Verdict: reports.Fail, Rehearsal: &reports.Rehearsal{Drill: "upgrade", From: "v1.31.4", To: "v1.34.3", Nodes: 3, Pods: 9}}
 	g.Expect(shownComparison(compare.Comparison{Verdict: reports.Pass, Before: noGo, After: noGo}, "new")).To(HaveSuffix(
-		"after  new: no-go for upgrade, v1.31.4 to v1.34.3, on a twin of 3 nodes and 9 pods\n\nPASS 0 regressions, 0 doubts, 0 still there, 0 fixed; AFTER itself did not pass\n"))
+		"after  new: no-go for upgrade, v1.31.4 to v1.34.3, on a twin of 3 nodes and 9 pods\n\nPASS 0 regressions, 0 inconclusive, 0 still there, 0 fixed; AFTER itself did not pass\n"))
 }
 
 func TestAComparisonCannotDriveTheTerminalOrForgeAVerdict(t *testing.T) {

@@ -29,7 +29,7 @@ type Console struct {
 	mutex       sync.Mutex
 	activities  map[int]activity
 	done, total int
-	// progress is a drill's line in the status area. Off a terminal, it was last printed at progressAt.
+	// progress is a rehearsal's line in the status area. Off a terminal, it was last printed at progressAt.
 	progress   string
 	progressAt time.Time
 	drawn      int

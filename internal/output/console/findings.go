@@ -12,22 +12,22 @@ import (
 
 const maxNames = 5
 
-var bearingColours = [...]string{finding.Fails: red, finding.MakesInconclusive: yellow, finding.Allows: yellow, finding.Waived: faint}
+var effectColours = [...]string{finding.Fails: red, finding.MakesInconclusive: yellow, finding.Allows: yellow, finding.Waived: faint}
 
 // findings returns a block for each, the most urgent first.
-func (c *Console) findings(findings []reports.Finding, played reports.Rehearsal) []string {
+func (c *Console) findings(findings []reports.Finding, rehearsed reports.Rehearsal) []string {
 	var blocks []string
 	for _, each := range view.ByUrgency(findings) {
-		blocks = append(blocks, c.finding(each, played))
+		blocks = append(blocks, c.finding(each, rehearsed))
 	}
 	return blocks
 }
 
-func (c *Console) finding(f reports.Finding, played reports.Rehearsal) string {
-	about := view.Particulars(f)
+func (c *Console) finding(f reports.Finding, rehearsed reports.Rehearsal) string {
+	about := view.Details(f)
 	title := f.Code + " " + f.Object
-	if played.Repeats > 1 {
-		title += fmt.Sprintf(" (seen in %d of %d)", about.Seen, played.Repeats)
+	if rehearsed.Repeats > 1 {
+		title += fmt.Sprintf(" (seen in %d of %d)", about.Seen, rehearsed.Repeats)
 	}
 	lines := []string{oneLine(title), f.Message}
 	if len(about.Nodes) > 0 {
@@ -44,8 +44,8 @@ func (c *Console) finding(f reports.Finding, played reports.Rehearsal) string {
 	}
 	text := Plain(strings.Join(lines, "\n"))
 	if len(about.Caused) > 0 {
-		caused := strings.TrimSuffix(strings.Join(c.findings(about.Caused, played), ""), "\n")
+		caused := strings.TrimSuffix(strings.Join(c.findings(about.Caused, rehearsed), ""), "\n")
 		text += "\n" + Indent("forcing past it caused:\n"+caused)
 	}
-	return c.paint(bearingColours[finding.EffectOf(f, played.FailOn)], oneLine(view.Severity(f))) + " " + Indent(text) + "\n"
+	return c.paint(effectColours[finding.EffectOf(f, rehearsed.FailOn)], oneLine(view.Severity(f))) + " " + Indent(text) + "\n"
 }

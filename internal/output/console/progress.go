@@ -7,7 +7,7 @@ import (
 
 const progressEvery = 5 * time.Second
 
-// Progress shows how far a drill has got. left is 0 while it is unknown.
+// Progress shows how far a rehearsal has got. left is 0 while it is unknown.
 // On a terminal it is one line that is rewritten. Elsewhere it is a line now and then, and always the first.
 func (c *Console) Progress(done, total int, what string, left time.Duration) {
 	line := fmt.Sprintf("%d of %d done", done, total)

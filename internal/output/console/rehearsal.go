@@ -19,7 +19,7 @@ func (c *Console) rehearsal(report reports.Report, folder string) string {
 		[]string{adjustments + notes},
 		recoveries(rehearsal.Recoveries),
 		c.findings(report.Findings, *rehearsal),
-		[]string{c.remarks(yellow, "WAIVER", rehearsal.WaiverNotes) + c.trouble(report), c.headline(view.Of(report), folder)},
+		[]string{c.remarks(yellow, "WAIVER", rehearsal.WaiverNotes) + c.problems(report), c.headline(view.Of(report), folder)},
 	)
 	return "\n" + strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")
 }

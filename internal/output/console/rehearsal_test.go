@@ -61,8 +61,8 @@ func TestTheHeadlineSaysWhatWasPlayedAndWhyItIsNoGo(t *testing.T) {
 		`upgrade, no version changes, `:                  func(r *reports.Report) { r.Rehearsal.From, r.Rehearsal.To = "", "" },
 		`0 risks \(--fail-on risk\)`:                     func(r *reports.Report) { r.Rehearsal.FailOn = "risk" },
 		`; interrupted; `:                                func(r *reports.Report) { r.Interrupted = true },
-		`; nothing was played; `:                         func(r *reports.Report) { r.Rehearsal.Steps = nil },
-		`; not played to its end; `:                      func(r *reports.Report) { r.Rehearsal.Repeats = 0 },
+		`; nothing was simulated; `:                      func(r *reports.Report) { r.Rehearsal.Steps = nil },
+		`; not simulated to the end; `:                   func(r *reports.Report) { r.Rehearsal.Repeats = 0 },
 		`PROBLEM etcd died\n\nINCONCLUSIVE upgrade`:      func(r *reports.Report) { r.Problems = []string{"etcd died"} },
 	} {
 		report := reports.Report{Verdict: reports.Inconclusive, Rehearsal: &reports.Rehearsal{

@@ -32,7 +32,7 @@ func (c *Console) summary(report reports.Report, folder string) string {
 			fmt.Fprintf(&text, "%s slo/%s\n", c.badge(each.Verdict), oneLine(each.Name+": "+each.Reason))
 		}
 	}
-	text.WriteString(c.trouble(report) + visit(report))
+	text.WriteString(c.problems(report) + existingCluster(report))
 
 	if report.OpenStack != nil {
 		fmt.Fprintf(&text, "OpenStack was %s\n", oneLine(report.OpenStack.String()))
@@ -43,7 +43,7 @@ func (c *Console) summary(report reports.Report, folder string) string {
 	return text.String()
 }
 
-func (c *Console) trouble(report reports.Report) string {
+func (c *Console) problems(report reports.Report) string {
 	var text strings.Builder
 	for _, problem := range report.Problems {
 		if report.Rehearsal == nil { // a run has printed the details when the problem occurred

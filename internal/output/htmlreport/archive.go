@@ -32,8 +32,8 @@ func (a archive) has(spec reports.Spec) bool {
 	return r != nil && r.entries > 0
 }
 
-// flaw says why a spec's recording may not be the whole of it, or is empty.
-func (a archive) flaw(spec reports.Spec) string {
+// whyIncomplete says why a spec's recording may not be the whole of it, or is empty.
+func (a archive) whyIncomplete(spec reports.Spec) string {
 	switch r := a.recordings[spec.ID]; {
 	case spec.Entries != 0 && r.entries != spec.Entries:
 		return fmt.Sprintf("The history has %d entries of this spec, and the report counts %d: it is cut short, or of another run.", r.entries, spec.Entries)

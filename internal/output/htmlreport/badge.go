@@ -12,16 +12,18 @@ import (
 // A tone is a colour and a sign. It prints as its CSS class.
 type tone int
 
-// The tones, from the gravest.
+// The tones, from the most severe.
 const (
 	bad tone = iota
-	doubtful
+	inconclusive
 	caution
 	neutral
 	good
 )
 
-func (t tone) String() string { return [...]string{"bad", "doubtful", "caution", "neutral", "good"}[t] }
+func (t tone) String() string {
+	return [...]string{"bad", "inconclusive", "caution", "neutral", "good"}[t]
+}
 
 func toneOf(verdict reports.Verdict) tone {
 	switch verdict {
@@ -32,7 +34,7 @@ func toneOf(verdict reports.Verdict) tone {
 	case reports.Skipped:
 		return neutral
 	default:
-		return doubtful
+		return inconclusive
 	}
 }
 

@@ -79,7 +79,7 @@ func TestTheFilterNarrowsTheItemsAndLeavesTheVerdict(t *testing.T) {
 	tab.Expect(tab.visible(".item .name")).To(Equal([]string{"drain/evict", "scheduling"}))
 	tab.Expect(tab.visible("h1, #filtered")).To(Equal([]string{"FAIL", "Filtered: 2 of 8 shown. The verdict is of all of them."}))
 
-	tab.click(".leads a")
+	tab.click(".highlights a")
 	tab.Expect(tab.visible(".item .name")).To(Equal(everything), "a link arrives at what was filtered out")
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A difference is a comparison as it is shown, with the gravest first.
+// A difference is a comparison as it is shown, with the most severe first.
 type difference struct {
 	Changes []change
 	Timings []timing
@@ -32,15 +32,18 @@ type timing struct {
 }
 
 func kindBadge(kind compare.Kind) badge {
-	tones := map[compare.Kind]tone{compare.Regression: bad, compare.Doubt: doubtful, compare.Standing: caution, compare.Note: neutral, compare.Fixed: good}
+	tones := map[compare.Kind]tone{
+		compare.Regression: bad, compare.Inconclusive: inconclusive, compare.Unchanged: caution, compare.Note: neutral, compare.Fixed: good,
+	}
 	return badge{view.Kind(kind), tones[kind]}
 }
 
 func newDifference(c compare.Comparison) *difference {
 	d, said := &difference{}, map[string]badge{}
-	for i, each := range slices.SortedStableFunc(slices.Values(c.Changes), func(a, b compare.Change) int { return cmp.Compare(b.Kind, a.Kind) }) {
-		d.Changes = append(d.Changes, change{each, fmt.Sprint("change-", i+1), kindBadge(each.Kind), i < maxOpen && each.Kind >= compare.Doubt})
-		if _, graver := said[each.Subject]; !graver {
+	changes := slices.SortedStableFunc(slices.Values(c.Changes), func(a, b compare.Change) int { return cmp.Compare(b.Kind, a.Kind) })
+	for i, each := range changes {
+		d.Changes = append(d.Changes, change{each, fmt.Sprint("change-", i+1), kindBadge(each.Kind), i < maxOpen && each.Kind >= compare.Inconclusive})
+		if _, seen := said[each.Subject]; !seen {
 			said[each.Subject] = kindBadge(each.Kind)
 		}
 	}
@@ -78,12 +81,12 @@ func figureGauge(figure compare.Figure, s scale, colour tone) gauge {
 	return gauge{extent: s.between(0, figure.Seconds), Value: figure.String(), Tone: colour}
 }
 
-func (d *difference) leads() folded[lead] {
-	var leads []lead
+func (d *difference) highlights() folded[highlight] {
+	var highlights []highlight
 	for _, each := range d.Changes {
-		leads = append(leads, lead{each.Anchor, each.Badge.Tone, cmp.Or(each.Subject, "the whole"), each.Text})
+		highlights = append(highlights, highlight{each.Anchor, each.Badge.Tone, cmp.Or(each.Subject, "the whole"), each.Text})
 	}
-	return gravest(leads)
+	return mostSevere(highlights)
 }
 
 func (d *difference) choices() []choice {

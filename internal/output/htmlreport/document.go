@@ -23,7 +23,7 @@ var files embed.FS
 type document struct {
 	view.View
 	assets
-	Leads      folded[lead]
+	Highlights folded[highlight]
 	Choices    []choice
 	Run        *run
 	Rehearsal  *rehearsal
@@ -52,9 +52,10 @@ const policy = "default-src 'none'; script-src %s; style-src %s; style-src-attr 
 var loadAssets = sync.OnceValue(func() assets {
 	style, script := concatenated("styles"), concatenated("scripts")
 	unindented := regexp.MustCompile(`\n\s+`).ReplaceAllString(concatenated("templates"), "\n")
+	functions := template.FuncMap{"counted": prose.Counted, "join": strings.Join, "split": strings.Split}
 	return assets{
 		Style: template.CSS(style), Script: template.JS(script), Policy: fmt.Sprintf(policy, digest(script), digest(style)),
-		template: template.Must(template.New("").Funcs(template.FuncMap{"counted": prose.Counted, "join": strings.Join, "split": strings.Split}).Parse(unindented)),
+		template: template.Must(template.New("").Funcs(functions).Parse(unindented)),
 	}
 })
 

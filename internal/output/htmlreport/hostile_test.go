@@ -124,7 +124,7 @@ func TestMarkupInEveryFieldIsShownAsItIs(t *testing.T) {
 	g := NewWithT(t)
 	places := [][]string{
 		{"title", ".subject", ".facts dd", ".notice li", ".name", ".gist", ".reason", ".body pre", ".command", ".label", ".pod", ".placement th", ".measurements b", ".card h3"},
-		{".leads li", ".step .name", ".link", ".object", ".message", ".particulars dd", ".caused .message", ".recoveries td"},
+		{".highlights li", ".step .name", ".link", ".object", ".message", ".properties dd", ".caused .message", ".recoveries td"},
 		{".notice li", ".change .name", ".change pre", ".timings td"},
 	}
 	for i, text := range hostilePages(g) {

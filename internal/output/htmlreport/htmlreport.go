@@ -10,7 +10,7 @@ import (
 )
 
 // A History hands over the entries of history.jsonl, one at a time.
-type History func(visit func(reports.Entry)) error
+type History func(observe func(reports.Entry)) error
 
 // Report writes the page of a run or a rehearsal. With a nil history, as while a run goes on, it has no timelines.
 // A history that cannot be read is no error: the page says so, and has the verdict all the same.
@@ -18,10 +18,10 @@ func Report(w io.Writer, about view.View, report reports.Report, history History
 	d := document{View: about}
 	if report.Rehearsal != nil {
 		d.Rehearsal = newRehearsal(report)
-		d.Leads, d.Choices = d.Rehearsal.leads(), d.Rehearsal.choices()
+		d.Highlights, d.Choices = d.Rehearsal.highlights(), d.Rehearsal.choices()
 	} else {
 		d.Run = newRun(report, history)
-		d.Leads, d.Choices = d.Run.leads(), d.Run.choices()
+		d.Highlights, d.Choices = d.Run.highlights(), d.Run.choices()
 	}
 	return d.write(w)
 }
@@ -29,6 +29,6 @@ func Report(w io.Writer, about view.View, report reports.Report, history History
 // Comparison writes the page of a comparison.
 func Comparison(w io.Writer, about view.View, comparison compare.Comparison) error {
 	d := document{View: about, Difference: newDifference(comparison)}
-	d.Leads, d.Choices = d.Difference.leads(), d.Difference.choices()
+	d.Highlights, d.Choices = d.Difference.highlights(), d.Difference.choices()
 	return d.write(w)
 }

@@ -70,17 +70,17 @@ type bar struct {
 	Text, Title string
 }
 
-// A life is the spans of one track, in order.
-type life []span
+// A trackSpans is the spans of one track, in order.
+type trackSpans []span
 
-func (l life) track() *track { return l[0].track }
-func (l life) last() span    { return l[len(l)-1] }
+func (l trackSpans) track() *track { return l[0].track }
+func (l trackSpans) last() span    { return l[len(l)-1] }
 
-func (l life) has(wanted look) bool {
+func (l trackSpans) has(wanted look) bool {
 	return slices.ContainsFunc(l, func(s span) bool { return s.look == wanted })
 }
 
-func (l life) troubled() bool {
+func (l trackSpans) troubled() bool {
 	switch l.track().subject {
 	case aFault:
 		return true
@@ -94,39 +94,40 @@ func (l life) troubled() bool {
 }
 
 // probe is true of the label and the pod by which the framework asks what the scheduler has seen.
-func (l life) probe() bool {
+func (l trackSpans) probe() bool {
 	t := l.track()
 	return t.probe || t.foreign && t.lane.kind == unboundLane && l.last().look == removed
 }
 
-// livesOf takes spans by their start, and keeps that order.
-func livesOf(spans []span) (lives []life) {
+// groupByTrack takes spans by their start, and keeps that order.
+func groupByTrack(spans []span) (tracks []trackSpans) {
 	places := map[*track]int{}
 	for _, each := range spans {
 		if _, known := places[each.track]; !known {
-			places[each.track] = len(lives)
-			lives = append(lives, nil)
+			places[each.track] = len(tracks)
+			tracks = append(tracks, nil)
 		}
-		lives[places[each.track]] = append(lives[places[each.track]], each)
+		tracks[places[each.track]] = append(tracks[places[each.track]], each)
 	}
-	return lives
+	return tracks
 }
 
-func (s scale) lanes(lives []life, named mentions) (lanes []lane) {
-	byLane := map[laneID][]life{}
-	for _, each := range lives {
+func (s scale) lanes(tracks []trackSpans, named mentions) (lanes []lane) {
+	byLane := map[laneID][]trackSpans{}
+	for _, each := range tracks {
 		byLane[each.track().lane] = append(byLane[each.track().lane], each)
 	}
-	for _, id := range slices.SortedFunc(maps.Keys(byLane), func(a, b laneID) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.node, b.node)) }) {
+	fromTop := func(a, b laneID) int { return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.node, b.node)) }
+	for _, id := range slices.SortedFunc(maps.Keys(byLane), fromTop) {
 		lanes = append(lanes, s.lane(id, byLane[id], named))
 	}
 	return lanes
 }
 
-func (s scale) lane(id laneID, lives []life, named mentions) lane {
-	l := lane{id: id, Name: id.String(), troubled: slices.ContainsFunc(lives, life.troubled)}
-	bySubject := map[subject][]life{}
-	for _, each := range lives {
+func (s scale) lane(id laneID, tracks []trackSpans, named mentions) lane {
+	l := lane{id: id, Name: id.String(), troubled: slices.ContainsFunc(tracks, trackSpans.troubled)}
+	bySubject := map[subject][]trackSpans{}
+	for _, each := range tracks {
 		bySubject[each.track().subject] = append(bySubject[each.track().subject], each)
 	}
 	for _, own := range slices.Concat(bySubject[aStep], bySubject[aNode]) {
@@ -139,12 +140,12 @@ func (s scale) lane(id laneID, lives []life, named mentions) lane {
 	return l
 }
 
-func (l *lane) addRows(s scale, lives []life, noun string, named mentions) {
-	var rest []life
+func (l *lane) addRows(s scale, tracks []trackSpans, noun string, named mentions) {
+	var rest []trackSpans
 	own := 0
-	for _, each := range lives {
+	for _, each := range tracks {
 		t := each.track()
-		if len(lives) <= maxNamedRows || named[t.name] && own < maxNamedRows {
+		if len(tracks) <= maxNamedRows || named[t.name] && own < maxNamedRows {
 			l.Rows = append(l.Rows, row{Name: t.label(), Fault: t.subject == aFault, Named: named[t.name], Bars: s.bars(each)})
 			own++
 		} else {
@@ -153,14 +154,14 @@ func (l *lane) addRows(s scale, lives []life, noun string, named mentions) {
 	}
 	rows := packed(rest)
 	if len(rows) > maxSharedRows {
-		slices.SortStableFunc(rows, func(a, b []life) int {
-			return firstIf(slices.ContainsFunc(a, life.troubled), slices.ContainsFunc(b, life.troubled))
+		slices.SortStableFunc(rows, func(a, b []trackSpans) int {
+			return firstIf(slices.ContainsFunc(a, trackSpans.troubled), slices.ContainsFunc(b, trackSpans.troubled))
 		})
 		l.Undrawn += len(slices.Concat(rows[maxSharedRows:]...))
 		rows = rows[:maxSharedRows]
 	}
 	for i, sharing := range rows {
-		shared := row{Fault: lives[0].track().subject == aFault, Shared: true, Bars: s.bars(slices.Concat(sharing...))}
+		shared := row{Fault: tracks[0].track().subject == aFault, Shared: true, Bars: s.bars(slices.Concat(sharing...))}
 		if i == 0 {
 			shared.Name = prose.Counted(len(rest), noun)
 		}
@@ -170,7 +171,7 @@ func (l *lane) addRows(s scale, lives []life, noun string, named mentions) {
 
 var podNamespace = regexp.MustCompile(`\S+/`)
 
-// label leaves the namespace out of a kill, since it would leave no room for the pod.
+// label leaves the namespace out of a kill, since it would leave no space for the pod.
 func (t *track) label() string {
 	if t.lane.kind == podFaultLane {
 		return podNamespace.ReplaceAllString(t.name, "")
@@ -178,10 +179,10 @@ func (t *track) label() string {
 	return t.name
 }
 
-// packed puts each life in the first row that is free by then.
-func packed(lives []life) (rows [][]life) {
-	for _, each := range lives {
-		free := slices.IndexFunc(rows, func(row []life) bool { return row[len(row)-1].last().to < each[0].from })
+// packed puts each track in the first row that is free by then.
+func packed(tracks []trackSpans) (rows [][]trackSpans) {
+	for _, each := range tracks {
+		free := slices.IndexFunc(rows, func(row []trackSpans) bool { return row[len(row)-1].last().to < each[0].from })
 		if free < 0 {
 			free, rows = len(rows), append(rows, nil)
 		}
@@ -190,8 +191,8 @@ func packed(lives []life) (rows [][]life) {
 	return rows
 }
 
-func (l *lane) addCalls(s scale, calls []life) {
-	byService := map[string]life{}
+func (l *lane) addCalls(s scale, calls []trackSpans) {
+	byService := map[string]trackSpans{}
 	for _, call := range calls {
 		byService[call.track().name] = append(byService[call.track().name], call...)
 	}

@@ -32,7 +32,7 @@ func (r *recording) snapshot(moment string) snapshot {
 	return s
 }
 
-// notePlacement passes over the faults that only set the scene, before there is a pod.
+// notePlacement passes over the faults that only prepare the test, before there is a pod.
 func (r *recording) notePlacement(fault reports.Fault) {
 	first := &r.beforeFault
 	if isEdit(fault) {
@@ -45,7 +45,8 @@ func (r *recording) notePlacement(fault reports.Fault) {
 	if fault.Stage == reports.Undoing {
 		verb = "ahead of undoing"
 	}
-	if s := r.snapshot(fmt.Sprintf("at %s, %s “%s”", clock(r.latest), verb, clipped(fault.Name))); len(s.pods) > 0 {
+	s := r.snapshot(fmt.Sprintf("at %s, %s “%s”", clock(r.latest), verb, clipped(fault.Name)))
+	if len(s.pods) > 0 {
 		*first = &s
 	}
 }
@@ -58,11 +59,11 @@ type placement struct {
 
 type place struct {
 	Name          string
-	Before, After folded[occupant]
+	Before, After folded[placedPod]
 	changed       bool
 }
 
-type occupant struct {
+type placedPod struct {
 	Name string
 	Look look
 	// State is empty for Ready. Change says that the other side does not have it here.
@@ -75,11 +76,11 @@ func newPlacement(spec reports.Spec, r *recording, whole bool) *placement {
 	if !whole {
 		after.moment = "at " + clock(r.latest) + ", where the history ends"
 	}
-	named, arrival := mentionsIn(spec), "new"
+	named, added := mentionsIn(spec), "new"
 	if len(before.pods) == 0 { // then all are
-		arrival = ""
+		added = ""
 	}
-	earlier, later := before.occupants(after, "left", named), after.occupants(before, arrival, named)
+	earlier, later := before.podsByLane(after, "left", named), after.podsByLane(before, added, named)
 	ids := slices.Concat(slices.Collect(maps.Keys(earlier)), slices.Collect(maps.Keys(later)))
 	slices.SortFunc(ids, func(a, b laneID) int { return cmp.Or(cmp.Compare(b.kind, a.kind), cmp.Compare(a.node, b.node)) })
 	var places []place
@@ -97,14 +98,18 @@ func newPlacement(spec reports.Spec, r *recording, whole bool) *placement {
 	return &placement{before.moment, after.moment, fold(places, shownPlaces, maxPlaces)}
 }
 
-// occupants are by lane, with those that the failure names first, and then those that are not Ready.
-func (s snapshot) occupants(other snapshot, change string, named mentions) map[laneID][]occupant {
-	byLane := map[laneID][]occupant{}
-	for _, t := range slices.SortedFunc(maps.Keys(s.pods), func(a, b *track) int {
-		return cmp.Or(firstIf(named[a.name], named[b.name]), firstIf(s.pods[a].look != podReady, s.pods[b].look != podReady), cmp.Compare(a.name, b.name), a.serial-b.serial)
-	}) {
+// podsByLane are by lane, with those that the failure names first, and then those that are not Ready.
+func (s snapshot) podsByLane(other snapshot, change string, named mentions) map[laneID][]placedPod {
+	byLane := map[laneID][]placedPod{}
+	order := func(a, b *track) int {
+		return cmp.Or(
+			firstIf(named[a.name], named[b.name]), firstIf(s.pods[a].look != podReady, s.pods[b].look != podReady),
+			cmp.Compare(a.name, b.name), a.serial-b.serial,
+		)
+	}
+	for _, t := range slices.SortedFunc(maps.Keys(s.pods), order) {
 		here := s.pods[t]
-		pod := occupant{Name: t.name, Look: here.look, Named: named[t.name]}
+		pod := placedPod{Name: t.name, Look: here.look, Named: named[t.name]}
 		if here.look != podReady {
 			pod.State = here.summary()
 		}

@@ -112,7 +112,7 @@ func (r *recording) observe(entry reports.Entry) {
 func (r *recording) observePod(pod reports.Pod) {
 	t := r.pods[pod.UID]
 	if t == nil {
-		if !r.hasRoom(len(r.pods)) {
+		if !r.canFollow(len(r.pods)) {
 			return
 		}
 		t = r.newTrack(aPod, pod.Name, laneID{kind: unboundLane})
@@ -133,7 +133,7 @@ func (r *recording) observePod(pod reports.Pod) {
 func (r *recording) observeNode(node reports.Node) {
 	name := clipped(node.Name)
 	if r.nodes[name] == nil {
-		if !r.hasRoom(len(r.nodes)) {
+		if !r.canFollow(len(r.nodes)) {
 			return
 		}
 		r.nodes[name] = r.newTrack(aNode, name, laneID{nodeLane, name})
@@ -147,7 +147,7 @@ func (r *recording) observeFault(fault reports.Fault) {
 		r.notePlacement(fault)
 	}
 	if r.faults[id] == nil {
-		if !r.hasRoom(len(r.faults)) {
+		if !r.canFollow(len(r.faults)) {
 			return
 		}
 		r.faults[id] = r.newTrack(aFault, id.name, id.lane)
@@ -175,7 +175,7 @@ func laneOf(fault reports.Fault) laneID {
 	}
 }
 
-func (r *recording) hasRoom(tracks int) bool {
+func (r *recording) canFollow(tracks int) bool {
 	if tracks >= maxTracks {
 		r.unfollowed++
 	}
@@ -183,7 +183,8 @@ func (r *recording) hasRoom(tracks int) bool {
 }
 
 func (r *recording) change(t *track, to state) {
-	if to.text = clipped(to.text); t.now == nil || t.now.state != to {
+	to.text = clipped(to.text)
+	if t.now == nil || t.now.state != to {
 		r.end(t)
 		t.now = &span{track: t, state: to, from: r.latest}
 	}

@@ -45,7 +45,7 @@ func newRecovery(r reports.Recovery, s scale) recovery {
 	row := recovery{r, badge{"returns", neutral}, gauge{extent: s.between(0, r.AfterSeconds), Value: view.LossOf(r).Wait(), Tone: neutral}}
 	switch {
 	case r.Returned < r.Lost:
-		row.Badge = badge{"stays short", bad}
+		row.Badge = badge{"does not recover", bad}
 		row.Wait.extent, row.Wait.Tone, row.Wait.Never = extent{0, 100}, bad, true
 		if r.Returned > 0 {
 			row.Wait.Value += ", the rest never"

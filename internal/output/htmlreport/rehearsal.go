@@ -3,33 +3,33 @@ package htmlreport
 import "github.com/shakedown/shakedown/reports"
 
 type rehearsal struct {
-	// Unfinished is true unless every step is known to have been played.
+	// Unfinished is true unless every step is known to have been simulated.
 	Unfinished bool
 	Sequence   sequence
-	Findings   []*discovery
+	Findings   []*findingView
 	Recoveries folded[recovery]
 }
 
 func newRehearsal(report reports.Report) *rehearsal {
-	played := *report.Rehearsal
+	rehearsed := *report.Rehearsal
 	r := &rehearsal{
-		Unfinished: played.Repeats == 0 || len(played.Steps) == 0 || report.Interrupted || len(report.Problems) > 0,
-		Findings:   discoveries(report.Findings, played, "finding"),
-		Recoveries: recoveryTable(played.Recoveries),
+		Unfinished: rehearsed.Repeats == 0 || len(rehearsed.Steps) == 0 || report.Interrupted || len(report.Problems) > 0,
+		Findings:   findingViews(report.Findings, rehearsed, "finding"),
+		Recoveries: recoveryTable(rehearsed.Recoveries),
 	}
 	for i, each := range r.Findings {
-		each.Open = i < maxOpen && (each.Badge.Tone <= doubtful || len(r.Findings) <= maxOpen)
+		each.Open = i < maxOpen && (each.Badge.Tone <= inconclusive || len(r.Findings) <= maxOpen)
 	}
 	r.Sequence = newSequence(report, r.Findings, r.Unfinished)
 	return r
 }
 
-func (r *rehearsal) leads() folded[lead] {
-	var leads []lead
+func (r *rehearsal) highlights() folded[highlight] {
+	var highlights []highlight
 	for _, each := range r.Findings {
-		leads = append(leads, lead{each.Anchor, each.Badge.Tone, each.Code + " " + each.Object, each.Fix})
+		highlights = append(highlights, highlight{each.Anchor, each.Badge.Tone, each.Code + " " + each.Object, each.Fix})
 	}
-	return gravest(leads)
+	return mostSevere(highlights)
 }
 
 func (r *rehearsal) choices() []choice {

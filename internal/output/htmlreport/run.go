@@ -15,7 +15,7 @@ const pageWeight = 40_000
 var unfitForAnchor = regexp.MustCompile(`[^a-zA-Z0-9]+`)
 
 type run struct {
-	// Specs are the gravest first.
+	// Specs are the most severe first.
 	Specs []spec
 	SLOs  []objective
 	// SLOsFirst is true if they are worse than any spec.
@@ -31,8 +31,8 @@ type spec struct {
 	Anchor string
 	Badge  badge
 	Open   bool
-	// Unplayed is true of one that was skipped, or of which nothing was recorded.
-	Unplayed bool
+	// NotRun is true of one that was skipped, or of which nothing was recorded.
+	NotRun bool
 	// Caveats are what is wrong with its history.
 	Caveats   []caveat
 	Table     folded[window]
@@ -52,23 +52,27 @@ func newRun(report reports.Report, history History) *run {
 	if kept.broken != nil {
 		r.Unreadable = clipped(kept.broken.Error())
 	}
-	room := pageWeight
-	for i, each := range slices.SortedStableFunc(slices.Values(report.Specs), func(a, b reports.Spec) int {
+	remaining := pageWeight
+	specs := slices.SortedStableFunc(slices.Values(report.Specs), func(a, b reports.Spec) int {
 		return cmp.Or(cmp.Compare(specRank(a), specRank(b)), firstIf(a.Seconds > 0, b.Seconds > 0))
-	}) {
-		s := spec{Spec: each, Anchor: "spec-" + unfitForAnchor.ReplaceAllString(each.ID, "-"), Badge: verdictBadge(each.Verdict), Table: measurementTable(each.Measurements)}
+	})
+	for i, each := range specs {
+		s := spec{
+			Spec: each, Anchor: "spec-" + unfitForAnchor.ReplaceAllString(each.ID, "-"),
+			Badge: verdictBadge(each.Verdict), Table: measurementTable(each.Measurements),
+		}
 		// An interrupted run has dozens of inconclusive specs that never began.
-		s.Unplayed = each.Verdict == reports.Skipped || s.Badge.Tone == doubtful && each.Seconds == 0 && !kept.has(each)
-		s.Open = i < maxOpen && !s.Unplayed && s.Badge.Tone <= doubtful
-		if history != nil && !s.Unplayed {
-			room -= s.draw(kept, room > 0)
+		s.NotRun = each.Verdict == reports.Skipped || s.Badge.Tone == inconclusive && each.Seconds == 0 && !kept.has(each)
+		s.Open = i < maxOpen && !s.NotRun && s.Badge.Tone <= inconclusive
+		if history != nil && !s.NotRun {
+			remaining -= s.draw(kept, remaining > 0)
 		}
 		r.Specs = append(r.Specs, s)
 	}
 	for _, each := range report.SLOs {
 		o := newObjective(each)
 		r.SLOs = append(r.SLOs, o)
-		r.SLOsFirst = r.SLOsFirst || o.Badge.Tone <= doubtful && (len(r.Specs) == 0 || o.Badge.Tone < r.Specs[0].Badge.Tone)
+		r.SLOsFirst = r.SLOsFirst || o.Badge.Tone <= inconclusive && (len(r.Specs) == 0 || o.Badge.Tone < r.Specs[0].Badge.Tone)
 	}
 	slices.SortStableFunc(r.SLOs, func(a, b objective) int { return cmp.Compare(min(a.Badge.Tone, caution), min(b.Badge.Tone, caution)) })
 	return r
@@ -83,32 +87,33 @@ func specRank(s reports.Spec) tone {
 }
 
 // draw returns the weight that it adds to the page.
-func (s *spec) draw(history archive, hasRoom bool) (weight int) {
-	recorded, flaw := history.recordings[s.ID], history.flaw(s.Spec)
+func (s *spec) draw(history archive, fits bool) (weight int) {
+	recorded, incomplete := history.recordings[s.ID], history.whyIncomplete(s.Spec)
 	if !history.has(s.Spec) {
 		s.Caveats = []caveat{{"no history", "There is no history of this spec here, so it has no timeline and no placement."}}
 		return 0
 	}
-	if flaw != "" {
-		s.Caveats = append(s.Caveats, caveat{"part of its history", flaw})
+	if incomplete != "" {
+		s.Caveats = append(s.Caveats, caveat{"part of its history", incomplete})
 	}
 	if recorded.gaps > 0 {
-		s.Caveats = append(s.Caveats, caveat{"gap", "The history has " + prose.Counted(recorded.gaps, "gap") + ", in which changes may have been missed or seen late."})
+		text := "The history has " + prose.Counted(recorded.gaps, "gap") + ", in which changes may have been missed or seen late."
+		s.Caveats = append(s.Caveats, caveat{"gap", text})
 	}
-	if !hasRoom {
+	if !fits {
 		s.Caveats = append(s.Caveats, caveat{"not drawn", "Its timeline and placement are left out, to keep this page small. They are in history.jsonl."})
 		return 0
 	}
-	s.Timeline, s.Placement = newTimeline(s.Spec, recorded, flaw == ""), newPlacement(s.Spec, recorded, flaw == "")
+	s.Timeline, s.Placement = newTimeline(s.Spec, recorded, incomplete == ""), newPlacement(s.Spec, recorded, incomplete == "")
 	return s.Timeline.weight + s.Placement.weight()
 }
 
-func (r *run) leads() folded[lead] {
-	var leads []lead
+func (r *run) highlights() folded[highlight] {
+	var highlights []highlight
 	for _, each := range r.Specs {
-		leads = append(leads, lead{each.Anchor, each.Badge.Tone, each.ID, each.Reason})
+		highlights = append(highlights, highlight{each.Anchor, each.Badge.Tone, each.ID, each.Reason})
 	}
-	return gravest(leads)
+	return mostSevere(highlights)
 }
 
 // choices count the SLOs apart, so that the specs add up as they do beside the verdict.

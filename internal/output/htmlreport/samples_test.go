@@ -30,9 +30,9 @@ func renderComparison(g Gomega, comparison compare.Comparison) string {
 }
 
 func replay(history reports.History) htmlreport.History {
-	return func(visit func(reports.Entry)) error {
+	return func(observe func(reports.Entry)) error {
 		for _, entry := range history {
-			visit(entry)
+			observe(entry)
 		}
 		return nil
 	}
@@ -72,7 +72,7 @@ func lostNode() reports.History {
 		fault(20, powerOff("b"), reports.Injecting), fault(22, powerOff("b"), reports.Injected),
 		node(40, "b", false),
 		pod(60, "web-1", reports.Pod{Node: "b", Terminating: true}),
-		pod(60, "web-2", reports.Pod{Unschedulable: "no room"}), pod(70, "web-2", reports.Pod{Node: "a", Ready: true}),
+		pod(60, "web-2", reports.Pod{Unschedulable: "no capacity"}), pod(70, "web-2", reports.Pod{Node: "a", Ready: true}),
 		fault(80, powerOff("b"), reports.Undoing), fault(85, powerOff("b"), reports.Undone),
 		node(90, "b", true), pod(90, "web-1", reports.Pod{Node: "b", Deleted: true}),
 	}
@@ -121,17 +121,17 @@ func largeRun(nodes int) (reports.Report, htmlreport.History) {
 
 func found(code finding.Code, severity, object string, nodes ...string) reports.Finding {
 	return reports.Finding{
-		Code: string(code), Severity: severity, Object: object, Message: "what befell " + object, Fix: "mend " + object,
+		Code: string(code), Severity: severity, Object: object, Message: "what happened to " + object, Fix: "fix " + object,
 		Particulars: &reports.Particulars{Nodes: nodes, Seen: 1},
 	}
 }
 
 func upgrade(verdict reports.Verdict, nodes int, findings ...reports.Finding) reports.Report {
-	played := &reports.Rehearsal{Drill: "upgrade", Nodes: nodes, Repeats: 1, FailOn: finding.Blocker}
+	rehearsed := &reports.Rehearsal{Drill: "upgrade", Nodes: nodes, Repeats: 1, FailOn: finding.Blocker}
 	for i := 1; i <= nodes; i++ {
-		played.Steps = append(played.Steps, worker(i))
+		rehearsed.Steps = append(rehearsed.Steps, worker(i))
 	}
-	return reports.Report{Verdict: verdict, Rehearsal: played, Findings: findings}
+	return reports.Report{Verdict: verdict, Rehearsal: rehearsed, Findings: findings}
 }
 
 // stalledUpgrade has a risk at every fifth node, and stalls at the last but one.
@@ -145,9 +145,9 @@ func stalledUpgrade(nodes int) reports.Report {
 
 func zoneLoss() reports.Report {
 	report := upgrade(reports.Fail, 0, found(finding.NeverReturns, finding.Blocker, "StatefulSet/shop/pg", "b"))
-	played := report.Rehearsal
-	played.Drill, played.Steps, played.Zones = "zone-loss", []string{"east", "west"}, map[string][]string{"east": {"a"}, "west": {"b"}}
-	played.Recoveries = []reports.Recovery{
+	rehearsed := report.Rehearsal
+	rehearsed.Drill, rehearsed.Steps, rehearsed.Zones = "zone-loss", []string{"east", "west"}, map[string][]string{"east": {"a"}, "west": {"b"}}
+	rehearsed.Recoveries = []reports.Recovery{
 		{Step: "east", Object: "Deployment/shop/web", Ready: 2, Lost: 1, Returned: 1, AfterSeconds: 340},
 		{Step: "west", Object: "StatefulSet/shop/pg", Ready: 1, Lost: 1},
 	}

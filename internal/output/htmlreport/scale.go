@@ -34,7 +34,7 @@ func (s scale) between(from, to reports.Seconds) extent {
 
 func (s scale) at(moment reports.Seconds) extent { return s.between(moment, moment) }
 
-// fitting is a scale from zero, with a little room after the longest time.
+// fitting is a scale from zero, with a margin after the longest time.
 func fitting(longest reports.Seconds) scale { return scale{0, longest * 1.04} }
 
 type tick struct {

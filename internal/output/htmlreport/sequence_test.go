@@ -14,7 +14,7 @@ func TestTheSequenceShowsWhereItStalls(t *testing.T) {
 	p := parse(g, render(g, stalledUpgrade(7), nil))
 	g.Expect(p.texts(".stalls b")).To(Equal([]string{"It stalls at step 6 of 7, worker-006."}))
 	g.Expect(p.badges(".step")[3:]).To(Equal([]string{"neutral no finding", "caution risk", "bad stalls", "neutral after a stall"}))
-	g.Expect(p.texts(".leads li")).To(Equal([]string{"drain-stalls Deployment/shop/pay mend Deployment/shop/pay"}))
+	g.Expect(p.texts(".highlights li")).To(Equal([]string{"drain-stalls Deployment/shop/pay fix Deployment/shop/pay"}))
 	g.Expect(p.badges(".finding")).To(Equal([]string{"bad BLOCKER", "caution RISK"}))
 }
 
@@ -29,7 +29,7 @@ func TestAStepIsGreenOnlyInAGo(t *testing.T) {
 		want   []string
 	}{
 		"a go":                 {upgrade(reports.Pass, 2), []string{"good no finding", "good no finding"}},
-		"interrupted":          {interrupted, []string{"doubtful not proved", "doubtful not proved"}},
+		"interrupted":          {interrupted, []string{"inconclusive not proved", "inconclusive not proved"}},
 		"a risk that fails":    {strict, []string{"bad risk", "neutral no finding"}},
 		"a waived stall":       {upgrade(reports.Pass, 2, stall), []string{"neutral waived", "neutral after a stall"}},
 		"a blocker at no node": {upgrade(reports.Fail, 2, found(finding.NeverReturns, finding.Blocker, "Pod/a/b")), []string{"neutral no finding", "neutral no finding"}},
@@ -53,7 +53,7 @@ func TestQuietStepsAreFoldedTogether(t *testing.T) {
 func TestWhatNeverReturnsComesFirst(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(parse(g, render(g, zoneLoss(), nil)).texts(".recoveries td")).To(Equal([]string{
-		"stays short", "StatefulSet/shop/pg", "west", "1 of 1", "0", "never",
+		"does not recover", "StatefulSet/shop/pg", "west", "1 of 1", "0", "never",
 		"returns", "Deployment/shop/web", "east", "1 of 2", "1", "5m40s",
 	}))
 }

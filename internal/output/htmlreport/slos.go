@@ -44,7 +44,7 @@ func newObjective(slo reports.SLO) objective {
 }
 
 func quantileGauge(q reports.Quantile, samples int, s scale) gauge {
-	g := gauge{Name: q.Name, Value: "none", Tone: doubtful}
+	g := gauge{Name: q.Name, Value: "none", Tone: inconclusive}
 	switch {
 	case samples == 0:
 	case q.Seconds == nil:

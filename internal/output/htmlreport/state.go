@@ -122,7 +122,7 @@ func faultState(fault reports.Fault) state {
 	}
 }
 
-// isEdit is true of a label, a taint or a cordon, which may only set the scene.
+// isEdit is true of a label, a taint or a cordon, which may only prepare the test.
 func isEdit(fault reports.Fault) bool {
 	return fault.Node != "" && fault.Outage == "" && !fault.Silences
 }

@@ -47,17 +47,17 @@ func newTimeline(spec reports.Spec, r *recording, whole bool) *timeline {
 	}
 	t.addWindows(s, spec.Measurements)
 
-	lives := livesOf(spans)
-	all := len(lives)
-	lives = slices.DeleteFunc(lives, func(l life) bool { return l.track().foreign && len(l) == 1 && l.has(podReady) })
-	if bystanders := all - len(lives); bystanders > 0 {
+	tracks := groupByTrack(spans)
+	all := len(tracks)
+	tracks = slices.DeleteFunc(tracks, func(l trackSpans) bool { return l.track().foreign && len(l) == 1 && l.has(podReady) })
+	if bystanders := all - len(tracks); bystanders > 0 {
 		t.omit("Not drawn: %s that no spec made, and that stayed Ready.", prose.Counted(bystanders, "pod"))
 	}
-	t.addLog(spans, lives)
-	lives = slices.DeleteFunc(lives, life.probe)
-	t.addLanes(s, lives, mentionsIn(spec))
+	t.addLog(spans, tracks)
+	tracks = slices.DeleteFunc(tracks, trackSpans.probe)
+	t.addLanes(s, tracks, mentionsIn(spec))
 	t.Legend = slices.DeleteFunc(slices.Clone(legend), func(k key) bool {
-		return !slices.ContainsFunc(lives, func(l life) bool { return l.has(k.Look) })
+		return !slices.ContainsFunc(tracks, func(l trackSpans) bool { return l.has(k.Look) })
 	})
 	return t
 }
@@ -90,9 +90,9 @@ func (t *timeline) addWindows(s scale, measurements []reports.Measurement) {
 	}
 }
 
-func (t *timeline) addLanes(s scale, lives []life, named mentions) {
-	var placed []life
-	for _, each := range lives {
+func (t *timeline) addLanes(s scale, tracks []trackSpans, named mentions) {
+	var placed []trackSpans
+	for _, each := range tracks {
 		if each.track().subject == aGap {
 			t.Gaps = append(t.Gaps, s.bars(each)...)
 		} else {
@@ -101,12 +101,14 @@ func (t *timeline) addLanes(s scale, lives []life, named mentions) {
 	}
 	lanes := s.lanes(placed, named)
 	if all := len(lanes); all > shownLanes {
-		if lanes = slices.DeleteFunc(lanes, lane.idle); len(lanes) < all {
+		lanes = slices.DeleteFunc(lanes, lane.idle)
+		if len(lanes) < all {
 			t.omit("Not drawn: %s that stayed Ready, with no fault and none of the spec's pods.", prose.Counted(all-len(lanes), "node"))
 		}
 		byInterest(lanes, named)
 	}
-	if t.Lanes = fold(lanes, shownLanes, maxLanes); t.Lanes.LeftOut > 0 {
+	t.Lanes = fold(lanes, shownLanes, maxLanes)
+	if t.Lanes.LeftOut > 0 {
 		t.omit("Not drawn: %s, past the first %d.", prose.Counted(t.Lanes.LeftOut, "node"), maxLanes)
 	}
 	t.weight = len(t.Gaps)
@@ -119,9 +121,9 @@ func (t *timeline) addLanes(s scale, lives []life, named mentions) {
 	}
 }
 
-func (t *timeline) addLog(spans []span, lives []life) {
+func (t *timeline) addLog(spans []span, tracks []trackSpans) {
 	drawn := map[*track]bool{}
-	for _, each := range lives {
+	for _, each := range tracks {
 		drawn[each.track()] = true
 	}
 	spans = slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return !drawn[s.track] })

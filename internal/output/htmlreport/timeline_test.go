@@ -135,11 +135,11 @@ func TestAFullPageDrawsWhatFailedAndSaysWhatItLeavesOut(t *testing.T) {
 		report.Specs = append(report.Specs, reports.Spec{ID: fmt.Sprint(i), Verdict: reports.Pass, Seconds: 100})
 	}
 	report.Specs = append(report.Specs, one.Specs...)
-	specs := parse(g, render(g, report, func(visit func(reports.Entry)) error {
+	specs := parse(g, render(g, report, func(observe func(reports.Entry)) error {
 		return history(func(entry reports.Entry) {
 			for _, spec := range report.Specs {
 				entry.Spec = spec.ID
-				visit(entry)
+				observe(entry)
 			}
 		})
 	})).all(".spec")
@@ -160,11 +160,11 @@ func TestASpecThatNeverEndedIsDrawnIfItHasAHistory(t *testing.T) {
 func TestALongHistoryKeepsItsEndAndAPageOfBoundedSize(t *testing.T) {
 	g := NewWithT(t)
 	soak := func(changes int) string {
-		return render(g, runOf(reports.Fail, nil), func(visit func(reports.Entry)) error {
+		return render(g, runOf(reports.Fail, nil), func(observe func(reports.Entry)) error {
 			for i := range changes {
-				visit(node(reports.Seconds(i), "a", i%2 == 0))
+				observe(node(reports.Seconds(i), "a", i%2 == 0))
 			}
-			visit(pod(reports.Seconds(changes), "the-last", reports.Pod{Node: "a"}))
+			observe(pod(reports.Seconds(changes), "the-last", reports.Pod{Node: "a"}))
 			return nil
 		})
 	}
@@ -182,7 +182,7 @@ func TestADamagedHistoryIsDrawnAsFarAsItGoes(t *testing.T) {
 	lines := strings.SplitAfter(text.String(), "\n")
 	until40 := strings.Join(lines[:10], "")
 	from := func(text string) htmlreport.History {
-		return func(visit func(reports.Entry)) error { return reports.ScanHistory(strings.NewReader(text), visit) }
+		return func(observe func(reports.Entry)) error { return reports.ScanHistory(strings.NewReader(text), observe) }
 	}
 	for name, c := range map[string]struct{ text, tag, notice string }{
 		"empty":             {"", "no history", "could not be read"},

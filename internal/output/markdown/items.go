@@ -78,11 +78,16 @@ func slos(all []reports.SLO) (items []string) {
 	return items
 }
 
-func findings(all []reports.Finding, played reports.Rehearsal) (items []string) {
-	for _, each := range view.ByEffect(all, played) {
-		about := view.Particulars(each)
-		text := []string{each.Message, prose.Labelled("nodes", strings.Join(about.Nodes, ", ")), prose.Labelled("services", strings.Join(about.Services, ", ")), prose.Labelled("fix", each.Fix)}
-		for _, caused := range view.ByEffect(about.Caused, played) {
+func findings(all []reports.Finding, rehearsed reports.Rehearsal) (items []string) {
+	for _, each := range view.ByEffect(all, rehearsed) {
+		about := view.Details(each)
+		text := []string{
+			each.Message,
+			prose.Labelled("nodes", strings.Join(about.Nodes, ", ")),
+			prose.Labelled("services", strings.Join(about.Services, ", ")),
+			prose.Labelled("fix", each.Fix),
+		}
+		for _, caused := range view.ByEffect(about.Caused, rehearsed) {
 			text = append(text, fmt.Sprintf("forcing past it caused %s %s %s: %s", view.Severity(caused), caused.Code, caused.Object, caused.Message))
 		}
 		items = append(items, item(fmt.Sprintf("%s %s %s:", view.Severity(each), each.Code, each.Object), lines(text...)))
@@ -90,7 +95,7 @@ func findings(all []reports.Finding, played reports.Rehearsal) (items []string) 
 	return items
 }
 
-// changes puts the gravest first.
+// changes puts the most severe first.
 func changes(all []compare.Change) (items []string) {
 	for _, change := range slices.Backward(all) {
 		items = append(items, item(strings.TrimSpace(view.Kind(change.Kind)+" "+change.Subject)+":", lines(change.Text, lines(change.Details...))))

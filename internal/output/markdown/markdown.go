@@ -18,7 +18,7 @@ var (
 )
 
 // inline makes text into one line that stays text. A backslash would not stop GitHub from
-// making a mention or a link, so any word that is in doubt becomes code.
+// making a mention or a link, so any word that might be markup becomes code.
 func inline(text string) string {
 	words := strings.Fields(view.Plain(text))
 	for i, word := range words {

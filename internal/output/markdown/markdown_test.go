@@ -44,7 +44,7 @@ Run: existing v1.34.3 with real kubelets. 1 passed, 1 failed, 2 skipped.
 
 ## What to do
 
-- The cluster broke a rule in 1 spec. Read why below, mend the cause, and run each again.
+- The cluster broke a rule in 1 spec. Read why below, fix the cause, and run each again.
   ~~~text
   shakedown run
   ~~~
@@ -171,6 +171,6 @@ func TestASummaryFitsAJobsPageAndCountsWhatItLeavesOut(t *testing.T) {
 	markdown := summarise(g, report)
 	g.Expect(len(markdown)).To(BeNumerically("<", 1<<20))
 	shown := strings.Count(markdown, " outage Deployment/")
-	g.Expect(strings.Contains(markdown, "BLOCKER outage Deployment/shop/1999")).To(BeTrue(), "want the gravest kept")
+	g.Expect(strings.Contains(markdown, "BLOCKER outage Deployment/shop/1999")).To(BeTrue(), "want the most severe kept")
 	g.Expect(strings.Contains(markdown, fmt.Sprintf("**%d more**", 2000-shown))).To(BeTrue(), "want the others counted")
 }

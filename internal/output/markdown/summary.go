@@ -14,8 +14,8 @@ import (
 
 const (
 	// GitHub drops a job summary of over 1 MiB. The sections share mostBytes, and the rest is for their headings.
-	mostBytes        = 900 << 10
-	mostSectionBytes = 256 << 10
+	maxBytes        = 900 << 10
+	maxSectionBytes = 256 << 10
 )
 
 type document struct{ text strings.Builder }
@@ -62,9 +62,9 @@ func begin(about view.View) *document {
 	return d
 }
 
-func (d *document) lists(about view.View, grave bool) {
+func (d *document) lists(about view.View, important bool) {
 	for _, list := range about.Lists {
-		if list.Grave == grave {
+		if list.Important == important {
 			var items []string
 			for _, text := range list.Items {
 				items = append(items, item("", text))
@@ -80,7 +80,7 @@ func (d *document) section(title string, items []string) {
 		return
 	}
 	fmt.Fprintf(&d.text, "\n## %s\n\n", inline(title))
-	end, left := min(d.text.Len()+mostSectionBytes, mostBytes), 0
+	end, left := min(d.text.Len()+maxSectionBytes, maxBytes), 0
 	for _, each := range items {
 		if d.text.Len()+len(each) > end {
 			left++

@@ -9,52 +9,53 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// OfComparison words the comparison of the reports at two paths.
+// OfComparison summarises the comparison of the reports at two paths.
 func OfComparison(c compare.Comparison, beforePath, afterPath string) View {
-	regressions, doubts := c.Count(compare.Regression), c.Count(compare.Doubt)
-	b := View{Title: "Comparison", Verdict: c.Verdict, Word: Word(c.Verdict), Subject: "from " + beforePath + " to " + afterPath}
-	b.Tally = fmt.Sprintf("%s, %s, %d still there, %d fixed", prose.Counted(regressions, "regression"), prose.Counted(doubts, "doubt"), c.Count(compare.Standing), c.Count(compare.Fixed))
+	regressions, inconclusive := c.Count(compare.Regression), c.Count(compare.Inconclusive)
+	v := View{Title: "Comparison", Verdict: c.Verdict, Word: Word(c.Verdict), Subject: "from " + beforePath + " to " + afterPath}
+	v.Tally = fmt.Sprintf("%s, %d inconclusive, %d still there, %d fixed",
+		prose.Counted(regressions, "regression"), inconclusive, c.Count(compare.Unchanged), c.Count(compare.Fixed))
 	if c.After.Rehearsal == nil {
-		b.Tally += fmt.Sprintf("; %s and %s compared", prose.Counted(c.Specs, "spec"), prose.Counted(len(c.Timings), "timing"))
+		v.Tally += fmt.Sprintf("; %s and %s compared", prose.Counted(c.Specs, "spec"), prose.Counted(len(c.Timings), "timing"))
 	}
 	// A pass here says only that nothing got worse.
 	passed, afterPassed := c.Verdict == reports.Pass, c.After.Verdict == reports.Pass
-	b.Qualified = passed && !allClear(c.After)
+	v.Qualified = passed && !allClear(c.After)
 	if passed && !afterPassed {
-		b.Word = "NO WORSE, BUT NO PASS"
-		b.Tally += "; AFTER itself did not pass"
+		v.Word = "NO WORSE, BUT NO PASS"
+		v.Tally += "; AFTER itself did not pass"
 	}
 	if nodes := notReady(c.After); len(nodes) > 0 {
-		b.Tally += "; " + prose.Counted(len(nodes), "node") + " not Ready"
+		v.Tally += "; " + prose.Counted(len(nodes), "node") + " not Ready"
 	}
 	unswept := Unswept(c.After)
 	if unswept != "" {
-		b.Tally += "; --nodes not swept"
+		v.Tally += "; --nodes not swept"
 	}
-	b.advise(regressions > 0, "Something got worse. Find the cause of "+the(regressions, "regression")+" below before you go on.", "")
-	b.advise(doubts > 0, "A regression may be hidden by "+the(doubts, "doubt")+" below. Mend the cause, and compare again.", "")
-	b.advise(passed && !afterPassed, "Nothing got worse, but AFTER did not pass by itself. Read its own report.", "")
-	b.advise(c.After.Shard != nil, "AFTER is one shard. Join it with the others for a comparison of the whole.", "")
-	b.adviseOnNotReady(c.After)
-	b.advise(unswept != "", unswept, "")
-	b.advise(len(c.Warnings) > 0, "Read the warnings before you trust the result.", "")
-	b.advise(passed && len(b.Advice) == 0, "Nothing got worse. There is nothing to do.", "")
+	v.advise(regressions > 0, "Something got worse. Find the cause of "+the(regressions, "regression")+" below before you go on.", "")
+	v.advise(inconclusive > 0, "A regression may be hidden by "+the(inconclusive, "inconclusive change")+" below, marked DOUBT. Fix the cause, and compare again.", "")
+	v.advise(passed && !afterPassed, "Nothing got worse, but AFTER did not pass by itself. Read its own report.", "")
+	v.advise(c.After.Shard != nil, "AFTER is one shard. Join it with the others for a comparison of the whole.", "")
+	v.adviseOnNotReady(c.After)
+	v.advise(unswept != "", unswept, "")
+	v.advise(len(c.Warnings) > 0, "Read the warnings before you trust the result.", "")
+	v.advise(passed && len(v.Advice) == 0, "Nothing got worse. There is nothing to do.", "")
 
-	b.state("Before", Side(beforePath, c.Before))
-	b.state("After", Side(afterPath, c.After))
+	v.addFact("Before", Side(beforePath, c.Before))
+	v.addFact("After", Side(afterPath, c.After))
 	if c.After.Rehearsal != nil {
-		b.state("Not checked", notChecked)
+		v.addFact("Not checked", notChecked)
 	}
-	b.warn("Warnings", c.Warnings)
-	b.warn("Not Ready as AFTER began or ended", notReady(c.After))
-	return b
+	v.warn("Warnings", c.Warnings)
+	v.warn("Not Ready as AFTER began or ended", notReady(c.After))
+	return v
 }
 
 // Side says in a line what the report at a path is.
 func Side(path string, report reports.Report) string {
 	what := fmt.Sprintf("%s on %s %s", report.Verdict, report.Cluster.Type, report.Cluster.Version) + share(report)
 	if report.Rehearsal != nil {
-		what = strings.ToLower(goOrNot(report.Verdict)) + " for " + played(*report.Rehearsal)
+		what = strings.ToLower(goOrNot(report.Verdict)) + " for " + rehearsalSubject(*report.Rehearsal)
 	}
 	if began := instant(report.StartedAt); began != "" {
 		what += ", at " + began
@@ -62,14 +63,14 @@ func Side(path string, report reports.Report) string {
 	return path + ": " + what
 }
 
-// Kind is that of a change as it is shown.
+// Kind returns the label of a change. The manual shows these, and scripts may match them.
 func Kind(kind compare.Kind) string {
 	switch kind {
 	case compare.Regression:
 		return "REGRESSION"
-	case compare.Doubt:
+	case compare.Inconclusive:
 		return "DOUBT"
-	case compare.Standing:
+	case compare.Unchanged:
 		return "STILL"
 	case compare.Fixed:
 		return "FIXED"

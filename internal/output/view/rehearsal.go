@@ -10,69 +10,72 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// notChecked is what a go says nothing of.
+// notChecked lists what a rehearsal does not cover.
 const notChecked = "removed APIs, add-ons, etcd, the node OS, image pulls, volume attachment"
 
 // stepsBesideVerdict is how many fit there. A longer order also gets a list of its own.
 const stepsBesideVerdict = 12
 
-func (b *View) describeRehearsal(report reports.Report) {
+func (v *View) describeRehearsal(report reports.Report) {
 	r, counts := *report.Rehearsal, count(report.Findings)
-	b.Title = "Rehearsal"
-	b.Word, b.Subject, b.Tally = goOrNot(report.Verdict), played(r), counts.tally(r.FailOn)
+	v.Title = "Rehearsal"
+	v.Word, v.Subject, v.Tally = goOrNot(report.Verdict), rehearsalSubject(r), counts.tally(r.FailOn)
 	switch {
 	case report.Interrupted:
-		b.Tally += "; interrupted"
+		v.Tally += "; interrupted"
 	case len(r.Steps) == 0:
-		b.Tally += "; nothing was played"
+		v.Tally += "; nothing was simulated"
 	case r.Repeats == 0:
-		b.Tally += "; not played to its end"
+		v.Tally += "; not simulated to the end"
 	}
-	b.adviseOnRehearsal(report, counts)
+	v.adviseOnRehearsal(report, counts)
 
 	const unrecorded = "not recorded"
-	b.state("Snapshot taken", cmp.Or(instant(r.Snapshot.TakenAt), unrecorded))
-	b.state("Snapshot SHA-256", cmp.Or(r.Snapshot.SHA256, unrecorded))
-	b.stateOrder(r)
-	b.state("Not checked", notChecked)
-	b.state("Twin", report.Cluster.Version)
+	v.addFact("Snapshot taken", cmp.Or(instant(r.Snapshot.TakenAt), unrecorded))
+	v.addFact("Snapshot SHA-256", cmp.Or(r.Snapshot.SHA256, unrecorded))
+	v.addOrder(r)
+	v.addFact("Not checked", notChecked)
+	v.addFact("Twin", report.Cluster.Version)
 	if r.Strategy != "" {
-		b.state("Strategy", fmt.Sprintf("%s, %d at a time", r.Strategy, r.Parallel))
+		v.addFact("Strategy", fmt.Sprintf("%s, %d at a time", r.Strategy, r.Parallel))
 	}
-	b.state("Played to its end", prose.Counted(r.Repeats, "time"))
-	b.state("Changes made", "none: a rehearsal never writes to the cluster")
+	v.addFact("Simulated to the end", prose.Counted(r.Repeats, "time"))
+	v.addFact("Changes made", "none: a rehearsal never writes to the cluster")
 
-	b.warn("Waivers", waivers(report.Findings))
-	b.warn("Waivers that did not apply", r.WaiverNotes)
-	b.list("Assumptions and notes", r.Notes)
-	b.list("How the snapshot was brought to rest", r.Adjustments)
+	v.warn("Waivers", waivers(report.Findings))
+	v.warn("Waivers that did not apply", r.WaiverNotes)
+	v.list("Assumptions and notes", r.Notes)
+	v.list("How the snapshot was made steady", r.Adjustments)
 }
 
-func (b *View) adviseOnRehearsal(report reports.Report, counts severities) {
+func (v *View) adviseOnRehearsal(report reports.Report, counts severities) {
 	risks := the(counts.risks, "risk")
-	b.advise(counts.blockers > 0, "Do not go ahead. Apply the fix for "+the(counts.blockers, "blocker")+" below, and rehearse again on a new snapshot.", "")
-	b.advise(counts.unknowns > 0, "The twin could not model everything. Check "+the(counts.unknowns, "unknown")+" below by hand, and then add a waiver.", "")
+	v.advise(counts.blockers > 0,
+		"Do not go ahead. Apply the fix for "+the(counts.blockers, "blocker")+" below, and rehearse again on a new snapshot.", "")
+	v.advise(counts.unknowns > 0,
+		"The twin could not model everything. Check "+the(counts.unknowns, "unknown")+" below by hand, and then add a waiver.", "")
 	if report.Rehearsal.FailOn == finding.Risk {
-		b.advise(counts.risks > 0, "Mend or waive "+risks+" below: with --fail-on risk, a risk rules out a go.", "")
+		v.advise(counts.risks > 0, "Fix or waive "+risks+" below: with --fail-on risk, a risk rules out a go.", "")
 	} else {
-		b.advise(counts.risks > 0, "Weigh "+risks+" below. A risk does not rule out a go.", "")
+		v.advise(counts.risks > 0, "Weigh "+risks+" below. A risk does not rule out a go.", "")
 	}
 	nodes := chosenNodes(report)
-	b.advise(report.Verdict == reports.Pass && nodes != "", "This is a verdict on the nodes of "+nodes+", and says nothing of the others.", "")
-	b.advise(report.Verdict == reports.Pass, "Nothing that was rehearsed rules out a go. See to what was not checked, and to what has changed since the snapshot.", "")
-	b.advise(len(b.Advice) == 0, "Nothing was played to its end, so this is no go. Rehearse again.", "")
+	v.advise(report.Verdict == reports.Pass && nodes != "", "This is a verdict on the nodes of "+nodes+", and says nothing of the others.", "")
+	v.advise(report.Verdict == reports.Pass,
+		"Nothing that was rehearsed rules out a go. See to what was not checked, and to what has changed since the snapshot.", "")
+	v.advise(len(v.Advice) == 0, "No simulation was finished, so this is no go. Rehearse again.", "")
 }
 
-func (b *View) stateOrder(r reports.Rehearsal) {
+func (v *View) addOrder(r reports.Rehearsal) {
 	name, order := "Node order", strings.Join(r.Steps, ", ")
 	if r.Drill == "zone-loss" {
 		name = "Zone order"
 	}
 	if len(r.Steps) > stepsBesideVerdict {
-		b.list(name, []string{order})
+		v.list(name, []string{order})
 		order = prose.First(stepsBesideVerdict, r.Steps) + " that are listed below"
 	}
-	b.state(name, order)
+	v.addFact(name, order)
 }
 
 func goOrNot(verdict reports.Verdict) string {
@@ -86,7 +89,7 @@ func goOrNot(verdict reports.Verdict) string {
 	}
 }
 
-func played(r reports.Rehearsal) string {
+func rehearsalSubject(r reports.Rehearsal) string {
 	versions := cmp.Or(r.From, "an unknown version") + " to " + r.To
 	if r.From == r.To {
 		versions = "no version changes"
@@ -111,7 +114,7 @@ func (s severities) tally(failOn string) string {
 
 func waivers(findings []reports.Finding) (items []string) {
 	for _, each := range findings {
-		about := Particulars(each)
+		about := Details(each)
 		if about.Waiver != nil {
 			items = append(items, fmt.Sprintf("%s %s, through %s: %s", each.Code, each.Object, about.Waiver.Expires, about.Waiver.Reason))
 		}

@@ -23,31 +23,31 @@ func MarkUnfinished(report reports.Report) reports.Report {
 	return report
 }
 
-// Of words the report of a run or a rehearsal.
+// Of summarises the report of a run or a rehearsal.
 func Of(report reports.Report) View {
-	b := View{Verdict: report.Verdict, Qualified: report.Verdict == reports.Pass && !allClear(report)}
-	b.adviseOnTrouble(report)
-	b.warn("Left behind", report.Leftovers)
-	b.warn("Problems", report.Problems)
+	v := View{Verdict: report.Verdict, Qualified: report.Verdict == reports.Pass && !allClear(report)}
+	v.adviseOnTrouble(report)
+	v.warn("Left behind", report.Leftovers)
+	v.warn("Problems", report.Problems)
 	if report.Rehearsal != nil {
-		b.describeRehearsal(report)
+		v.describeRehearsal(report)
 	} else {
-		b.describeRun(report)
+		v.describeRun(report)
 	}
 	if len(report.Leftovers) > 0 {
-		b.Word += ", NOT CLEANED UP"
+		v.Word += ", NOT CLEANED UP"
 	}
 
-	b.state("Began", instant(report.StartedAt))
-	b.state("Took", report.Seconds.Duration().Round(time.Second).String())
-	b.state("shakedown", report.Tool)
+	v.addFact("Began", instant(report.StartedAt))
+	v.addFact("Took", report.Seconds.Duration().Round(time.Second).String())
+	v.addFact("shakedown", report.Tool)
 	var flags []string
 	for _, input := range report.Inputs {
 		flags = append(flags, typed(input))
 	}
-	b.state("Flags", strings.Join(flags, " "))
-	b.state("Clean-up", cleanup(report))
-	return b
+	v.addFact("Flags", strings.Join(flags, " "))
+	v.addFact("Clean-up", cleanup(report))
+	return v
 }
 
 func allClear(report reports.Report) bool {
@@ -61,9 +61,9 @@ func notReady(report reports.Report) []string {
 	return report.Visit.NotReady
 }
 
-func (b *View) adviseOnNotReady(report reports.Report) {
+func (v *View) adviseOnNotReady(report reports.Report) {
 	nodes := notReady(report)
-	b.advise(len(nodes) > 0, "No spec fails for "+the(len(nodes), "node")+" listed below as not Ready. Find out what is wrong there.", "")
+	v.advise(len(nodes) > 0, "No spec fails for "+the(len(nodes), "node")+" listed below as not Ready. Find out what is wrong there.", "")
 }
 
 // chosenNodes returns the flag that narrowed them, if one did.
@@ -78,15 +78,15 @@ func chosenNodes(report reports.Report) string {
 
 func typed(input reports.Input) string { return input.Flag + " " + shellescape.Quote(input.Value) }
 
-func (b *View) adviseOnTrouble(report reports.Report) {
-	if visit := report.Visit; visit != nil && (!visit.CleanedUp || len(report.Leftovers) > 0) {
-		b.advise(true, "The cluster may still have changes of this run. Unless the run is still going on, undo them now.", visit.Cleanup)
+func (v *View) adviseOnTrouble(report reports.Report) {
+	if existing := report.Visit; existing != nil && (!existing.CleanedUp || len(report.Leftovers) > 0) {
+		v.advise(true, "The cluster may still have changes of this run. Unless the run is still going on, undo them now.", existing.Cleanup)
 	} else {
-		b.advise(len(report.Leftovers) > 0, "Remove what was left behind, which is named below.", "")
+		v.advise(len(report.Leftovers) > 0, "Remove what was left behind, which is named below.", "")
 	}
-	b.advise(report.Interrupted, "It was interrupted, so this is only a part of the result. Run it again to its end.", "")
-	b.advise(report.Unfinished, "It was killed, or is still going on, so this is only a part of the result.", "")
-	b.advise(len(report.Problems) > 0 && !report.Unfinished, "Mend the problems below, and run it again. Nothing passes while there is one.", "")
+	v.advise(report.Interrupted, "It was interrupted, so this is only a part of the result. Run it again to its end.", "")
+	v.advise(report.Unfinished, "It was killed, or is still going on, so this is only a part of the result.", "")
+	v.advise(len(report.Problems) > 0 && !report.Unfinished, "Fix the problems below, and run it again. Nothing passes while there is one.", "")
 }
 
 func cleanup(report reports.Report) string {

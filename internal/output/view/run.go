@@ -13,67 +13,71 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-func (b *View) describeRun(report reports.Report) {
+func (v *View) describeRun(report reports.Report) {
 	nodes := "real kubelets"
 	if report.Cluster.SimulatedNodes {
 		nodes = "simulated nodes"
 	}
-	b.Title, b.Word = "Run", Word(report.Verdict)
-	b.Subject = fmt.Sprintf("%s %s with %s", report.Cluster.Type, report.Cluster.Version, nodes) + share(report)
-	b.Tally = fmt.Sprintf("%d passed, %d failed, %d skipped", report.Count(reports.Pass), report.Count(reports.Fail), report.Count(reports.Skipped))
+	v.Title, v.Word = "Run", Word(report.Verdict)
+	v.Subject = fmt.Sprintf("%s %s with %s", report.Cluster.Type, report.Cluster.Version, nodes) + share(report)
+	v.Tally = fmt.Sprintf("%d passed, %d failed, %d skipped", report.Count(reports.Pass), report.Count(reports.Fail), report.Count(reports.Skipped))
 	if count := report.Count(reports.Inconclusive); count > 0 {
-		b.Tally += fmt.Sprintf(", %d inconclusive", count)
+		v.Tally += fmt.Sprintf(", %d inconclusive", count)
 	}
-	b.adviseOnRun(report)
+	v.adviseOnRun(report)
 
-	b.state("Cluster", report.Cluster.Type)
-	if visit := report.Visit; visit != nil {
-		b.state("Context", visit.Context+", at "+visit.Server)
-		b.state("Cluster ID", report.Cluster.ID)
-		b.state("Canary nodes", strings.Join(visit.Canaries, ", "))
-		b.state("Autoscaler", visit.Autoscaler)
-		b.state("Bystanders", Bystanders(visit.Bystanders))
+	v.addFact("Cluster", report.Cluster.Type)
+	if existing := report.Visit; existing != nil {
+		v.addFact("Context", existing.Context+", at "+existing.Server)
+		v.addFact("Cluster ID", report.Cluster.ID)
+		v.addFact("Canary nodes", strings.Join(existing.Canaries, ", "))
+		v.addFact("Autoscaler", existing.Autoscaler)
+		v.addFact("Bystanders", Bystanders(existing.Bystanders))
 	}
-	b.state("Kubernetes", report.Cluster.Version)
-	b.state("Timing", report.Cluster.Timing.Profile)
+	v.addFact("Kubernetes", report.Cluster.Version)
+	v.addFact("Timing", report.Cluster.Timing.Profile)
 	if report.OpenStack != nil {
-		b.state("OpenStack", report.OpenStack.String())
+		v.addFact("OpenStack", report.OpenStack.String())
 	}
-	b.state("Only the specs of", selection(report))
-	b.state("Seed", Seed(report))
+	v.addFact("Only the specs of", selection(report))
+	v.addFact("Seed", Seed(report))
 
-	b.list("Assumptions", assumptions(report))
-	if visit := report.Visit; visit != nil {
-		b.list("Changes made", changes(*visit))
-		b.list("Undone first, after a run that had died", visit.Recovered)
-		b.warn("Not Ready as the run began or ended", visit.NotReady)
-		b.list("Notes", visit.Notes)
+	v.list("Assumptions", assumptions(report))
+	if existing := report.Visit; existing != nil {
+		v.list("Changes made", changes(*existing))
+		v.list("Undone first, after a run that had died", existing.Recovered)
+		v.warn("Not Ready as the run began or ended", existing.NotReady)
+		v.list("Notes", existing.Notes)
 	}
 }
 
-func (b *View) adviseOnRun(report reports.Report) {
+func (v *View) adviseOnRun(report reports.Report) {
 	again := func(verdict reports.Verdict) string {
-		if i := slices.IndexFunc(report.Specs, func(spec reports.Spec) bool { return spec.Verdict == verdict && spec.Again != "" }); i >= 0 {
+		i := slices.IndexFunc(report.Specs, func(spec reports.Spec) bool { return spec.Verdict == verdict && spec.Again != "" })
+		if i >= 0 {
 			return report.Specs[i].Again
 		}
 		return ""
 	}
 	failed, open, skipped := report.Count(reports.Fail), report.Count(reports.Inconclusive), report.Count(reports.Skipped)
-	b.advise(failed > 0, "The cluster broke a rule in "+prose.Counted(failed, "spec")+". Read why below, mend the cause, and run each again.", again(reports.Fail))
+	v.advise(failed > 0,
+		"The cluster broke a rule in "+prose.Counted(failed, "spec")+". Read why below, fix the cause, and run each again.", again(reports.Fail))
 	for _, slo := range report.SLOs {
-		b.advise(slo.Verdict == reports.Fail, fmt.Sprintf("The SLO %s is over its limit: %s.", slo.Name, slo.Reason), "")
-		b.advise(slo.Verdict == reports.Inconclusive, fmt.Sprintf("The SLO %s has a limit, and no sample. Choose a spec that measures it, or drop the limit.", slo.Name), "")
+		v.advise(slo.Verdict == reports.Fail, fmt.Sprintf("The SLO %s is over its limit: %s.", slo.Name, slo.Reason), "")
+		v.advise(slo.Verdict == reports.Inconclusive,
+			fmt.Sprintf("The SLO %s has a limit, and no sample. Choose a spec that measures it, or drop the limit.", slo.Name), "")
 	}
-	b.advise(open > 0, "Nothing was proved by "+prose.Counted(open, "spec")+". That is no pass: read why below, and run each again.", again(reports.Inconclusive))
-	b.adviseOnNotReady(report)
-	b.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
+	v.advise(open > 0,
+		"Nothing was proved by "+prose.Counted(open, "spec")+". That is no pass: read why below, and run each again.", again(reports.Inconclusive))
+	v.adviseOnNotReady(report)
+	v.advise(report.Shard != nil, "This is one shard. Join it with the others for the verdict on the whole.", "shakedown report DIR...")
 	passed := report.Verdict == reports.Pass
-	b.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
-	b.advise(passed && selection(report) != "", "This is a verdict on the chosen specs, and says nothing of the others.", "")
+	v.advise(passed && skipped > 0, "Every spec that ran has passed. See that you can do without the "+strconv.Itoa(skipped)+" skipped.", "")
+	v.advise(passed && selection(report) != "", "This is a verdict on the chosen specs, and says nothing of the others.", "")
 	nodes, unswept := chosenNodes(report), Unswept(report)
-	b.advise(unswept != "", unswept, "")
-	b.advise(passed && nodes != "" && unswept == "", provenance.Sweep+" has checked only the nodes of "+nodes+".", "")
-	b.advise(passed && len(b.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
+	v.advise(unswept != "", unswept, "")
+	v.advise(passed && nodes != "" && unswept == "", provenance.Sweep+" has checked only the nodes of "+nodes+".", "")
+	v.advise(passed && len(v.Advice) == 0, "Every spec has passed. There is nothing to do.", "")
 }
 
 // Unswept is a warning if a run has passed without a look at the nodes that it was given, and otherwise empty.
@@ -106,9 +110,9 @@ func selection(report reports.Report) string {
 	return shellescape.QuoteCommand(flags)
 }
 
-func changes(visit reports.Visit) []string {
-	items := append([]string{"made namespaces of its own, with the specs' pods in them"}, visit.Changes...)
-	if visit.ChangesUnlisted {
+func changes(existing reports.Visit) []string {
+	items := append([]string{"made namespaces of its own, with the specs' pods in them"}, existing.Changes...)
+	if existing.ChangesUnlisted {
 		items = append(items, "others are not listed, since the run did not come to its end: it may have made any that its --plan names")
 	}
 	return items

@@ -1,15 +1,15 @@
-// Package view words a report or a comparison for people, so that the terminal, summary.md and report.html say the same.
+// Package view builds the text that the terminal, summary.md and report.html have in common.
 // Its text is raw: each of those makes it safe in its own way.
 package view
 
 import "github.com/shakedown/shakedown/reports"
 
-// A View is all that is said of a whole, in the order in which to say it. Specs, findings and changes are not in it.
+// A View is the summary of a report or a comparison, in display order. Specs, findings and changes are not in it.
 type View struct {
 	// Title is "Run", "Upgrade rehearsal" or the like.
 	Title   string
 	Verdict reports.Verdict
-	// Qualified is true of a pass that must not be shown in green, since it is no all-clear.
+	// Qualified is true of a pass that must not be shown in green, because it has a caveat.
 	Qualified bool
 	// Word is the verdict as it is shown, such as PASS or NO-GO.
 	Word string
@@ -23,7 +23,7 @@ type View struct {
 	Lists []List
 }
 
-// Advice is a sentence, and the command that it leads to, if any.
+// Advice is a sentence, and the command to run, if any.
 type Advice struct{ Text, Command string }
 
 // A Fact is one line, though it may be a long one.
@@ -33,6 +33,6 @@ type Fact struct{ Name, Value string }
 type List struct {
 	Title string
 	Items []string
-	// Grave is true if it bears on the verdict, and so must not be folded away.
-	Grave bool
+	// Important is true if it bears on the verdict, and so must not be folded away.
+	Important bool
 }

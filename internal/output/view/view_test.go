@@ -71,7 +71,7 @@ func TestARehearsalsVerdictStandsBesideWhatItRestsOn(t *testing.T) {
 	))
 	g.Expect(about.Lists).To(ConsistOf(
 		view.List{Title: "Node order", Items: []string{strings.Join(steps, ", ")}},
-		view.List{Title: "Waivers", Grave: true, Items: []string{
+		view.List{Title: "Waivers", Important: true, Items: []string{
 			"drain-stalls Deployment/shop/pay, through 2027-01-01: agreed", "outage Deployment/shop/pay, through 2027-01-01: agreed",
 		}},
 	))
@@ -97,7 +97,7 @@ func TestAPassNamesTheNodesThatWereNotReady(t *testing.T) {
 	}).To(HaveEach(SatisfyAll(
 		HaveField("Qualified", true),
 		HaveField("Advice", ConsistOf(HaveField("Text", ContainSubstring("the 2 nodes")))),
-		HaveField("Lists", ContainElement(SatisfyAll(HaveField("Title", HavePrefix("Not Ready")), HaveField("Items", []string{"a", "b"}), HaveField("Grave", true)))),
+		HaveField("Lists", ContainElement(SatisfyAll(HaveField("Title", HavePrefix("Not Ready")), HaveField("Items", []string{"a", "b"}), HaveField("Important", true)))),
 	)))
 }
 

@@ -49,26 +49,26 @@ func instant(at time.Time) string {
 	return at.UTC().Format(time.DateTime) + " UTC"
 }
 
-func (b *View) advise(applies bool, text, command string) {
+func (v *View) advise(applies bool, text, command string) {
 	if applies {
-		b.Advice = append(b.Advice, Advice{text, command})
+		v.Advice = append(v.Advice, Advice{text, command})
 	}
 }
 
-func (b *View) state(name, value string) {
+func (v *View) addFact(name, value string) {
 	if value != "" {
-		b.Facts = append(b.Facts, Fact{name, value})
+		v.Facts = append(v.Facts, Fact{name, value})
 	}
 }
 
-func (b *View) list(title string, items []string) {
+func (v *View) list(title string, items []string) {
 	if len(items) > 0 {
-		b.Lists = append(b.Lists, List{Title: title, Items: items})
+		v.Lists = append(v.Lists, List{Title: title, Items: items})
 	}
 }
 
-func (b *View) warn(title string, items []string) {
+func (v *View) warn(title string, items []string) {
 	if len(items) > 0 {
-		b.Lists = append(b.Lists, List{Title: title, Items: items, Grave: true})
+		v.Lists = append(v.Lists, List{Title: title, Items: items, Important: true})
 	}
 }

@@ -79,7 +79,8 @@ func (o Outcome) pack(w io.Writer) error {
 	if err := report.WriteJUnit(&verdict); err != nil {
 		return err
 	}
-	if err := archive.WriteHeader(&tar.Header{Name: verdictFile, Mode: 0o644, Size: int64(verdict.Len()), ModTime: time.Now()}); err != nil {
+	header := &tar.Header{Name: verdictFile, Mode: 0o644, Size: int64(verdict.Len()), ModTime: time.Now()}
+	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}
 	_, err = verdict.WriteTo(archive)

@@ -12,10 +12,10 @@ import (
 	"sync"
 )
 
-// errStopped is the cause of a worker's context ending on the runner's word, or on its death.
+// errStopped is the cause of a worker's context ending because the runner said so, or died.
 var errStopped = errors.New("the run was stopped")
 
-// A Client is a worker's end. A nil Link discards what it is sent.
+// A Client is a worker's end. A nil Client discards what it is sent.
 type Client struct {
 	Plan Plan
 
@@ -24,10 +24,10 @@ type Client struct {
 	encoder *json.Encoder
 }
 
-// Dial connects to the hub that the environment names, and calls stop when the worker must stop.
+// Dial connects to the server that the environment names, and calls stop when the worker must stop.
 // It returns nil if there is none, as under plain Ginkgo.
 func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Client, error) {
-	token, address, named := strings.Cut(os.Getenv(hubVariable), "@")
+	token, address, named := strings.Cut(os.Getenv(serverVariable), "@")
 	if !named {
 		return nil, nil
 	}
@@ -35,9 +35,9 @@ func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Clien
 	if err != nil {
 		return nil, fmt.Errorf("reaching the runner: %w", err)
 	}
-	link := &Client{worker: worker, encoder: json.NewEncoder(connection)}
+	client := &Client{worker: worker, encoder: json.NewEncoder(connection)}
 	if _, err = io.WriteString(connection, token); err == nil {
-		err = json.NewDecoder(connection).Decode(&link.Plan)
+		err = json.NewDecoder(connection).Decode(&client.Plan)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("getting the plan: %w", err), connection.Close())
@@ -46,16 +46,16 @@ func Dial(ctx context.Context, worker int, stop context.CancelCauseFunc) (*Clien
 		_, _ = io.Copy(io.Discard, connection)
 		stop(errStopped)
 	}()
-	return link, nil
+	return client, nil
 }
 
-// Send passes news to the runner. If the runner is gone there is nobody to tell, and stop has been called.
-func (l *Client) Send(news Event) {
-	if l == nil {
+// Send passes an event to the runner. If the runner is gone there is nobody to tell, and stop has been called.
+func (c *Client) Send(event Event) {
+	if c == nil {
 		return
 	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	news.Worker = l.worker
-	_ = l.encoder.Encode(news)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	event.Worker = c.worker
+	_ = c.encoder.Encode(event)
 }

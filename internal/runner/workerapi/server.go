@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	hubVariable    = "SHAKEDOWN_HUB"
+	serverVariable = "SHAKEDOWN_RUNNER"
 	handshakeLimit = 30 * time.Second
 )
 
@@ -21,77 +21,79 @@ type Server struct {
 	listener *net.TCPListener
 	token    string
 	plan     Plan
-	news     chan Event
+	events   chan Event
 	stopping context.Context
 	stop     context.CancelFunc
 }
 
-// Listen starts a hub that hands out the plan.
+// Listen starts a server that hands out the plan.
 func Listen(plan Plan) (*Server, error) {
 	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	if err != nil {
 		return nil, err
 	}
-	hub := &Server{listener: listener, token: rand.Text(), plan: plan, news: make(chan Event)}
-	hub.stopping, hub.stop = context.WithCancel(context.Background())
-	go hub.accept()
-	return hub, nil
+	server := &Server{listener: listener, token: rand.Text(), plan: plan, events: make(chan Event)}
+	server.stopping, server.stop = context.WithCancel(context.Background())
+	go server.accept()
+	return server, nil
 }
 
-// Env returns the environment entry by which workers find the hub.
-func (h *Server) Env() string { return hubVariable + "=" + h.token + "@" + h.listener.Addr().String() }
+// Env returns the environment entry by which workers find the server.
+func (s *Server) Env() string {
+	return serverVariable + "=" + s.token + "@" + s.listener.Addr().String()
+}
 
-// Events delivers the workers' news. It closes after Close, once every worker has hung up.
-func (h *Server) Events() <-chan Event { return h.news }
+// Events delivers the workers' events. It closes after Close, once every worker has disconnected.
+func (s *Server) Events() <-chan Event { return s.events }
 
 // Stop tells every worker, present or yet to come, to clean up and exit.
-func (h *Server) Stop() { h.stop() }
+func (s *Server) Stop() { s.stop() }
 
 // Close stops the workers and admits no more.
-func (h *Server) Close() {
-	h.stop()
-	_ = h.listener.Close()
+func (s *Server) Close() {
+	s.stop()
+	_ = s.listener.Close()
 }
 
-func (h *Server) accept() {
+func (s *Server) accept() {
 	var workers sync.WaitGroup
 	for {
-		connection, err := h.listener.AcceptTCP()
+		connection, err := s.listener.AcceptTCP()
 		if err != nil {
 			break
 		}
-		workers.Go(func() { h.serve(connection) })
+		workers.Go(func() { s.serve(connection) })
 	}
 	workers.Wait()
-	close(h.news)
+	close(s.events)
 }
 
-func (h *Server) serve(connection *net.TCPConn) {
+func (s *Server) serve(connection *net.TCPConn) {
 	defer func() { _ = connection.Close() }()
-	if !h.admit(connection) || json.NewEncoder(connection).Encode(h.plan) != nil {
+	if !s.admit(connection) || json.NewEncoder(connection).Encode(s.plan) != nil {
 		return
 	}
-	defer context.AfterFunc(h.stopping, func() { _ = connection.CloseWrite() })()
+	defer context.AfterFunc(s.stopping, func() { _ = connection.CloseWrite() })()
 
 	decoder := json.NewDecoder(connection)
 	worker, done := 0, false
 	for {
-		var news Event
-		if decoder.Decode(&news) != nil {
+		var event Event
+		if decoder.Decode(&event) != nil {
 			break
 		}
-		h.news <- news
-		worker, done = news.Worker, done || news.Done != nil
+		s.events <- event
+		worker, done = event.Worker, done || event.Done != nil
 	}
 	if !done {
-		h.news <- Event{Worker: worker, Problem: "a worker died: see logs/ginkgo.log"}
+		s.events <- Event{Worker: worker, Problem: "a worker died: see logs/ginkgo.log"}
 	}
 }
 
-func (h *Server) admit(connection *net.TCPConn) bool {
-	token := make([]byte, len(h.token))
+func (s *Server) admit(connection *net.TCPConn) bool {
+	token := make([]byte, len(s.token))
 	_ = connection.SetReadDeadline(time.Now().Add(handshakeLimit))
 	_, err := io.ReadFull(connection, token)
 	_ = connection.SetReadDeadline(time.Time{})
-	return err == nil && subtle.ConstantTimeCompare(token, []byte(h.token)) == 1
+	return err == nil && subtle.ConstantTimeCompare(token, []byte(s.token)) == 1
 }

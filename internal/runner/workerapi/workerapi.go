@@ -1,5 +1,5 @@
 // Package workerapi connects "shakedown run" with its Ginkgo workers. A worker is sent the plan and
-// sends back news. The end of its connection tells it to stop, however that end came about.
+// sends back events. The end of its connection tells it to stop, however that end came about.
 package workerapi
 
 import (
@@ -20,7 +20,7 @@ const (
 // ShortSoak is how long chaos/soak goes on unless it is told.
 const ShortSoak = 10 * time.Second
 
-// The names under which the shakedown binary plays its other parts.
+// The names under which the shakedown binary runs its other roles.
 const (
 	// CoordinatorRole runs Ginkgo's command line, which starts the workers.
 	CoordinatorRole = "shakedown-coordinator"
@@ -91,6 +91,6 @@ type Done struct {
 	// Kubeconfig is set if the cluster was kept. Removal is the command that deletes it,
 	// or empty if it lives only as long as the worker's connection.
 	Kubeconfig, Removal string
-	// Departure is set by a worker that has left an existing cluster.
-	Departure *existing.CleanupResult
+	// Cleanup is set by a worker that has cleaned up an existing cluster.
+	Cleanup *existing.CleanupResult
 }

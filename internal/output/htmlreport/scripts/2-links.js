@@ -5,7 +5,7 @@ for (const section of all("main > section")) {
   document.querySelector("nav").append(link);
 }
 
-// A link must arrive, though what it points to is filtered out or folded away.
+// A link must work even if its target is filtered out or folded away.
 function reveal(hash) {
   const target = document.getElementById(hash.slice(1));
   if (!target) return;

@@ -8,15 +8,15 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// doubtAfter keeps an AFTER that went wrong as a whole from passing.
-func (c *Comparison) doubtAfter() {
-	for _, text := range trouble(c.After) {
-		c.say(Doubt, "", "AFTER "+text)
+// checkAfter keeps an AFTER that went wrong as a whole from passing.
+func (c *Comparison) checkAfter() {
+	for _, text := range runProblems(c.After) {
+		c.add(Inconclusive, "", "AFTER "+text)
 	}
 }
 
-// trouble is what went wrong outside any one spec or finding.
-func trouble(report reports.Report) (texts []string) {
+// runProblems is what went wrong outside any one spec or finding.
+func runProblems(report reports.Report) (texts []string) {
 	if report.Interrupted {
 		texts = append(texts, "was interrupted")
 	}
@@ -29,8 +29,8 @@ func trouble(report reports.Report) (texts []string) {
 	}
 	switch {
 	case len(texts) > 0:
-	case report.Rehearsal != nil && !played(report):
-		texts = append(texts, "played nothing to its end")
+	case report.Rehearsal != nil && !simulated(report):
+		texts = append(texts, "finished no simulation")
 	case report.Verdict == reports.Inconclusive && !explained(report):
 		texts = append(texts, "has not come to its end") // it was killed, or is going on
 	case report.Verdict == reports.Fail && !explained(report):
@@ -47,6 +47,6 @@ func explained(report reports.Report) bool {
 	return report.Count(report.Verdict) > 0 || slices.ContainsFunc(report.SLOs, func(slo reports.SLO) bool { return slo.Verdict == report.Verdict })
 }
 
-func played(report reports.Report) bool {
+func simulated(report reports.Report) bool {
 	return report.Rehearsal.Repeats > 0 && len(report.Rehearsal.Steps) > 0
 }

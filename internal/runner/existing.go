@@ -34,7 +34,8 @@ func (r *run) inspect(ctx context.Context, specs []framework.Description, in io.
 	case r.options.Yes:
 		return nil
 	}
-	switch agreed, err := r.console.Confirm(ctx, in, fmt.Sprintf("Run this on %q, at %s?", target.Visit.Context, target.Visit.Server)); {
+	agreed, err := r.console.Confirm(ctx, in, fmt.Sprintf("Run this on %q, at %s?", target.Visit.Context, target.Visit.Server))
+	switch {
 	case errors.Is(err, console.ErrNoTerminal):
 		return errors.New("there is no terminal to ask on, and nothing was changed: read --plan, and give --yes")
 	case err == nil && !agreed:
@@ -44,7 +45,7 @@ func (r *run) inspect(ctx context.Context, specs []framework.Description, in io.
 	}
 }
 
-// planned returns the outcome of --plan, which foresees the exit code of a skip that must not happen.
+// planned returns the exit code of --plan, which is inconclusive if a required spec would be skipped.
 func (r *run) planned(ctx context.Context, refusal error) (int, error) {
 	switch {
 	case ctx.Err() != nil:
@@ -79,35 +80,35 @@ func planOf(target *existing.Target, specs []framework.Description) console.Plan
 	return plan
 }
 
-// arrive takes the cluster's Lease, and cleans up after a run that has died.
-func (r *run) arrive(ctx context.Context) (err error) {
+// acquireLock takes the cluster's Lease, and cleans up after a run that has died.
+func (r *run) acquireLock(ctx context.Context) (err error) {
 	if r.plan.Target != nil && ctx.Err() == nil {
 		r.report.Leftovers, err = r.plan.Target.AcquireLock(ctx, r.console.Say)
-		r.mustLeave = err == nil && len(r.report.Leftovers) == 0
-		r.report.Visit.ChangesUnlisted = r.mustLeave
+		r.mustCleanUp = err == nil && len(r.report.Leftovers) == 0
+		r.report.Visit.ChangesUnlisted = r.mustCleanUp
 	}
 	return err
 }
 
-// depart takes in the worker's account of its leaving.
-func (r *run) depart(departure existing.CleanupResult) {
-	r.left(departure.Leftovers)
-	visit := r.report.Visit
-	visit.Changes, visit.ChangesUnlisted, visit.Bystanders = departure.Changes, false, departure.Bystanders
-	if harm := departure.Bystanders.Harm; harm != "" { // it may have come after the last spec
+// recordCleanup records the result of the worker's clean-up.
+func (r *run) recordCleanup(result existing.CleanupResult) {
+	r.recordLeftovers(result.Leftovers)
+	record := r.report.Visit
+	record.Changes, record.ChangesUnlisted, record.Bystanders = result.Changes, false, result.Bystanders
+	if harm := result.Bystanders.Harm; harm != "" { // it may have come after the last spec
 		r.problem(bystander.Stopped + harm)
 	}
 }
 
-// leave cleans up in the place of a worker that has not.
-func (r *run) leave(ctx context.Context) {
-	if r.mustLeave {
-		r.left(r.plan.Target.Sweep(context.WithoutCancel(ctx)))
+// cleanUp cleans up if the worker has not.
+func (r *run) cleanUp(ctx context.Context) {
+	if r.mustCleanUp {
+		r.recordLeftovers(r.plan.Target.Sweep(context.WithoutCancel(ctx)))
 	}
 }
 
-// lookBack finds the nodes that were lost where no spec was looking. A run that was cut short is no pass anyway.
-func (r *run) lookBack(ctx context.Context) {
+// recheckNodes finds the nodes that were lost while no spec was watching them. A run that was cut short is no pass anyway.
+func (r *run) recheckNodes(ctx context.Context) {
 	if r.plan.Target == nil || !r.report.Visit.CleanedUp || r.report.Interrupted {
 		return
 	}
@@ -116,7 +117,7 @@ func (r *run) lookBack(ctx context.Context) {
 	}
 }
 
-func (r *run) left(leftovers []string) {
-	r.mustLeave, r.report.Visit.CleanedUp = false, len(leftovers) == 0
+func (r *run) recordLeftovers(leftovers []string) {
+	r.mustCleanUp, r.report.Visit.CleanedUp = false, len(leftovers) == 0
 	r.report.Leftovers = append(r.report.Leftovers, leftovers...)
 }

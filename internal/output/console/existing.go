@@ -9,8 +9,8 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// visit says what a run did to an existing cluster, and is empty for any other.
-func visit(report reports.Report) string {
+// existingCluster says what a run did to an existing cluster, and is empty for any other.
+func existingCluster(report reports.Report) string {
 	if report.Visit == nil {
 		return ""
 	}
@@ -33,9 +33,9 @@ func visit(report reports.Report) string {
 	return Plain(text.String())
 }
 
-// Cleanup prints the last words of a clean-up of a place.
+// Cleanup prints the result of cleaning up a cluster or this machine.
 func (c *Console) Cleanup(left []string, place string) {
-	text := c.trouble(reports.Report{Leftovers: left})
+	text := c.problems(reports.Report{Leftovers: left})
 	if len(left) == 0 {
 		text = Plain("nothing is left to undo in "+place) + "\n"
 	}

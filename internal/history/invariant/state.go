@@ -13,8 +13,8 @@ import (
 
 var never = reports.Seconds(math.Inf(1))
 
-// A world is the objects of a history so far, with their recent past.
-type world struct {
+// A clusterState is the objects of a history so far, with their recent past.
+type clusterState struct {
 	now    reports.Seconds
 	serial int
 	// lag is how late a change may be seen, and memory how far back a check may look.
@@ -25,31 +25,31 @@ type world struct {
 	nodes   map[string]*node
 	pods    map[types.UID]*pod
 	volumes map[string]*timeline[*reports.Volume]
-	// budgets are by namespace, then name.
-	budgets map[string]map[string]*timeline[*reports.Budget]
-	// repelling are the pods that have an anti-affinity.
-	repelling map[types.UID]*pod
-	// departed are the deleted pods that are still remembered, oldest first.
-	departed []*pod
+	// pdbs are by namespace, then name.
+	pdbs map[string]map[string]*timeline[*reports.Budget]
+	// antiAffine are the pods that have an anti-affinity.
+	antiAffine map[types.UID]*pod
+	// deletedPods are the deleted pods that are still remembered, oldest first.
+	deletedPods []*pod
 }
 
 type node struct {
-	states timeline[*reports.Node]
-	pods   map[types.UID]*pod
-	spells []spell
+	states       timeline[*reports.Node]
+	pods         map[types.UID]*pod
+	taintPeriods []taintPeriod
 }
 
 type pod struct {
 	reports.Pod
 	// demands is nil until an entry of the pod has them.
 	demands *reports.Demands
-	// placed is when it got its node, and freed when it gave the room back.
+	// placed is when it got its node, and freed when it released its capacity.
 	placed, freed moment
 	// scheduled is false if it had its node when first seen.
 	scheduled bool
 	// finished is true if it was seen to stop before it was deleted.
 	finished bool
-	// healthyUntil is never while it counts towards a budget. drained is the serial of its eviction, or 0.
+	// healthyUntil is never while it counts towards a PDB. drained is the serial of its eviction, or 0.
 	healthyUntil reports.Seconds
 	drained      int
 	deleted      reports.Seconds
@@ -62,51 +62,51 @@ type moment struct {
 
 var notYet = moment{never, math.MaxInt}
 
-func newWorld(lag, memory reports.Seconds) world {
-	return world{
-		lag: lag, blindUntil: -never, memory: memory, nodes: map[string]*node{}, pods: map[types.UID]*pod{}, repelling: map[types.UID]*pod{},
-		volumes: map[string]*timeline[*reports.Volume]{}, budgets: map[string]map[string]*timeline[*reports.Budget]{},
+func newClusterState(lag, memory reports.Seconds) clusterState {
+	return clusterState{
+		lag: lag, blindUntil: -never, memory: memory, nodes: map[string]*node{}, pods: map[types.UID]*pod{}, antiAffine: map[types.UID]*pod{},
+		volumes: map[string]*timeline[*reports.Volume]{}, pdbs: map[string]map[string]*timeline[*reports.Budget]{},
 	}
 }
 
-func (w *world) advance(now reports.Seconds) {
+func (w *clusterState) advance(now reports.Seconds) {
 	w.now = now
 	w.serial++
-	for len(w.departed) > 0 && w.departed[0].deleted < now-w.memory {
-		p := w.departed[0]
-		w.departed = w.departed[1:]
+	for len(w.deletedPods) > 0 && w.deletedPods[0].deleted < now-w.memory {
+		p := w.deletedPods[0]
+		w.deletedPods = w.deletedPods[1:]
 		delete(w.pods, p.UID)
-		delete(w.repelling, p.UID)
+		delete(w.antiAffine, p.UID)
 		delete(w.node(p.Node).pods, p.UID)
 	}
 }
 
-func (w *world) node(name string) *node {
+func (w *clusterState) node(name string) *node {
 	if w.nodes[name] == nil {
 		w.nodes[name] = &node{pods: map[types.UID]*pod{}}
 	}
 	return w.nodes[name]
 }
 
-func (w *world) setNode(state *reports.Node) {
+func (w *clusterState) setNode(state *reports.Node) {
 	n := w.node(state.Name)
 	n.noteTaints(state.Taints, w.now, w.memory)
 	n.states.add(state, w.now, w.memory)
 }
 
-func (w *world) setVolume(state *reports.Volume) {
+func (w *clusterState) setVolume(state *reports.Volume) {
 	in(w.volumes, state.Claim).add(state, w.now, w.memory)
 }
 
-func (w *world) setBudget(state *reports.Budget) {
-	if w.budgets[state.Namespace] == nil {
-		w.budgets[state.Namespace] = map[string]*timeline[*reports.Budget]{}
+func (w *clusterState) setPDB(state *reports.Budget) {
+	if w.pdbs[state.Namespace] == nil {
+		w.pdbs[state.Namespace] = map[string]*timeline[*reports.Budget]{}
 	}
-	in(w.budgets[state.Namespace], state.Name).add(state, w.now, w.memory)
+	in(w.pdbs[state.Namespace], state.Name).add(state, w.now, w.memory)
 }
 
 // setPod also returns the pod's state before, which is zero for a new one.
-func (w *world) setPod(state reports.Pod) (*pod, reports.Pod) {
+func (w *clusterState) setPod(state reports.Pod) (*pod, reports.Pod) {
 	p, known := w.pods[state.UID]
 	if !known {
 		p = &pod{placed: notYet, freed: notYet, healthyUntil: -never}
@@ -117,7 +117,7 @@ func (w *world) setPod(state reports.Pod) (*pod, reports.Pod) {
 	if state.Node != "" && p.placed == notYet && p.demands != nil {
 		p.placed, w.node(state.Node).pods[p.UID] = now, p
 		if len(p.demands.PodAntiAffinity) > 0 {
-			w.repelling[p.UID] = p
+			w.antiAffine[p.UID] = p
 		}
 	}
 	// The pod collector marks a pod as failed without knowing.
@@ -126,17 +126,18 @@ func (w *world) setPod(state reports.Pod) (*pod, reports.Pod) {
 	if p.freed == notYet && (state.Deleted || stopped) {
 		p.freed = now
 	}
-	if p.healthyUntil = min(p.healthyUntil, w.now); state.Ready && !state.Leaving() {
+	p.healthyUntil = min(p.healthyUntil, w.now)
+	if state.Ready && !state.Leaving() {
 		p.healthyUntil = never
 	}
 	if state.Deleted {
-		p.deleted, w.departed = w.now, append(w.departed, p)
+		p.deleted, w.deletedPods = w.now, append(w.deletedPods, p)
 	}
 	return p, before
 }
 
-// statesOf returns the states that a pod's node had around an act.
-func (w *world) statesOf(p *pod, around act) []*reports.Node {
+// statesOf returns the states that a pod's node had around an action.
+func (w *clusterState) statesOf(p *pod, around action) []*reports.Node {
 	return w.node(p.Node).states.during(around.from, around.to)
 }
 
