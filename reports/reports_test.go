@@ -84,8 +84,16 @@ func TestJUnitIsGreenOnlyForAPass(t *testing.T) {
 		{reports.Report{Verdict: reports.Pass, Specs: one(reports.Pass)}, junit{}},
 		{reports.Report{Verdict: reports.Fail, Specs: one(reports.Fail)}, junit{Failures: []note{{hostile}}}},
 		{reports.Report{Verdict: reports.Inconclusive, Specs: one(reports.Inconclusive)}, junit{Errors: []note{{hostile}}}},
-		{reports.Report{Verdict: reports.Inconclusive, Specs: one(reports.Skipped)}, junit{Errors: []note{{"the run is inconclusive"}}, Skips: []note{{hostile}}}},
-		{reports.Report{Verdict: reports.Fail, Specs: one(reports.Pass), SLOs: []reports.SLO{{}, {Verdict: reports.Fail, Reason: "slow"}}}, junit{Failures: []note{{"slow"}}}},
+		{
+			reports.Report{Verdict: reports.Inconclusive, Specs: one(reports.Skipped)}, junit{
+				Errors: []note{{"the run is inconclusive"}}, Skips: []note{{hostile}},
+			},
+		},
+		{
+			reports.Report{
+				Verdict: reports.Fail, Specs: one(reports.Pass), SLOs: []reports.SLO{{}, {Verdict: reports.Fail, Reason: "slow"}},
+			}, junit{Failures: []note{{"slow"}}},
+		},
 		{reports.Report{Verdict: reports.Pass, Specs: one(reports.Pass), Leftovers: []string{"a node"}}, junit{Errors: []note{{"a node"}}}},
 	} {
 		var written bytes.Buffer

@@ -96,7 +96,8 @@ func TestComparingReleasesNotesTheSlowerFailureDetection(t *testing.T) {
 	}
 	before, after := lose("1.31.4"), lose("1.34.3")
 	i := compared(t, before.exits(0), after.exits(0)).exits(0)
-	i.Expect(i.stdout()).To(MatchRegexp(`note: detection in failure/node-down: slower, from [345]\d\.\d+s to [456]\d\.\d+s .*nodeMonitorGracePeriod went from 40s to 50s`))
+	i.Expect(i.stdout()).To(MatchRegexp(
+		`note: detection in failure/node-down: slower, from [345]\d\.\d+s to [456]\d\.\d+s .*nodeMonitorGracePeriod went from 40s to 50s`))
 }
 
 func TestComparingReleasesShowsTheTwoVolumeRegressions(t *testing.T) {

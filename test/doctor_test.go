@@ -35,7 +35,8 @@ func TestDoctorSaysWhatCanRunAndHowToGetTheRest(t *testing.T) {
 	})
 	t.Run("with a site that has the release, and a kubeconfig", func(t *testing.T) {
 		i := bare(t, "--kubernetes", "1.31.4").withFile("config", twoContexts).start()
-		says(i, 0, `embedded +yes .*will be downloaded.*\n +> shakedown run --cluster embedded --kubernetes 1.31.4\n`, `rehearse +yes`, `existing +yes .*2 contexts`)
+		says(i, 0, `embedded +yes .*will be downloaded.*\n +> shakedown run --cluster embedded --kubernetes 1.31.4\n`, `rehearse +yes`,
+			`existing +yes .*2 contexts`)
 	})
 	t.Run("with the programs in the cache", func(t *testing.T) {
 		says(bare(t).withOwnCache().start(), 0, `embedded +yes .* is in /`)

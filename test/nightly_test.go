@@ -106,7 +106,9 @@ func (r keptRunner) simulate(number int, secret string) (ended night) {
 func (r keptRunner) cancel(number int) {
 	folder, err := output.Open(filepath.Join(r.nights, strconv.Itoa(number), "reports", "today"), func(string) {})
 	r.Expect(err).NotTo(HaveOccurred())
-	r.Expect(errors.Join(folder.SaveUnfinished(reports.Report{Verdict: reports.Inconclusive, Rehearsal: &reports.Rehearsal{Drill: "upgrade"}}), folder.Close())).To(Succeed())
+	r.Expect(errors.Join(folder.SaveUnfinished(reports.Report{
+		Verdict: reports.Inconclusive, Rehearsal: &reports.Rehearsal{Drill: "upgrade"},
+	}), folder.Close())).To(Succeed())
 }
 
 // takes knows the conditions that the workflow has: that a step follows a failure too, and that a file exists.
@@ -132,8 +134,10 @@ func TestTheUsersNightlyComparesWithTheLastReport(t *testing.T) {
 	secret := readFile(r, cluster.Info().Kubeconfig)
 
 	r.Expect(r.simulate(1, secret)).To(SatisfyAll(
-		HaveField("FailedSteps", BeEmpty()), HaveField("Log", ContainSubstring("::warning::There is no earlier report")), HaveField("Summary", MatchRegexp(`^# .*\bGO\b`))))
-	r.Expect(r.simulate(2, "")).To(SatisfyAll(HaveField("FailedSteps", ConsistOf("Take a snapshot")), HaveField("Summary", BeEmpty())), "want nothing of the first night shown again")
+		HaveField("FailedSteps", BeEmpty()), HaveField("Log", ContainSubstring("::warning::There is no earlier report")),
+		HaveField("Summary", MatchRegexp(`^# .*\bGO\b`))))
+	r.Expect(r.simulate(2, "")).To(SatisfyAll(HaveField("FailedSteps", ConsistOf("Take a snapshot")), HaveField("Summary", BeEmpty())),
+		"want nothing of the first night shown again")
 	r.cancel(3)
 
 	api, err := ctrlclient.New(cluster.Info().Config, ctrlclient.Options{})
@@ -143,7 +147,9 @@ func TestTheUsersNightlyComparesWithTheLastReport(t *testing.T) {
 	deployment := &appsv1.Deployment{ObjectMeta: name, Spec: appsv1.DeploymentSpec{Selector: selector, Template: template}}
 	r.Expect(errors.Join(
 		api.Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}}),
-		api.Create(t.Context(), &policyv1.PodDisruptionBudget{ObjectMeta: name, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector, MinAvailable: new(intstr.FromInt32(1))}}),
+		api.Create(t.Context(), &policyv1.PodDisruptionBudget{
+			ObjectMeta: name, Spec: policyv1.PodDisruptionBudgetSpec{Selector: selector, MinAvailable: new(intstr.FromInt32(1))},
+		}),
 		api.Create(t.Context(), deployment),
 	)).To(Succeed())
 	r.Eventually(func() (int32, error) {
@@ -151,5 +157,6 @@ func TestTheUsersNightlyComparesWithTheLastReport(t *testing.T) {
 		return deployment.Status.ReadyReplicas, err
 	}, patience).Should(BeEquivalentTo(1))
 	r.Expect(r.simulate(4, secret)).To(SatisfyAll(
-		HaveField("FailedSteps", ConsistOf("Rehearse", "Compare with the night before")), HaveField("Summary", MatchRegexp(`(?s)NO-GO.*\n# shakedown: FAIL.*a new blocker`))))
+		HaveField("FailedSteps", ConsistOf("Rehearse", "Compare with the night before")),
+		HaveField("Summary", MatchRegexp(`(?s)NO-GO.*\n# shakedown: FAIL.*a new blocker`))))
 }

@@ -29,7 +29,8 @@ func TestLimitsJudgeARunAndJudgeItAgain(t *testing.T) {
 	// edited has the run in its working folder, with another history.
 	edited := func(t *testing.T, history string) *invocation {
 		t.Helper()
-		return prepare(t, "report", ".", "--config", "loose.yaml").withFile("loose.yaml", "slos: {replacement: {max: 1m}}").withFile("report.json", string(report)).withFile("history.jsonl", history)
+		return prepare(t, "report", ".", "--config", "loose.yaml").withFile("loose.yaml", "slos: {replacement: {max: 1m}}").
+			withFile("report.json", string(report)).withFile("history.jsonl", history)
 	}
 	t.Run("with its own limits", func(t *testing.T) { prepare(t, "report", saved).start().exits(1) })
 	t.Run("with a file that sets none", func(t *testing.T) { again(t, "timing: {slack: 2s}").start().exits(1) })
@@ -81,7 +82,8 @@ func TestEveryStoredRunIsJudgedAgainToTheSameVerdict(t *testing.T) {
 		i.Expect(err).NotTo(HaveOccurred())
 		i.Eventually(i.session).Should(gexec.Exit())
 		if stored.Shard != nil { // alone, it lacks the others
-			i.Expect(i.report()).To(SatisfyAll(HaveField("Verdict", reports.Inconclusive), HaveField("Specs", ContainElement(HaveField("Measurements", stored.Specs[0].Measurements)))), sample)
+			i.Expect(i.report()).To(SatisfyAll(HaveField("Verdict", reports.Inconclusive),
+				HaveField("Specs", ContainElement(HaveField("Measurements", stored.Specs[0].Measurements)))), sample)
 			continue
 		}
 		way, _ := filepath.Rel(filepath.Join(i.work, "artifacts"), folder)

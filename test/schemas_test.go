@@ -65,7 +65,8 @@ func TestTheSchemasRefuseWhatIsWrong(t *testing.T) {
 		g.Expect(published("report").validate(g, bytes.Replace(report, []byte(old), []byte(wrong), 1))).NotTo(Succeed(), wrong)
 	}
 	for _, line := range []string{
-		`{"schemaVersion": 2}`, `{"spec": "a/b", "at": 1}`, `{"at": 1, "step": "wait"}`, `{"spec": "a/b", "at": 1, "fault": {"name": "cordon", "stage": "done"}}`,
+		`{"schemaVersion": 2}`, `{"spec": "a/b", "at": 1}`, `{"at": 1, "step": "wait"}`,
+		`{"spec": "a/b", "at": 1, "fault": {"name": "cordon", "stage": "done"}}`,
 	} {
 		g.Expect(published("history").validate(g, []byte(line))).NotTo(Succeed(), line)
 	}

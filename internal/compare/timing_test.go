@@ -39,7 +39,8 @@ func started(specs ...[]reports.Seconds) reports.Report {
 }
 
 func TestATimingRegressesPastBothThresholdsWithEnoughSamples(t *testing.T) {
-	expect(t, started(times(5, 2)), started(times(5, 3.001)), fail, `regression wait in x0: slower, from 2.00s to 3.00s \(5 and 5 samples\); that is over 1s and over 25%`)
+	expect(t, started(times(5, 2)), started(times(5, 3.001)), fail,
+		`regression wait in x0: slower, from 2.00s to 3.00s \(5 and 5 samples\); that is over 1s and over 25%`)
 	expect(t, started(times(5, 2)), started(times(5, 3)), pass)
 	expect(t, started(times(5, 8)), started(times(5, 10)), pass)
 	expect(t, started(times(5, 8)), started(times(5, 10.001)), fail, "regression")
@@ -147,7 +148,8 @@ func TestAQuantileNeedsSamplesBeyondIt(t *testing.T) {
 	expect(t, bound(counts{0.1: 10}), run(), reports.Inconclusive, "inconclusive slo/scheduling: has samples before, and none after")
 	expect(t, run(), bound(counts{9: 10}), pass)
 
-	expect(t, bound(counts{0.1: 10}), sampled(withSpec(pass), "scheduling", counts{2: 10}), inconclusive, "inconclusive slo/scheduling p50: .*other specs", "note : passed after")
+	expect(t, bound(counts{0.1: 10}), sampled(withSpec(pass), "scheduling", counts{2: 10}), inconclusive,
+		"inconclusive slo/scheduling p50: .*other specs", "note : passed after")
 	expect(t, bound(counts{0.1: 10}), sampled(withSpec(skipped), "scheduling", counts{2: 10}), fail, "regression")
 }
 
@@ -166,7 +168,8 @@ func TestUnfinishedSamples(t *testing.T) {
 func TestAQuantileFollowsItsTimers(t *testing.T) {
 	longer := edited(run(), func(r *reports.Report) { r.Cluster.Timing.GracePeriod = read(60) })
 	const setting = "note nodeMonitorGracePeriod"
-	expect(t, sampled(run(), "detection", counts{44: 20}), sampled(longer, "detection", counts{64: 20}), pass, setting, "note slo/detection p50: .*, since nodeMonitorGracePeriod went from 40s to 60s")
+	expect(t, sampled(run(), "detection", counts{44: 20}), sampled(longer, "detection", counts{64: 20}), pass, setting,
+		"note slo/detection p50: .*, since nodeMonitorGracePeriod went from 40s to 60s")
 	expect(t, sampled(run(), "detection", counts{44: 20}), sampled(longer, "detection", counts{90: 20}), fail, setting, "regression slo/detection p50")
 	expect(t, sampled(run(), "eviction", counts{0.1: 20}), sampled(longer, "eviction", counts{5: 20}), fail, setting, "regression slo/eviction p50")
 }
@@ -184,7 +187,8 @@ func TestAShorterTimerMakesNoRegression(t *testing.T) {
 	quick, traded := defaults, defaults
 	quick.SchedulerBackoff, traded.Toleration, traded.GracePeriod = read(1), read(3), read(50)
 	expect(t, measured(defaults, within.Backoff(), times(5, 0.1)), measured(quick, within.Backoff(), times(5, 0.2)), pass, "note schedulerBackoff")
-	expect(t, sampled(run(), "unblockToBind", counts{0.1: 20}), sampled(measured(quick, within.Backoff()), "unblockToBind", counts{0.2: 20}), pass, "note schedulerBackoff")
+	expect(t, sampled(run(), "unblockToBind", counts{0.1: 20}), sampled(measured(quick, within.Backoff()), "unblockToBind", counts{0.2: 20}), pass,
+		"note schedulerBackoff")
 	expect(t, sampled(run(), "belowReplicas", counts{1: 20}), sampled(measured(traded, within.Backoff()), "belowReplicas", counts{9: 20}), pass,
 		"note defaultToleration", "note nodeMonitorGracePeriod", "note slo/belowReplicas p50: .*which can explain that")
 }
@@ -201,7 +205,8 @@ func TestOnlyLikeIsComparedWithLike(t *testing.T) {
 	spoilt := edited(started(times(5, 9)), func(r *reports.Report) { r.Verdict, r.Specs[1].Verdict = inconclusive, inconclusive })
 	expect(t, started(times(5, 1)), spoilt, inconclusive, "inconclusive x0")
 	// A spec that is fixed runs further, and gives samples that it did not before.
-	expect(t, sampled(withSpec(fail), "startup", counts{1: 10}), sampled(withSpec(pass), "startup", counts{9: 10}), inconclusive, "fixed x", "inconclusive slo/startup p50")
+	expect(t, sampled(withSpec(fail), "startup", counts{1: 10}), sampled(withSpec(pass), "startup", counts{9: 10}), inconclusive, "fixed x",
+		"inconclusive slo/startup p50")
 }
 
 func TestRewordingAWindowChangesNoVerdict(t *testing.T) {

@@ -19,7 +19,9 @@ func TestEveryPairOfVerdicts(t *testing.T) {
 	const added, unknown = "note : passed after, with no verdict before: x", "inconclusive x: .*so the failure may be new"
 	afters := []reports.Verdict{pass, fail, inconclusive, skipped, absent}
 	for before, wants := range map[reports.Verdict][]string{
-		pass:         {"", "regression x", "inconclusive x", "inconclusive x: passed before, skipped after", "inconclusive x: passed before, not checked after"},
+		pass: {
+			"", "regression x", "inconclusive x", "inconclusive x: passed before, skipped after", "inconclusive x: passed before, not checked after",
+		},
 		fail:         {"fixed x", "unchanged x", "inconclusive x", "note x", "note x"},
 		inconclusive: {added, unknown, "inconclusive x", "", ""},
 		skipped:      {added, unknown, "inconclusive x", "", ""},
@@ -94,11 +96,13 @@ func TestWarnings(t *testing.T) {
 		"the cluster differs: kind before, existing after": func(r *reports.Report) { r.Cluster.Type = "existing" },
 		"the cluster's ID differs: one before, two after":  func(r *reports.Report) { r.Cluster.ID = "two" },
 		"OpenStack differs": func(r *reports.Report) { r.OpenStack = &reports.OpenStack{StandIn: true} },
-		"shakedown's version differs: v1 before, v2 after":       func(r *reports.Report) { r.Tool = "v2" },
-		`--config differs: "sha256:1" before, not given after`:   func(r *reports.Report) { r.Inputs = r.Inputs[1:] },
-		`--config differs: "sha256:1" before, "sha256:1" "more"`: func(r *reports.Report) { r.Inputs = append(r.Inputs, reports.Input{Flag: "--config", Value: "more"}) },
-		"is this one report twice?":                              func(r *reports.Report) { r.StartedAt = noon },
-		"the wrong way round":                                    func(r *reports.Report) { r.StartedAt = noon.Add(-time.Hour) },
+		"shakedown's version differs: v1 before, v2 after":     func(r *reports.Report) { r.Tool = "v2" },
+		`--config differs: "sha256:1" before, not given after`: func(r *reports.Report) { r.Inputs = r.Inputs[1:] },
+		`--config differs: "sha256:1" before, "sha256:1" "more"`: func(r *reports.Report) {
+			r.Inputs = append(r.Inputs, reports.Input{Flag: "--config", Value: "more"})
+		},
+		"is this one report twice?": func(r *reports.Report) { r.StartedAt = noon },
+		"the wrong way round":       func(r *reports.Report) { r.StartedAt = noon.Add(-time.Hour) },
 		"--timing differs: default before, fast after": func(r *reports.Report) {
 			r.Cluster.Timing.Profile, r.Inputs = "fast", r.Inputs[:1]
 		},
@@ -120,15 +124,19 @@ func TestWarnings(t *testing.T) {
 func TestWhatCannotBeComparedIsRefused(t *testing.T) {
 	for want, pair := range map[string][2]reports.Report{
 		`BEFORE is a rehearsal of "upgrade" and AFTER is a run`: {rehearsal(), run()},
-		`AFTER is a rehearsal of "zone-loss"`:                   {rehearsal(), edited(rehearsal(), func(r *reports.Report) { r.Rehearsal.Drill = "zone-loss" })},
-		"BEFORE: not a report":                                  {{}, run()},
-		`AFTER: unknown verdict "skipped"`:                      {run(), {Verdict: skipped}},
-		`AFTER: x has the unknown verdict "FAIL"`:               {run(), withSpec("FAIL")},
-		`AFTER: slo/x has the unknown verdict`:                  {run(), edited(run(), func(r *reports.Report) { r.SLOs = []reports.SLO{{Name: "x", Verdict: "bad"}} })},
-		`AFTER: "steady" is in it twice`:                        {run(), run(reports.Spec{ID: "steady", Verdict: fail})},
-		`AFTER: "drain-stalls app" is in it twice`:              {rehearsal(), rehearsal(stall, stall)},
-		"AFTER: it has findings":                                {run(), edited(rehearsal(stall), func(r *reports.Report) { r.Rehearsal = nil })},
-		"AFTER: it is a rehearsal, and has specs":               {rehearsal(), edited(rehearsal(), func(r *reports.Report) { r.Specs = run().Specs })},
+		`AFTER is a rehearsal of "zone-loss"`: {
+			rehearsal(), edited(rehearsal(), func(r *reports.Report) { r.Rehearsal.Drill = "zone-loss" }),
+		},
+		"BEFORE: not a report":                    {{}, run()},
+		`AFTER: unknown verdict "skipped"`:        {run(), {Verdict: skipped}},
+		`AFTER: x has the unknown verdict "FAIL"`: {run(), withSpec("FAIL")},
+		`AFTER: slo/x has the unknown verdict`: {
+			run(), edited(run(), func(r *reports.Report) { r.SLOs = []reports.SLO{{Name: "x", Verdict: "bad"}} }),
+		},
+		`AFTER: "steady" is in it twice`:           {run(), run(reports.Spec{ID: "steady", Verdict: fail})},
+		`AFTER: "drain-stalls app" is in it twice`: {rehearsal(), rehearsal(stall, stall)},
+		"AFTER: it has findings":                   {run(), edited(rehearsal(stall), func(r *reports.Report) { r.Rehearsal = nil })},
+		"AFTER: it is a rehearsal, and has specs":  {rehearsal(), edited(rehearsal(), func(r *reports.Report) { r.Specs = run().Specs })},
 	} {
 		_, err := compare.Reports(pair[0], pair[1], compare.DefaultThresholds)
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))

@@ -103,7 +103,9 @@ func TestJoiningGoesByFieldsAndNotByWording(t *testing.T) {
 
 func TestAJoinedSpecPointsToItsShardsLogs(t *testing.T) {
 	failed := reports.Spec{ID: "a/a", Verdict: reports.Fail, Logs: "logs/cluster-1", Evidence: "logs/specs/a/a", Detail: "step: wait\nsee logs/specs/a/a"}
-	whole, err := join([]part{{"out/shard-1", reports.Report{Shard: &reports.Shard{Index: 1, Count: 1, Chosen: []string{"a/a"}}, Specs: []reports.Spec{failed}}}}, "out")
+	whole, err := join([]part{
+		{"out/shard-1", reports.Report{Shard: &reports.Shard{Index: 1, Count: 1, Chosen: []string{"a/a"}}, Specs: []reports.Spec{failed}}},
+	}, "out")
 	NewWithT(t).Expect(whole.Specs, err).To(ConsistOf(SatisfyAll(
 		HaveField("Logs", "shard-1/logs/cluster-1"), HaveField("Evidence", "shard-1/logs/specs/a/a"),
 		HaveField("Detail", "step: wait\nsee shard-1/logs/specs/a/a"))))

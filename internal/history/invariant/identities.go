@@ -85,7 +85,8 @@ func (i *identities) hold(made *capsule, p *pod, a action) string {
 	if p.identity() == "" {
 		return ""
 	}
-	if old := i.holders[p.identity()]; old != nil && old.pod != p && old.pod.Started && !old.pod.finished && old.deleted > a.serial {
+	old := i.holders[p.identity()]
+	if old != nil && old.pod != p && old.pod.Started && !old.pod.finished && old.deleted > a.serial {
 		return fmt.Sprintf("want one running capsule for %s, got one from %s and another from %s\ncapsules  %s and %s",
 			p.Name, old.pod.Node, p.Node, old.id, made.id)
 	}

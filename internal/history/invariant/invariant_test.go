@@ -226,5 +226,7 @@ func TestTheAuditorForgetsWhatIsLongGone(t *testing.T) {
 	auditor := s.audited()
 	g.Expect(auditor.FinalViolation()).To(BeEmpty())
 	node := auditor.nodes["a"]
-	g.Expect([]int{len(auditor.pods), len(auditor.antiAffine), len(auditor.waiting), len(node.pods), len(node.states), len(node.taintPeriods)}).To(HaveEach(BeNumerically("<=", 3)))
+	g.Expect([]int{
+		len(auditor.pods), len(auditor.antiAffine), len(auditor.waiting), len(node.pods), len(node.states), len(node.taintPeriods),
+	}).To(HaveEach(BeNumerically("<=", 3)))
 }

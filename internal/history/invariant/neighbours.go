@@ -70,7 +70,8 @@ func checkCapacity(w *clusterState, a action) string {
 			allocatable = node.Allocatable[name]
 			return total > allocatable.MilliValue()
 		}) {
-			return bindingViolation(a, "a node's capacity", "its pods request %s of %s, and it has %s", resource.NewMilliQuantity(total, allocatable.Format), name, &allocatable)
+			return bindingViolation(a, "a node's capacity", "its pods request %s of %s, and it has %s",
+				resource.NewMilliQuantity(total, allocatable.Format), name, &allocatable)
 		}
 	}
 	return ""

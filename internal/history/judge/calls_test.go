@@ -12,7 +12,9 @@ import (
 )
 
 func created(caller, capsule string, pod types.UID) reports.Entry {
-	return reports.Entry{Call: &reports.Call{Caller: caller, Service: keystone.Zun, Method: http.MethodPost, Status: http.StatusAccepted, Object: capsule, Pod: pod}}
+	return reports.Entry{
+		Call: &reports.Call{Caller: caller, Service: keystone.Zun, Method: http.MethodPost, Status: http.StatusAccepted, Object: capsule, Pod: pod},
+	}
 }
 
 func deleted(caller, capsule string, status int) reports.Entry {

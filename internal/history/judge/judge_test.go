@@ -32,12 +32,20 @@ func TestDoubt(t *testing.T) {
 		then reports.History
 		want OmegaMatcher
 	}{
-		"a clean outage":                        {reports.History{lease(2.5, "b"), lease(5, "a"), node(8, "b", false), power(9, reports.Undoing), lease(12, "b")}, BeEmpty()},
-		"heartbeats go on":                      {reports.History{lease(4, "b")}, ContainSubstring("no effect")},
-		"status reports go on":                  {reports.History{{At: 4, Node: &reports.Node{Name: "b", Ready: true, Heartbeat: true}}}, ContainSubstring("no effect")},
-		"a bystander goes down":                 {reports.History{node(5, "a", false)}, HavePrefix("a stopped being Ready")},
-		"it does so with the API server killed": {reports.History{{Fault: &reports.Fault{Component: "kube-apiserver", Outage: reports.Kill}}, node(5, "a", false)}, BeEmpty()},
-		"it does so with the API server frozen": {reports.History{{Fault: &reports.Fault{Component: "kube-apiserver", Outage: reports.Freeze}}, node(5, "a", false)}, Not(BeEmpty())},
+		"a clean outage": {
+			reports.History{lease(2.5, "b"), lease(5, "a"), node(8, "b", false), power(9, reports.Undoing), lease(12, "b")}, BeEmpty(),
+		},
+		"heartbeats go on": {reports.History{lease(4, "b")}, ContainSubstring("no effect")},
+		"status reports go on": {
+			reports.History{{At: 4, Node: &reports.Node{Name: "b", Ready: true, Heartbeat: true}}}, ContainSubstring("no effect"),
+		},
+		"a bystander goes down": {reports.History{node(5, "a", false)}, HavePrefix("a stopped being Ready")},
+		"it does so with the API server killed": {
+			reports.History{{Fault: &reports.Fault{Component: "kube-apiserver", Outage: reports.Kill}}, node(5, "a", false)}, BeEmpty(),
+		},
+		"it does so with the API server frozen": {
+			reports.History{{Fault: &reports.Fault{Component: "kube-apiserver", Outage: reports.Freeze}}, node(5, "a", false)}, Not(BeEmpty()),
+		},
 	} {
 		NewWithT(t).Expect(judge.WhyInconclusive(slices.Concat(off, c.then), 1)).To(c.want, name)
 	}

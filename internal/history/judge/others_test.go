@@ -16,7 +16,9 @@ func TestALackOfRoomIsOtherPeoplesDoingUnlessTheSpecFilledTheNode(t *testing.T) 
 	g.Expect(judge.Contention(full, false)).To(HavePrefix("web found no capacity"))
 	g.Expect(judge.Contention(full, true)).To(BeEmpty())
 	g.Expect(judge.Contention(reports.History{{Pod: &reports.Pod{Unschedulable: "2 node(s) had untolerated taint"}}}, false)).To(BeEmpty())
-	g.Expect(judge.Contention(reports.History{{Pod: &reports.Pod{Name: "web", Disruption: corev1.PodReasonPreemptionByScheduler}}}, true)).To(HavePrefix("web was preempted"))
+	g.Expect(judge.Contention(reports.History{
+		{Pod: &reports.Pod{Name: "web", Disruption: corev1.PodReasonPreemptionByScheduler}},
+	}, true)).To(HavePrefix("web was preempted"))
 }
 
 func TestOnlyAChangeThatNoFaultMadeIsMeddling(t *testing.T) {

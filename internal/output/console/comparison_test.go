@@ -19,7 +19,9 @@ func shownComparison(comparison compare.Comparison, after string) string {
 
 func TestAComparisonEndsWithItsVerdict(t *testing.T) {
 	g := NewWithT(t)
-	before := reports.Report{Verdict: reports.Pass, StartedAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Cluster: reports.Cluster{Type: "kind", Version: "v1.25.3"}}
+	before := reports.Report{
+		Verdict: reports.Pass, StartedAt: time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC), Cluster: reports.Cluster{Type: "kind", Version: "v1.25.3"},
+	}
 	g.Expect(shownComparison(compare.Comparison{
 		Verdict: reports.Fail, Before: before, After: reports.Report{Verdict: reports.Fail, Cluster: reports.Cluster{Type: "kind", Version: "v1.29.4"}},
 		Warnings: []string{"--config differs"}, Specs: 3, Timings: []compare.Timing{{}},
@@ -46,7 +48,8 @@ FAIL 1 regression, 1 inconclusive, 1 still there, 1 fixed; 3 specs and 1 timing 
 
 	noGo := reports.Report{Verdict: reports.Fail, Rehearsal: &reports.Rehearsal{Drill: "upgrade", From: "v1.31.4", To: "v1.34.3", Nodes: 3, Pods: 9}}
 	g.Expect(shownComparison(compare.Comparison{Verdict: reports.Pass, Before: noGo, After: noGo}, "new")).To(HaveSuffix(
-		"after  new: no-go for upgrade, v1.31.4 to v1.34.3, on a twin of 3 nodes and 9 pods\n\nPASS 0 regressions, 0 inconclusive, 0 still there, 0 fixed; AFTER itself did not pass\n"))
+		"after  new: no-go for upgrade, v1.31.4 to v1.34.3, on a twin of 3 nodes and 9 pods\n\n" +
+			"PASS 0 regressions, 0 inconclusive, 0 still there, 0 fixed; AFTER itself did not pass\n"))
 }
 
 func TestAComparisonCannotDriveTheTerminalOrForgeAVerdict(t *testing.T) {

@@ -44,7 +44,8 @@ type activity struct {
 // New returns a console that writes to out.
 func New(out io.Writer) *Console {
 	c := &Console{out: out, activities: map[int]activity{}}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("CI") == "" {
+	file, ok := out.(*os.File)
+	if ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("CI") == "" {
 		c.colour = os.Getenv("NO_COLOR") == ""
 		c.width = func() int {
 			columns, _, _ := term.GetSize(int(file.Fd()))

@@ -28,7 +28,8 @@ func TestATerminalHasItsStatusErasedBeforeEachLine(t *testing.T) {
 }
 
 func TestOnlyACleanAndWholePassIsGreen(t *testing.T) {
-	passed, left := reports.Report{Verdict: reports.Pass}, reports.Report{Verdict: reports.Pass, Leftovers: []string{"a taint"}, Rehearsal: &reports.Rehearsal{}}
+	passed := reports.Report{Verdict: reports.Pass}
+	left := reports.Report{Verdict: reports.Pass, Leftovers: []string{"a taint"}, Rehearsal: &reports.Rehearsal{}}
 	shard := reports.Report{Verdict: reports.Pass, Shard: &reports.Shard{Index: 1, Count: 2}}
 	var out strings.Builder
 	c := New(&out)
@@ -53,14 +54,18 @@ func TestARiskIsRedWhereItRulesOutAGo(t *testing.T) {
 
 func TestAPassNamesTheNodesThatItDoesNotSpeakFor(t *testing.T) {
 	var out strings.Builder
-	New(&out).Summary(reports.Report{Verdict: reports.Pass, Visit: &reports.Visit{NotReady: []string{"a", "b"}}, Inputs: []reports.Input{{Flag: "--nodes", Value: "pool=a"}}}, "")
+	New(&out).Summary(reports.Report{
+		Verdict: reports.Pass, Visit: &reports.Visit{NotReady: []string{"a", "b"}}, Inputs: []reports.Input{{Flag: "--nodes", Value: "pool=a"}},
+	}, "")
 	NewWithT(t).Expect(out.String()).To(ContainSubstring("not Ready as the run began or ended: a, b\nNothing has checked the nodes of --nodes pool=a"))
 }
 
 func TestNothingPrintedIsACommandToACIRunner(t *testing.T) {
 	const hostile = "::error::a\n  ::stop-commands::b\n\u00a0:::c\r::d ##[error]e ##vso[task.complete]"
 	list := []string{hostile}
-	spec := reports.Spec{ID: hostile, Verdict: reports.Fail, Reason: hostile, Detail: hostile, Again: hostile, Measurements: []reports.Measurement{{Name: hostile}}}
+	spec := reports.Spec{
+		ID: hostile, Verdict: reports.Fail, Reason: hostile, Detail: hostile, Again: hostile, Measurements: []reports.Measurement{{Name: hostile}},
+	}
 	run := reports.Report{
 		Specs: []reports.Spec{spec}, Problems: list, Leftovers: list, SLOs: []reports.SLO{{Name: hostile, Reason: hostile, Samples: 1}},
 		Cluster: reports.Cluster{Version: hostile}, Visit: &reports.Visit{Changes: list, Notes: list, NotReady: list},

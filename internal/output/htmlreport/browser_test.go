@@ -25,7 +25,9 @@ var faintTexts string
 func runPage(g Gomega) string { return render(g, mixedRun(), replay(lostNode())) }
 
 func everyKindOfPage(g Gomega) []string {
-	return []string{runPage(g), render(g, upgrade(reports.Pass, 3), nil), render(g, stalledUpgrade(60), nil), render(g, zoneLoss(), nil), renderComparison(g, worsened())}
+	return []string{
+		runPage(g), render(g, upgrade(reports.Pass, 3), nil), render(g, stalledUpgrade(60), nil), render(g, zoneLoss(), nil), renderComparison(g, worsened()),
+	}
 }
 
 func TestNothingIsFetchedOrInjectedEvenWithoutThePolicy(t *testing.T) {
@@ -146,7 +148,8 @@ func TestEveryPageIsLegibleInBothThemesAndOnAPhone(t *testing.T) {
 
 func TestItReadsWithScriptsOff(t *testing.T) {
 	tab := newTab(t)
-	tab.Expect(chromedp.Call(tab.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})).Error().NotTo(HaveOccurred())
+	tab.Expect(chromedp.Call(tab.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})).Error().
+		NotTo(HaveOccurred())
 	tab.open(runPage(tab))
 	tab.Expect(tab.visible(".toolbar, footer")).To(BeEmpty())
 	tab.Expect(tab.visible(".head > .label")).To(Equal([]string{"steps", "a", "b"}))

@@ -148,7 +148,8 @@ func evaluate[Result any](t *tab, script string) Result {
 
 // visible returns the text of what matches and is displayed.
 func (t *tab) visible(selector string) []string {
-	return evaluate[[]string](t, fmt.Sprintf(`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.textContent.trim())`, selector))
+	return evaluate[[]string](t,
+		fmt.Sprintf(`[...document.querySelectorAll(%q)].filter((e) => e.checkVisibility()).map((e) => e.textContent.trim())`, selector))
 }
 
 // focused returns the name of the item that has the focus, or else the text of what has.

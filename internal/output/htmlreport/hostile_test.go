@@ -123,7 +123,10 @@ func expectInert(g Gomega, p element) {
 func TestMarkupInEveryFieldIsShownAsItIs(t *testing.T) {
 	g := NewWithT(t)
 	places := [][]string{
-		{"title", ".subject", ".facts dd", ".notice li", ".name", ".gist", ".reason", ".body pre", ".command", ".label", ".pod", ".placement th", ".measurements b", ".card h3"},
+		{
+			"title", ".subject", ".facts dd", ".notice li", ".name", ".gist", ".reason", ".body pre", ".command", ".label", ".pod", ".placement th",
+			".measurements b", ".card h3",
+		},
 		{".highlights li", ".step .name", ".link", ".object", ".message", ".properties dd", ".caused .message", ".recoveries td"},
 		{".notice li", ".change .name", ".change pre", ".timings td"},
 	}
@@ -138,7 +141,8 @@ func TestMarkupInEveryFieldIsShownAsItIs(t *testing.T) {
 
 func TestNoContentChangesTheMarkup(t *testing.T) {
 	pieces := rapid.SliceOfN(rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{
-		markup, `"`, "'", "<", "<b", "</", "-->", "&", " onclick=a ", "javascript:a", ";color:red", "\x00", "\x1b[2J", "\u202e", "\xff", "\r\n", strings.Repeat("é", 300),
+		markup, `"`, "'", "<", "<b", "</", "-->", "&", " onclick=a ", "javascript:a", ";color:red", "\x00", "\x1b[2J", "\u202e", "\xff", "\r\n",
+		strings.Repeat("é", 300),
 	})), 1, 4)
 	// These lead to the parts of a page that other text would not.
 	meaningful := []string{"", "pass", "fail", "skipped", "blocker", "risk", "drain-stalls", "zone-loss", "injecting", "injected", "undone"}

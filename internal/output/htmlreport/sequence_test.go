@@ -28,12 +28,14 @@ func TestAStepIsGreenOnlyInAGo(t *testing.T) {
 		report reports.Report
 		want   []string
 	}{
-		"a go":                 {upgrade(reports.Pass, 2), []string{"good no finding", "good no finding"}},
-		"interrupted":          {interrupted, []string{"inconclusive not proved", "inconclusive not proved"}},
-		"a risk that fails":    {strict, []string{"bad risk", "neutral no finding"}},
-		"a waived stall":       {upgrade(reports.Pass, 2, stall), []string{"neutral waived", "neutral after a stall"}},
-		"a blocker at no node": {upgrade(reports.Fail, 2, found(finding.NeverReturns, finding.Blocker, "Pod/a/b")), []string{"neutral no finding", "neutral no finding"}},
-		"a zone's node":        {zoneLoss(), []string{"neutral no finding", "bad blocker"}},
+		"a go":              {upgrade(reports.Pass, 2), []string{"good no finding", "good no finding"}},
+		"interrupted":       {interrupted, []string{"inconclusive not proved", "inconclusive not proved"}},
+		"a risk that fails": {strict, []string{"bad risk", "neutral no finding"}},
+		"a waived stall":    {upgrade(reports.Pass, 2, stall), []string{"neutral waived", "neutral after a stall"}},
+		"a blocker at no node": {
+			upgrade(reports.Fail, 2, found(finding.NeverReturns, finding.Blocker, "Pod/a/b")), []string{"neutral no finding", "neutral no finding"},
+		},
+		"a zone's node": {zoneLoss(), []string{"neutral no finding", "bad blocker"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)

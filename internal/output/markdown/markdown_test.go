@@ -141,8 +141,10 @@ func TestNamesAndMessagesStayText(t *testing.T) {
 	plain := saying(NewWithT(t), "marker")
 	plainElements, _ := rendered(plain)
 	pieces := []string{
-		"word", "é", "7", " ", " ", "    ", "\n", "\n\n", "\r", "\t", "\u2028", "\x1b[2J", "\u202e", "`", "```", "\n```\n", "~~~", "~~", "*", "**", "_", "\\", "|", "-", "---", "+", "=", "===",
-		"#", "#12", ">", "1.", "1)", "(", ")", "[", "]", "[ ]", "[^1]", "![a](b)", "[a]: b", "<", "<b>", "<!--", "&lt;", "&", "$", "@", "@team", "a@b.test", "https://b.test", "www.b.test",
+		"word", "é", "7", " ", " ", "    ", "\n", "\n\n", "\r", "\t", "\u2028", "\x1b[2J", "\u202e", "`", "```", "\n```\n", "~~~", "~~", "*", "**",
+		"_", "\\", "|", "-", "---", "+", "=", "===",
+		"#", "#12", ">", "1.", "1)", "(", ")", "[", "]", "[ ]", "[^1]", "![a](b)", "[a]: b", "<", "<b>", "<!--", "&lt;", "&", "$", "@", "@team",
+		"a@b.test", "https://b.test", "www.b.test",
 		":", ":tada:", ".", "'", `"`,
 	}
 	seeded.Check(t, func(t *rapid.T) {
@@ -163,7 +165,8 @@ func TestASummaryFitsAJobsPageAndCountsWhatItLeavesOut(t *testing.T) {
 	report := reports.Report{Problems: many, Leftovers: many, Rehearsal: &reports.Rehearsal{Notes: many, Adjustments: many, WaiverNotes: many}}
 	for n := range 2000 {
 		report.Findings = append(report.Findings, reports.Finding{
-			Code: "outage", Severity: "risk", Object: fmt.Sprint("Deployment/shop/", n), Message: many[0], Particulars: &reports.Particulars{Services: []string{"web"}},
+			Code: "outage", Severity: "risk", Object: fmt.Sprint("Deployment/shop/", n), Message: many[0],
+			Particulars: &reports.Particulars{Services: []string{"web"}},
 		})
 	}
 	report.Findings[1999].Severity, report.Findings[1999].Particulars = "blocker", nil

@@ -33,7 +33,8 @@ func OfComparison(c compare.Comparison, beforePath, afterPath string) View {
 		v.Tally += "; --nodes not swept"
 	}
 	v.advise(regressions > 0, "Something got worse. Find the cause of "+the(regressions, "regression")+" below before you go on.", "")
-	v.advise(inconclusive > 0, "A regression may be hidden by "+the(inconclusive, "inconclusive change")+" below, marked DOUBT. Fix the cause, and compare again.", "")
+	v.advise(inconclusive > 0,
+		"A regression may be hidden by "+the(inconclusive, "inconclusive change")+" below, marked DOUBT. Fix the cause, and compare again.", "")
 	v.advise(passed && !afterPassed, "Nothing got worse, but AFTER did not pass by itself. Read its own report.", "")
 	v.advise(c.After.Shard != nil, "AFTER is one shard. Join it with the others for a comparison of the whole.", "")
 	v.adviseOnNotReady(c.After)

@@ -82,7 +82,9 @@ func TestACleanUpIsClaimedOnlyWhereItWasSeen(t *testing.T) {
 		"no leftovers":            {{}},
 		"every change was undone": {{Visit: &reports.Visit{CleanedUp: true}}},
 		"failed, with 1 leftover": {{Visit: &reports.Visit{CleanedUp: true}, Leftovers: []string{"a taint"}}},
-		"not confirmed":           {{Visit: &reports.Visit{}}, view.MarkUnfinished(reports.Report{}), {Joined: &reports.Joined{Seeds: []*int64{new(int64(1)), nil}}}},
+		"not confirmed": {
+			{Visit: &reports.Visit{}}, view.MarkUnfinished(reports.Report{}), {Joined: &reports.Joined{Seeds: []*int64{new(int64(1)), nil}}},
+		},
 	} {
 		for _, report := range all {
 			NewWithT(t).Expect(view.Of(report).Facts).To(ContainElement(SatisfyAll(HaveField("Name", "Clean-up"), HaveField("Value", HavePrefix(want)))))
@@ -97,7 +99,8 @@ func TestAPassNamesTheNodesThatWereNotReady(t *testing.T) {
 	}).To(HaveEach(SatisfyAll(
 		HaveField("Qualified", true),
 		HaveField("Advice", ConsistOf(HaveField("Text", ContainSubstring("the 2 nodes")))),
-		HaveField("Lists", ContainElement(SatisfyAll(HaveField("Title", HavePrefix("Not Ready")), HaveField("Items", []string{"a", "b"}), HaveField("Important", true)))),
+		HaveField("Lists", ContainElement(SatisfyAll(HaveField("Title", HavePrefix("Not Ready")), HaveField("Items", []string{"a", "b"}),
+			HaveField("Important", true)))),
 	)))
 }
 

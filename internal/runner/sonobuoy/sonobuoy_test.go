@@ -21,7 +21,9 @@ import (
 func TestOnlyARunThatPassedLooksGreen(t *testing.T) {
 	began := time.Now()
 	run := func(verdict, ofSpec reports.Verdict) reports.Report {
-		return reports.Report{SchemaVersion: reports.SchemaVersion, Verdict: verdict, StartedAt: began, Specs: []reports.Spec{{ID: "a/b", Verdict: ofSpec, Reason: "its reason"}}}
+		return reports.Report{
+			SchemaVersion: reports.SchemaVersion, Verdict: verdict, StartedAt: began, Specs: []reports.Spec{{ID: "a/b", Verdict: ofSpec, Reason: "its reason"}},
+		}
 	}
 	passed, failed := run(reports.Pass, reports.Pass), run(reports.Fail, reports.Fail)
 	earlier := passed
