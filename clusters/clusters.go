@@ -29,7 +29,7 @@ const (
 	OpenStackAdmin Capability = "openstack-admin"
 	// TwoZones means that Zun and Cinder have two availability zones in common.
 	TwoZones Capability = "two-zones"
-	// StorageClass means that the user named a class of the cluster's own, for the spec's claims.
+	// StorageClass means that the user named a class of the cluster's own, for the spec's PVCs.
 	StorageClass Capability = "storage-class"
 	// VirtualNode means that the cluster came with one.
 	VirtualNode Capability = "virtual-node"
@@ -61,9 +61,9 @@ func Since(minor uint) Capability { return Capability(fmt.Sprintf(sinceFormat, m
 // A Cluster serves one spec at a time.
 type Cluster interface {
 	Info() Info
-	// Lend returns nodes that are Ready, with no taints but the control plane's own.
+	// Lend assigns nodes to one spec. They are Ready, and have no taints but the control plane's own.
 	Lend(ctx context.Context) (Nodes, error)
-	// ReleaseNodes takes the nodes back, once their pods are gone and every change is undone.
+	// ReleaseNodes ends the assignment that Lend made. Call it once the pods are gone and every change is undone.
 	ReleaseNodes(ctx context.Context) error
 	// Wait blocks until a component dies or ctx ends, and says which.
 	Wait(ctx context.Context) error

@@ -72,10 +72,11 @@ func (i *Injector) resume(ctx context.Context, component clusters.Component) err
 		return nil
 	}
 	var complaint error
-	if err := wait.PollUntilContextTimeout(ctx, poll, answerLimit, true, func(ctx context.Context) (bool, error) {
+	err = wait.PollUntilContextTimeout(ctx, poll, answerLimit, true, func(ctx context.Context) (bool, error) {
 		complaint = objects.APIServerReady(ctx, i.client)
 		return complaint == nil, nil
-	}); err != nil {
+	})
+	if err != nil {
 		return fmt.Errorf("the API server is not back: %w", cmp.Or(complaint, err))
 	}
 	return nil

@@ -17,7 +17,7 @@ import (
 
 // Drain cordons a node and evicts its pods, as "kubectl drain --ignore-daemonsets --delete-emptydir-data --force"
 // does: those of the namespaces, or with none named, all. It is in force once they are gone. An eviction that
-// a budget refuses is tried again until ctx ends. Undoing it is an uncordon: the pods do not return.
+// a PodDisruptionBudget refuses is tried again until ctx ends. Undoing it is an uncordon: the pods do not return.
 func Drain(node string, namespaces ...string) Fault {
 	cordon := Cordon(node)
 	return Fault{name: "drain " + node, findTargets: cordon.findTargets, inject: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
@@ -41,7 +41,8 @@ func Drain(node string, namespaces ...string) Fault {
 			if err != nil {
 				return false, err
 			}
-			if obstacle = refused; len(leaving) > 0 {
+			obstacle = refused
+			if len(leaving) > 0 {
 				noEffect, obstacle = nil, cmp.Or(refused, fmt.Errorf("%s is still there", leaving[0].Name))
 			}
 			return obstacle == nil, nil

@@ -18,7 +18,7 @@ type Fault struct {
 	needs []clusters.Capability
 	// probe is true of the label by which the framework learns what the scheduler has seen.
 	probe bool
-	// findTargets finds what the fault will be done to.
+	// findTargets returns what the fault will be applied to.
 	findTargets func(context.Context, kubernetes.Interface) ([]journal.Change, error)
 	// inject journals the fault under its name, puts it in force, and proves that.
 	inject func(ctx context.Context, i *Injector, name string, targets []journal.Change) error

@@ -15,10 +15,10 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A auditState is what has been done with the history so far.
+// An auditState tracks how much of the history has been checked against the invariants, and sent to the runner.
 type auditState struct {
 	auditor *invariant.Auditor
-	// audited and sent count the entries of the recorder's history that need it no more.
+	// audited and sent count the leading entries of the recorder's history that have been checked, and sent.
 	audited, sent int
 	// checkpointed is true once there has been a checkpoint.
 	checkpointed bool
@@ -60,7 +60,8 @@ func (f *Fixture) Checkpoint() {
 // closeLog ends the recording, and returns the history and any violation of an invariant.
 func (f *Fixture) closeLog(ctx context.Context) (reports.History, string) {
 	// What excuses one of the last acts may still be on its way.
-	if f.log.audit(f.History()); f.log.auditor.FinalViolation() != f.log.auditor.Violation() {
+	f.log.audit(f.History())
+	if f.log.auditor.FinalViolation() != f.log.auditor.Violation() {
 		select {
 		case <-time.After(recorder.MaxLag):
 		case <-ctx.Done():

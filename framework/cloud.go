@@ -20,7 +20,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// A Cloud is a spec's hold on OpenStack. What is made through it is removed afterwards.
+// A Cloud is a spec's access to OpenStack. What is created through it is removed afterwards.
 type Cloud struct {
 	// Zones are those that Zun and Cinder share. VolumeZone is one that Cinder has.
 	Zones      []string
@@ -44,7 +44,7 @@ func (f *Fixture) joinCloud(ctx context.Context, end context.CancelCauseFunc) {
 				end(errors.New(finding))
 			}
 		},
-		// A process that could not start for OpenStack's trouble is no reason to doubt the cluster.
+		// A process that could not start for OpenStack's trouble does not make the cluster unusable.
 		Died: func(death error) {
 			if !troubled.Load() {
 				w.abortRun(death)
@@ -81,7 +81,7 @@ func (c *Cloud) StartInstanceIn(ctx context.Context, zone string) string {
 	return node
 }
 
-// Capsules asks Zun for those of the spec's own pods, present or past.
+// Capsules lists in Zun the capsules of the spec's own pods, including deleted pods.
 func (c *Cloud) Capsules(ctx context.Context) []openstack.Capsule {
 	ginkgo.GinkgoHelper()
 	capsules, err := c.cluster.Capsules(ctx)
@@ -100,7 +100,7 @@ func (c *Cloud) CapsuleOf(ctx context.Context, pod corev1.Pod) openstack.Capsule
 	return capsules[i]
 }
 
-// DeleteCapsule deletes a capsule behind its node's back, and returns once Zun no longer has it.
+// DeleteCapsule deletes a capsule directly in Zun, bypassing its virtual kubelet, and returns once Zun no longer has it.
 func (c *Cloud) DeleteCapsule(ctx context.Context, capsule openstack.Capsule) {
 	ginkgo.GinkgoHelper()
 	c.f.Must(c.cluster.DeleteCapsule(ctx, capsule.ID), "delete a capsule")
@@ -130,7 +130,7 @@ func (c *Cloud) ExpectCapsules(ctx context.Context, workloads ...*Workload) {
 	})
 	if err != nil {
 		c.f.Must(context.Cause(ctx), "go on")
-		ginkgo.Fail("want one running capsule a pod, got " + got)
+		ginkgo.Fail("want one running capsule per pod, got " + got)
 	}
 }
 

@@ -52,7 +52,7 @@ func (f *Fixture) DeployIn(ctx context.Context, namespace, name string, options 
 	return w
 }
 
-// DeployColocated deploys a workload with the other nodes cordoned, so that it runs on one node with nothing to hold it there.
+// DeployColocated deploys a workload while the other nodes are cordoned. Its replicas all run on the node, but no rule keeps them there.
 func (f *Fixture) DeployColocated(ctx context.Context, node, name string, options ...workload.Option) (w *Workload) {
 	ginkgo.GinkgoHelper()
 	f.Given(name+" runs on "+node, func() {

@@ -117,7 +117,7 @@ func (e *existingCluster) checkPlacement(ctx context.Context, w *Workload, curre
 	if !w.f.filled && w.definition.Kind != workload.BarePods {
 		for _, pod := range slices.Concat(current.Pods, current.Old) {
 			if objects.RejectedByKubelet(&pod) {
-				w.f.endInconclusive(setUpFailed, pod.Spec.NodeName+" has no room beside other people's pods")
+				w.f.endInconclusive(setUpFailed, pod.Spec.NodeName+" has no capacity beside other people's pods")
 			}
 		}
 	}

@@ -19,13 +19,13 @@ import (
 
 const fillerPrefix = "filler"
 
-// Capacity is, for each node, how many more default pods fit.
+// Capacity is, for each node, how many more pods of the default size fit.
 type Capacity map[string]int
 
-// FillerPods is pods that take up CPU on nodes. They are bound from birth, and a drain leaves them alone.
+// FillerPods are idle pods that request the spare CPU of nodes. They are created with a nodeName, and Drain does not evict them.
 type FillerPods struct{ pods []*Workload }
 
-// Fill leaves no capacity on the nodes, so that a binding elsewhere proves that the other node can be used.
+// Fill requests all the spare CPU of the nodes, so that a pod can be bound only to another node.
 func (f *Fixture) Fill(ctx context.Context, nodes ...string) FillerPods {
 	ginkgo.GinkgoHelper()
 	capacity := Capacity{}
@@ -35,7 +35,7 @@ func (f *Fixture) Fill(ctx context.Context, nodes ...string) FillerPods {
 	return f.LeaveCapacity(ctx, capacity)
 }
 
-// LeaveCapacity takes up all of the nodes' CPU but the capacity.
+// LeaveCapacity fills each of the nodes until exactly that many more pods fit.
 func (f *Fixture) LeaveCapacity(ctx context.Context, capacity Capacity) FillerPods {
 	ginkgo.GinkgoHelper()
 	if !f.Has(clusters.Canaries) {
@@ -60,7 +60,7 @@ func (f *Fixture) LeaveCapacity(ctx context.Context, capacity Capacity) FillerPo
 	return filler
 }
 
-// Remove gives the capacity back.
+// Remove deletes the filler pods, and returns once they are gone.
 func (p FillerPods) Remove(ctx context.Context) {
 	ginkgo.GinkgoHelper()
 	for _, pod := range p.pods {
@@ -68,7 +68,7 @@ func (p FillerPods) Remove(ctx context.Context) {
 	}
 }
 
-// freeMilliCPU waits for terminating pods to go, since their capacity is about to come back.
+// freeMilliCPU waits for terminating pods to go, since their requests are about to be freed.
 func (f *Fixture) freeMilliCPU(ctx context.Context, node string) int64 {
 	ginkgo.GinkgoHelper()
 	var pods corev1.PodList

@@ -17,7 +17,7 @@ import (
 // setUpFailed is the premise of a spec that could not arrange what it is about.
 const setUpFailed = "set-up failed: "
 
-// A Fixture is one spec's hold on the cluster. Whatever the spec does through it is undone afterwards.
+// A Fixture is one spec's access to the cluster. Whatever the spec does through it is undone afterwards.
 type Fixture struct {
 	// C is the control-plane node, with its NoSchedule taint. A and B are the workers. In an existing
 	// cluster C is empty, unless the spec needs clusters.ThirdNode or clusters.ControlPlaneNode.
@@ -52,7 +52,7 @@ type Fixture struct {
 	nodesChanged bool
 	// watchesBroken is true from a restart of the API server until the recorder has caught up.
 	watchesBroken bool
-	// filled is true once there is ballast, and countsRoom while a pod's CPU must be just what the spec asks for.
+	// filled is true once there are filler pods, and needsExactCPU while admission must not change a pod's CPU request.
 	filled, needsExactCPU bool
 	serial                int
 
@@ -100,13 +100,13 @@ func (f *Fixture) assume(premise, step string, body func()) {
 // Has reports whether the cluster has a capability, for a spec that checks more where it can.
 func (f *Fixture) Has(capability clusters.Capability) bool { return f.worker.info.Has(capability) }
 
-// Note puts in the report something that is worth knowing, and neither right nor wrong.
+// Note adds a remark to the spec's report, without affecting its verdict.
 func (f *Fixture) Note(text string) { f.notes = append(f.notes, text) }
 
 // FailLater lets the spec go on, to find out more, and fails it however it then ends. A later call replaces the message.
 func (f *Fixture) FailLater(message string) { f.failure = message }
 
-// Skip ends a spec that has found that the cluster is not one that it can check.
+// Skip ends the spec as skipped, for a cluster that lacks something which no capability describes.
 func (f *Fixture) Skip(reason string) {
 	ginkgo.GinkgoHelper()
 	ginkgo.Skip(reason)

@@ -50,7 +50,7 @@ func (w *Workload) FewestReady(ctx context.Context) int {
 	return judge.FewestReady(w.f.History(), w.namespace, w.Name(), w.definition.Replicas)
 }
 
-// PodsCreated returns how many pods the workload has had, as far as the history goes.
+// PodsCreated returns how many different pods of the workload the history holds.
 func (w *Workload) PodsCreated() int {
 	made := map[types.UID]bool{}
 	for _, entry := range w.f.History() {

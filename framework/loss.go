@@ -18,7 +18,7 @@ import (
 // LeaseDuration returns the duration of a node's Lease.
 func (f *Fixture) LeaseDuration() reports.Seconds { return controlplane.LeaseDuration(f.Timing) }
 
-// MeasureLoss follows a silenced node from its last heartbeat to the eviction of the pods, each step inside its window.
+// MeasureLoss measures each step from a node's last heartbeat to the eviction of the pods, and fails the spec if one is outside its window.
 func (f *Fixture) MeasureLoss(ctx context.Context, node string, pods []corev1.Pod) {
 	ginkgo.GinkgoHelper()
 	tainted := when.Tainted(node, corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute})
@@ -29,8 +29,8 @@ func (f *Fixture) MeasureLoss(ctx context.Context, node string, pods []corev1.Po
 	}
 }
 
-// ExpectStaysReady waits for a heartbeat of the node a whole grace period after the moment. Had the node
-// fallen silent then, it would be lost by now.
+// ExpectStaysReady fails the spec unless the node sends a heartbeat a whole grace period after the moment.
+// If its heartbeats had stopped at that moment, it would be NotReady by then.
 func (f *Fixture) ExpectStaysReady(ctx context.Context, node string, moment when.Moment) {
 	ginkgo.GinkgoHelper()
 	grace := f.Timing.GracePeriod.Seconds
@@ -45,8 +45,8 @@ func (f *Fixture) ExpectStaysReady(ctx context.Context, node string, moment when
 	}
 }
 
-// InjectShortOutage keeps the nodes' heartbeats from arriving, by a fault, for as long as must go unnoticed: the grace
-// period less one renewal and the slack. It returns once each has been heard from again.
+// InjectShortOutage injects a fault that stops the nodes' heartbeats, for the longest time that Kubernetes must ignore: the grace
+// period less one renewal and the slack. It then undoes the fault, and returns once each node has sent a heartbeat.
 func (f *Fixture) InjectShortOutage(ctx context.Context, outage fault.Fault, nodes ...string) {
 	ginkgo.GinkgoHelper()
 	t := f.Timing

@@ -7,7 +7,7 @@ import (
 	"github.com/shakedown/shakedown/clusters"
 )
 
-// A variant is one way to check what a spec says, and what it takes.
+// A variant is one body of a spec, and the capabilities that it needs.
 type variant struct {
 	needs []clusters.Capability
 	body  func(context.Context, *Fixture)
@@ -33,7 +33,8 @@ func (d Description) On(cluster clusters.Info) (used []clusters.Capability, skip
 
 func (d Declaration) choose(cluster clusters.Info) (chosen variant, skip string) {
 	chosen = variant{d.description.Needs, d.body}
-	if skip = d.skipReason(chosen, cluster); skip != "" && d.otherwise != nil && !cluster.Has(clusters.Own) {
+	skip = d.skipReason(chosen, cluster)
+	if skip != "" && d.otherwise != nil && !cluster.Has(clusters.Own) {
 		chosen = *d.otherwise
 		skip = d.skipReason(chosen, cluster)
 	}

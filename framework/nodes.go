@@ -25,7 +25,7 @@ func (f *Fixture) Nodes() []string {
 	return slices.DeleteFunc(slices.Compact([]string{f.A, f.B, f.C}), func(node string) bool { return node == "" })
 }
 
-// CordonsBeside returns a cordon for each of Nodes but one.
+// CordonsBeside returns a cordon for each of Nodes except the given one.
 func (f *Fixture) CordonsBeside(node string) (cordons []fault.Fault) {
 	for _, other := range f.Nodes() {
 		if other != node {

@@ -17,8 +17,8 @@ func (f *Fixture) Create(ctx context.Context, object k8s.Object) {
 	f.Must(f.env.create(ctx, f, object), "create "+object.GetName())
 }
 
-// CreateClusterWide creates an object that has no namespace, with the spec's put before its name.
-// The spec's namespace owns it, so Kubernetes deletes the two together, whatever becomes of us.
+// CreateClusterWide creates a cluster-scoped object, and prefixes its name with that of the spec's namespace.
+// The namespace owns it, so Kubernetes deletes the two together, even if this process dies.
 func (f *Fixture) CreateClusterWide(ctx context.Context, object k8s.Object) {
 	ginkgo.GinkgoHelper()
 	var owner corev1.Namespace

@@ -18,7 +18,7 @@ import (
 	"github.com/shakedown/shakedown/internal/openstack/cinder"
 )
 
-// ClaimGibibytes is the size of every claim.
+// ClaimGibibytes is the size of every PVC.
 const ClaimGibibytes = 2
 
 // ProvisionLimit is how long the cloud behind a user's StorageClass may take to create, move or delete a disk.
@@ -31,13 +31,13 @@ const CinderZoneKey = cinder.ZoneKey
 // VolumeZoneKeys returns every node label by which a Cinder volume may name its zone, the oldest first.
 func VolumeZoneKeys() []string { return slices.Clone(cinder.ZoneKeys) }
 
-// A Claim is a ReadWriteOnce claim in the spec's namespace, of a storage class of its own.
+// A Claim is a ReadWriteOnce PersistentVolumeClaim (PVC) in the spec's namespace, with a StorageClass of its own.
 type Claim struct {
 	cloud  *Cloud
 	object corev1.PersistentVolumeClaim
 }
 
-// Claim creates a claim for a Cinder volume, and does not wait for it to be bound.
+// Claim creates a PVC for a Cinder volume, and does not wait for it to be bound.
 func (c *Cloud) Claim(ctx context.Context, name string, class openstack.StorageClass) *Claim {
 	ginkgo.GinkgoHelper()
 	className, err := c.cluster.AddStorageClass(ctx, class)
@@ -53,7 +53,7 @@ func (c *Cloud) Claim(ctx context.Context, name string, class openstack.StorageC
 	return claim
 }
 
-// AwaitBound waits until a claim of the spec's namespace is Bound, and reads it again.
+// AwaitBound waits until a PVC of the spec's namespace is Bound, and reads it again.
 // One of the fixture's StorageClass gets the time that a cloud may take to make a disk.
 func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
 	ginkgo.GinkgoHelper()
@@ -64,10 +64,10 @@ func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolume
 	gomega.Eventually(ctx, func() corev1.PersistentVolumeClaimPhase {
 		f.Get(ctx, claim.Name, claim)
 		return claim.Status.Phase
-	}).WithTimeout(limit).Should(gomega.Equal(corev1.ClaimBound), "want the claim %s Bound", claim.Name)
+	}).WithTimeout(limit).Should(gomega.Equal(corev1.ClaimBound), "want the PVC %s Bound", claim.Name)
 }
 
-// Bound waits for the claim's binding, and returns its volume as Kubernetes and as Cinder have it.
+// Bound waits for the PVC's binding, and returns its volume as Kubernetes and as Cinder have it.
 func (c *Claim) Bound(ctx context.Context) (corev1.PersistentVolume, openstack.Volume) {
 	ginkgo.GinkgoHelper()
 	f := c.cloud.f
@@ -80,7 +80,7 @@ func (c *Claim) Bound(ctx context.Context) (corev1.PersistentVolume, openstack.V
 	return persistent, volumes[0]
 }
 
-// Volumes asks Cinder what it has for the claim, even a deleted one.
+// Volumes asks Cinder what it has for the PVC, even a deleted one.
 func (c *Claim) Volumes(ctx context.Context) []openstack.Volume {
 	ginkgo.GinkgoHelper()
 	volumes, err := c.cloud.cluster.Volumes(ctx)
@@ -88,7 +88,7 @@ func (c *Claim) Volumes(ctx context.Context) []openstack.Volume {
 	return slices.DeleteFunc(volumes, func(volume openstack.Volume) bool { return volume.Name != "pvc-"+string(c.object.UID) })
 }
 
-// ExpectAttached fails the spec unless Cinder has the claim's volume attached to the pod's capsule, and to nothing else.
+// ExpectAttached fails the spec unless Cinder has the PVC's volume attached to the pod's capsule, and to nothing else.
 func (c *Claim) ExpectAttached(ctx context.Context, pod corev1.Pod) openstack.Volume {
 	ginkgo.GinkgoHelper()
 	_, volume := c.Bound(ctx)
@@ -100,8 +100,8 @@ func (c *Claim) ExpectAttached(ctx context.Context, pod corev1.Pod) openstack.Vo
 	return volume
 }
 
-// Delete deletes the claim, and does not wait for what follows.
+// Delete deletes the PVC, and does not wait for what follows.
 func (c *Claim) Delete(ctx context.Context) {
 	ginkgo.GinkgoHelper()
-	c.cloud.f.Must(c.cloud.f.api().Delete(ctx, &c.object), "delete the claim")
+	c.cloud.f.Must(c.cloud.f.api().Delete(ctx, &c.object), "delete the PVC")
 }

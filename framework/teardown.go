@@ -64,7 +64,8 @@ func (f *Fixture) deleteControllers(ctx context.Context, namespace string) error
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
-	for _, kind := range []ctrlclient.Object{&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &appsv1.DaemonSet{}, &appsv1.StatefulSet{}, &corev1.ReplicationController{}} {
+	controllers := []ctrlclient.Object{&appsv1.Deployment{}, &appsv1.ReplicaSet{}, &appsv1.DaemonSet{}, &appsv1.StatefulSet{}, &corev1.ReplicationController{}}
+	for _, kind := range controllers {
 		err = errors.Join(err, f.api().DeleteAllOf(ctx, kind, ctrlclient.InNamespace(namespace), inBackground))
 	}
 	return err

@@ -44,9 +44,11 @@ func (f *Fixture) conclude(ctx context.Context) {
 	spec.Verdict, message = decide(outcome, f.premise, inconclusive)
 	// These are proved already, in whichever step they came.
 	breach := cmp.Or(judge.CapsuleViolation(history), f.failure)
-	if breach == "" && violation != "" && spec.Verdict == reports.Fail && message != violation {
+	switch {
+	case breach == "" && violation != "" && spec.Verdict == reports.Fail && message != violation:
 		message += "\nalso: " + violation
-	} else if breach = cmp.Or(breach, violation); breach != "" {
+	case breach != "" || violation != "":
+		breach = cmp.Or(breach, violation)
 		spec.Verdict, message = reports.Fail, breach
 	}
 	spec.Reason, spec.Detail, _ = strings.Cut(message, "\n")
@@ -69,7 +71,7 @@ func (f *Fixture) conclude(ctx context.Context) {
 // gomegaPreamble says how long Eventually tried, ahead of what went wrong.
 var gomegaPreamble = regexp.MustCompile(`^(Timed out|No future change|Context was cancelled|Told to stop trying).* after [\d.]+s\.\n`)
 
-// decide passes a spec only if it ran to its end, with nothing to inconclusive.
+// decide passes a spec only if it ran to its end, and nothing made it inconclusive.
 func decide(outcome types.SpecReport, premise, inconclusive string) (reports.Verdict, string) {
 	message := strings.TrimSpace(gomegaPreamble.ReplaceAllString(outcome.Failure.Message, ""))
 	switch {

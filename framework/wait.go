@@ -10,7 +10,7 @@ import (
 
 const poll = 40 * time.Millisecond
 
-// Try is Eventually for a spec that goes on either way. It returns once done is true, or the usual time is up.
+// Try polls until done is true or the default timeout has passed. Unlike Eventually, it does not fail the spec.
 func (f *Fixture) Try(ctx context.Context, done func() bool) {
 	ginkgo.GinkgoHelper()
 	_ = f.until(ctx, func(context.Context) (bool, error) { return done(), nil })

@@ -36,7 +36,8 @@ func TestASoakMeetsEveryFaultInTheOrderOfItsSeed(t *testing.T) {
 		i := onEmbedded(t, "--focus", "^(chaos/soak|failure/node-down)$", "--seed", "5", "--soak", duration).start().exits(0)
 		var specs []string
 		for _, entry := range i.history() {
-			if specs = append(specs, entry.Spec); strings.Contains(entry.Step, ", then ") {
+			specs = append(specs, entry.Spec)
+			if strings.Contains(entry.Step, ", then ") {
 				rounds = append(rounds, regexp.MustCompile(`shakedown-\S+/`).ReplaceAllString(entry.Step, ""))
 			}
 		}
@@ -58,7 +59,8 @@ func TestASoakBindsPodsWhereNoRaceExcusesThem(t *testing.T) {
 	// Moving the taint to the other worker gives the history of a scheduler that ignored it.
 	other := strings.NewReplacer("worker-a", "worker-b", "worker-b", "worker-a")
 	for _, entry := range history {
-		if node := entry.Node; node != nil && slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return taint.Key == "shakedown.test/reserved" }) {
+		node := entry.Node
+		if node != nil && slices.ContainsFunc(node.Taints, func(taint corev1.Taint) bool { return taint.Key == "shakedown.test/reserved" }) {
 			node.Name = other.Replace(node.Name)
 		}
 	}

@@ -202,7 +202,7 @@ func TestExistingIsCleanedUp(t *testing.T) {
 			Not(ContainSubstring("waiting")), ContainSubstring("undone: power off "+b)))
 	})
 
-	t.Run("a lost connection is exit 4, and cleanup mends it", func(t *testing.T) {
+	t.Run("a lost connection is exit 4, and cleanup recovers from it", func(t *testing.T) {
 		long(t)
 		s := cluster.in(t)
 		defer s.staysAsItIs()()

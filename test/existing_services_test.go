@@ -65,7 +65,7 @@ func (s *site) provision(disks, key string) {
 	})
 }
 
-// nodeFor also serves a scheduler that binds pods with no regard for their claims.
+// nodeFor also serves a scheduler that binds pods with no regard for their PVCs.
 func (s *site) nodeFor(ctx context.Context, claim corev1.PersistentVolumeClaim) string {
 	var first corev1.Pod
 	_ = s.api.Get(ctx, types.NamespacedName{Namespace: claim.Namespace, Name: "first"}, &first)
@@ -102,7 +102,7 @@ func (s *site) govern(pods int) {
 			meta := metav1.ObjectMeta{Name: "rules", Namespace: string(name.Find(answer))}
 			const restricted = `{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}`
 			_, err := s.client.CoreV1().Namespaces().Patch(s.ctx, meta.Namespace, types.MergePatchType, []byte(restricted), metav1.PatchOptions{})
-			if err := errors.Join(err,
+			err = errors.Join(err,
 				s.api.Create(s.ctx, &corev1.LimitRange{ObjectMeta: meta, Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{
 					Type: corev1.LimitTypeContainer, Min: amounts("20m", "24Mi"), Max: amounts("500m", "48Mi"), MaxLimitRequestRatio: amounts("3", "1500m"),
 				}}}}),
@@ -111,7 +111,8 @@ func (s *site) govern(pods int) {
 					"requests.cpu": resource.MustParse("1"), "limits.cpu": resource.MustParse("2"),
 					"requests.memory": resource.MustParse("512Mi"), "limits.memory": resource.MustParse("1Gi"),
 				}}}),
-			); err != nil {
+			)
+			if err != nil {
 				s.t.Error(err)
 			}
 		})

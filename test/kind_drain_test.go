@@ -134,7 +134,7 @@ func (d *realDrain) patch(node, patch string) {
 	d.Expect(d.client.CoreV1().Nodes().Patch(d.ctx, node, types.MergePatchType, []byte(patch), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
 }
 
-// drain evicts until the node is empty. A pod whose budget allows nothing with every replica Ready has stalled it, and is deleted.
+// drain evicts until the node is empty. A pod whose PDB allows nothing with every replica Ready has stalled it, and is deleted.
 func (d *realDrain) drain(node string) {
 	d.patch(node, `{"spec": {"unschedulable": true}}`)
 	d.Eventually(func(g Gomega) {
@@ -150,7 +150,8 @@ func (d *realDrain) drain(node string) {
 				continue
 			}
 			pdb, err := d.client.PolicyV1().PodDisruptionBudgets(drained).Get(d.ctx, name, metav1.GetOptions{})
-			if status := pdb.Status; err == nil && len(status.DisruptedPods) == 0 && status.DisruptionsAllowed == 0 && int(status.CurrentHealthy) >= mix[name] {
+			status := pdb.Status
+			if err == nil && len(status.DisruptedPods) == 0 && status.DisruptionsAllowed == 0 && int(status.CurrentHealthy) >= mix[name] {
 				if d.stalls[name] == "" {
 					d.stalls[name] = node
 				}
@@ -184,7 +185,8 @@ func (d *realDrain) see(pod *corev1.Pod) {
 	if objects.PodReady(pod) && pod.DeletionTimestamp == nil {
 		d.ready[name][pod.UID] = true
 	} else if d.ready[name][pod.UID] {
-		if delete(d.ready[name], pod.UID); len(d.ready[name]) == 0 && !slices.Contains(d.down, name) {
+		delete(d.ready[name], pod.UID)
+		if len(d.ready[name]) == 0 && !slices.Contains(d.down, name) {
 			d.down = append(d.down, name)
 		}
 	}

@@ -169,6 +169,6 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 		s := cluster.in(t)
 		s.edit(s.workers[2], func(node *corev1.Node) { node.Labels["batch"] = "1" })
 		s.create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "windows", Labels: map[string]string{"batch": "1", corev1.LabelOSStable: string(corev1.Windows)}}})
-		s.Expect(s.run("--focus", "node/sweep", "--nodes", "batch=1").start().exits(3).spec("node/sweep").Reason).To(HaveSuffix("Ready and with room for a pod, got windows"))
+		s.Expect(s.run("--focus", "node/sweep", "--nodes", "batch=1").start().exits(3).spec("node/sweep").Reason).To(HaveSuffix("Ready and with capacity for a pod, got windows"))
 	})
 }

@@ -68,7 +68,7 @@ func TestEverySpecAboutADutyFailsOnAProviderThatNeglectsIt(t *testing.T) {
 				{"internal/openstack/virtualkubelet/sync.go", "p.deletions.Due(unwanted)", "unwanted[:0]"},
 			},
 			mutant{caught: map[string]string{
-				"virtual/token-expiry":    "want the claim after Bound",
+				"virtual/token-expiry":    "want the PVC after Bound",
 				"virtual/shared-host":     "want replicas in two zones on two hosts",
 				"volume/missing-claim":    "want the volume of data attached",
 				"virtual/capsule-failure": "want loss after 0s to 6s, got nothing",

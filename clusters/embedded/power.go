@@ -46,7 +46,8 @@ func (c *Cluster) Unsilence(ctx context.Context, node string, how reports.Outage
 	if err != nil {
 		return err
 	}
-	if delete(machine.outages, how); len(machine.outages) > 0 {
+	delete(machine.outages, how)
+	if len(machine.outages) > 0 {
 		return nil
 	}
 	c.boot(machine)

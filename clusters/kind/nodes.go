@@ -54,7 +54,8 @@ func (c *Cluster) moveDNSToControlPlane(ctx context.Context) error {
 	}
 	// By name, since the scheduler may be the very thing that is broken.
 	pin := fmt.Appendf(nil, `{"spec": {"template": {"spec": {"nodeName": %q}}}}`, c.nodes[0])
-	if _, err := c.client.AppsV1().Deployments(metav1.NamespaceSystem).Patch(ctx, "coredns", types.MergePatchType, pin, metav1.PatchOptions{}); err != nil {
+	_, err := c.client.AppsV1().Deployments(metav1.NamespaceSystem).Patch(ctx, "coredns", types.MergePatchType, pin, metav1.PatchOptions{})
+	if err != nil {
 		return err
 	}
 	if err := ready.Await(ctx, settleLimit, "DNS to move", onControlPlane); err != nil {

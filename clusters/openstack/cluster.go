@@ -27,7 +27,7 @@ type Options struct {
 	Died func(error)
 }
 
-// A Cluster is another cluster with a cloud joined to it, until Reclaim. It is a clusters.PowerSwitch and
+// A Cluster is another cluster with a cloud joined to it, until ReleaseNodes. It is a clusters.PowerSwitch and
 // Silencer for both kinds of node, a ControlPlane, and a Disrupter. It is for one goroutine at a time.
 type Cluster struct {
 	clusters.Cluster
@@ -60,9 +60,10 @@ func (c *Cloud) Join(ctx context.Context, cluster clusters.Cluster, options Opti
 	if joined.id, err = objects.ClusterID(ctx, joined.client); err != nil {
 		return nil, err
 	}
-	if joined.proxy, err = faultproxy.Start(ctx, c.project.Session, faultproxy.Options{
+	joined.proxy, err = faultproxy.Start(ctx, c.project.Session, faultproxy.Options{
 		Zun: c.project.Zun.Endpoint(), Cinder: c.project.Cinder.Endpoint(), Operation: c.project.Operation, Observe: options.Observe,
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return joined, nil

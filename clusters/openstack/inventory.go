@@ -51,7 +51,7 @@ func (c *Cluster) Capsules(ctx context.Context) ([]Capsule, error) {
 	return capsules, err
 }
 
-// DeleteCapsule asks Zun to delete one of the cluster's capsules, behind its node's back.
+// DeleteCapsule asks Zun to delete one of the cluster's capsules, bypassing its virtual kubelet.
 func (c *Cluster) DeleteCapsule(ctx context.Context, id string) error {
 	capsules, err := c.Capsules(ctx)
 	if !slices.ContainsFunc(capsules, func(capsule Capsule) bool { return capsule.ID == id }) {

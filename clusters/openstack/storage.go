@@ -42,7 +42,7 @@ type StorageClass struct {
 	ZoneKey string
 	// WaitForConsumer makes the volume in the zone of the node that its first pod is given.
 	WaitForConsumer bool
-	// Retain keeps the volume when its claim is deleted, until Release.
+	// Retain keeps the volume when its PVC is deleted, until Release.
 	Retain bool
 }
 

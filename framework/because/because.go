@@ -52,7 +52,7 @@ func VolumeElsewhere(nodes int) Cause {
 
 // NoClaim means that the pod's PersistentVolumeClaim does not exist. The scheduler then looks at no node.
 func NoClaim(name string) Cause {
-	return Cause{"the missing claim " + name, unschedulable.MissingClaim(name), uncounted}
+	return Cause{"the missing PVC " + name, unschedulable.MissingClaim(name), uncounted}
 }
 
 // Explains reports whether the scheduler's message gives this cause for exactly that many nodes.

@@ -33,7 +33,7 @@ func RunOn(node string, count int) types.GomegaMatcher {
 // RunOnePerNode matches when each of the nodes has exactly one pod, which is Ready.
 func RunOnePerNode(nodes ...string) types.GomegaMatcher {
 	return rule{
-		want: "one replica a node",
+		want: "one replica per node",
 		holds: func(p Placement) bool {
 			return !slices.ContainsFunc(nodes, func(node string) bool { return !running(p.On(node), 1) })
 		},
@@ -82,7 +82,7 @@ func Use(nodes ...string) types.GomegaMatcher {
 }
 
 // LeavePending matches when exactly count replicas have no node, and the scheduler
-// has turned each of them down for all of the causes.
+// has found each of them unschedulable for all of the causes.
 func LeavePending(count int, cause because.Cause, more ...because.Cause) types.GomegaMatcher {
 	causes := append([]because.Cause{cause}, more...)
 	var names []string

@@ -87,7 +87,7 @@ func TestARolloutIsNotDoneWhileOldPodsRemain(t *testing.T) {
 
 func TestAFailureSaysWhereEveryPodIs(t *testing.T) {
 	NewWithT(t).Expect(RunOnePerNode("a", "b").FailureMessage(of("a a b ports"))).To(Equal(
-		"want one replica a node, got 2 on a, 1 on b and 1 Pending\n" +
+		"want one replica per node, got 2 on a, 1 on b and 1 Pending\n" +
 			"a        web-0  web-1\n" +
 			"b        web-2\n" +
 			"Pending  web-3   (2 node(s) didn't have free ports)"))

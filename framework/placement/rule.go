@@ -10,7 +10,7 @@ import (
 type rule struct {
 	want  string
 	holds func(Placement) bool
-	// broken, if set, is true of what waiting cannot mend: a binding is never taken back.
+	// broken, if set, is true of what waiting cannot fix: a binding is never taken back.
 	broken func(Placement) bool
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// CallAffected is the first call to OpenStack that meets the fault.
+// CallAffected is the first call to OpenStack that the fault affects.
 func CallAffected(f fault.Fault) Moment {
 	return first(fmt.Sprintf("a call meets %q", f), func(entry reports.Entry) bool { return entry.Call != nil && entry.Call.Fault == f.String() })
 }

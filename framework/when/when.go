@@ -34,7 +34,8 @@ func (m Moment) String() string { return m.what }
 // After is the moment, counting only what comes after another.
 func (m Moment) After(other Moment) Moment {
 	return Moment{m.what, func(history reports.History, from int) int {
-		if from = other.find(history, from); from < 0 {
+		from = other.find(history, from)
+		if from < 0 {
 			return -1
 		}
 		return m.find(history, from+1)

@@ -22,7 +22,7 @@ func AvoidVirtual() Option {
 	return requireNodes(corev1.NodeSelectorRequirement{Key: objects.VirtualLabel, Operator: corev1.NodeSelectorOpNotIn, Values: []string{objects.VirtualValue}})
 }
 
-// Mount gives the pods the volume of a claim.
+// Mount gives the pods the volume of a PVC.
 func Mount(claim string) Option {
 	return Pod(func(pod *corev1.PodSpec) {
 		pod.Volumes = append(pod.Volumes, corev1.Volume{Name: claim, VolumeSource: corev1.VolumeSource{

@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// OnNode binds the pod from birth, past the scheduler.
+// OnNode sets nodeName, which bypasses the scheduler.
 func OnNode(node string) Option { return Pod(func(pod *corev1.PodSpec) { pod.NodeName = node }) }
 
 // Among has the scheduler choose from those nodes alone. In an existing cluster they take the place of the spec's own.
@@ -24,7 +24,7 @@ func Tolerate(tolerations ...corev1.Toleration) Option {
 	return Pod(func(pod *corev1.PodSpec) { pod.Tolerations = append(pod.Tolerations, tolerations...) })
 }
 
-// TolerateEverything tolerates every taint, for ever.
+// TolerateEverything tolerates every taint, with no time limit.
 func TolerateEverything() Option {
 	return Tolerate(corev1.Toleration{Operator: corev1.TolerationOpExists})
 }

@@ -16,7 +16,7 @@ const (
 	Port = 8080
 	// RarePort is for a node's own address, where Port may be someone else's. It is below those of Services and of outgoing connections.
 	RarePort = 28473
-	// SlotMilliCPU is the CPU that a pod requests by default, and the unit in which room on a node is counted.
+	// SlotMilliCPU is the CPU that a pod requests by default, and the unit in which a node's capacity is counted.
 	SlotMilliCPU = 25
 )
 

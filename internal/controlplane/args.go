@@ -31,7 +31,7 @@ func (f Flags) With(others Flags) Flags {
 
 var (
 	flagPattern = regexp.MustCompile(`^--([a-zA-Z][\w-]*)(=.*)?$`)
-	// Flags copied from a production manifest must not set a second controller manager loose on production.
+	// Flags copied from a production manifest must not point a second controller manager at production.
 	connectionFlags = []string{"kubeconfig", "authentication-kubeconfig", "authorization-kubeconfig", "master", "bind-address", "secure-port"}
 	// Too many of the API server's flags name something to call for a list of those to be safe.
 	apiServerFlags = []string{

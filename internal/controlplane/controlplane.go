@@ -38,7 +38,7 @@ type Options struct {
 	ControllerManagerArgs, APIServerArgs []string
 }
 
-// Configure combines a timing profile with the user's other options.
+// Configure combines a timing profile with the user's options.
 func Configure(version release.Release, options Options) (Settings, error) {
 	scheduler, err := parseSchedulerConfig(version, options.SchedulerConfig)
 	if err != nil {
@@ -62,7 +62,8 @@ func Configure(version release.Release, options Options) (Settings, error) {
 	manager, managerErr := parseManagerArgs(options.ControllerManagerArgs)
 	apiServer, apiServerErr := parseAPIServerArgs(options.APIServerArgs)
 	settings.ControllerManager, settings.APIServer = settings.ControllerManager.With(manager), settings.APIServer.With(apiServer)
-	if err := cmp.Or(managerErr, apiServerErr, settings.readNodeMonitor(), settings.readTaintRate(), settings.readToleration()); err != nil {
+	err = cmp.Or(managerErr, apiServerErr, settings.readNodeMonitor(), settings.readTaintRate(), settings.readToleration())
+	if err != nil {
 		return Settings{}, err
 	}
 	return settings, nil

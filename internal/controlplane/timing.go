@@ -70,7 +70,7 @@ func (s *Settings) shorten() {
 	s.APIServer[notReadyTolerationFlag], s.APIServer[unreachableTolerationFlag] = "3", "3"
 	s.ControllerManager[monitorPeriodFlag] = "500ms"
 	s.ControllerManager[gracePeriodFlag] = "6s"
-	// A claim whose binding loses a race waits this long for the next try.
+	// A PVC whose binding loses a race waits this long for the next try.
 	s.ControllerManager["pvclaimbinder-sync-period"] = "2s"
 	// The limiter must refill within a grace period, as it does by default, or it delays the first taint.
 	// Not 1: the controller takes that for the rate of its stopped limiter, and then never restarts it.

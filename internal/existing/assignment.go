@@ -21,8 +21,8 @@ import (
 
 const settleLimit = 3 * time.Minute
 
-// A Assignment is the nodes of one spec. It has a ControlPlane or a Virtual node only if the spec needs one.
-// Where only one node is open, both Workers are that one.
+// An Assignment is the nodes of one spec. It has a ControlPlane or a Virtual node only if the spec needs one.
+// Where only one node is usable, both Workers are that one.
 type Assignment struct {
 	clusters.Nodes
 	Virtual string
@@ -82,7 +82,8 @@ func (c *Cluster) AssignFor(ctx context.Context, needs []clusters.Capability) (A
 // tolerate leaves out the taint of a virtual node, which specs are about.
 func (a *Assignment) tolerate(taints []corev1.Taint) {
 	for _, taint := range taints {
-		if toleration := objects.Tolerating(taint); !marksVirtual(taint) && !slices.Contains(a.PodDefaults.Tolerations, toleration) {
+		toleration := objects.Tolerating(taint)
+		if !marksVirtual(taint) && !slices.Contains(a.PodDefaults.Tolerations, toleration) {
 			a.PodDefaults.Tolerations = append(a.PodDefaults.Tolerations, toleration)
 		}
 	}
@@ -108,7 +109,7 @@ func (c *Cluster) openHosts(ctx context.Context) (open []*corev1.Node, err error
 	return nil, errors.New("the nodes that the run began with are no longer open to pods")
 }
 
-// awaitCanaries waits for what follows from an undoing: a node's return, its taints' going, and its DaemonSets' pods.
+// awaitCanaries waits until the canaries have recovered from the last spec: Ready, with no taint of a condition, and with their DaemonSets' pods.
 func (c *Cluster) awaitCanaries(ctx context.Context) (canaries []*corev1.Node, err error) {
 	var cordoned error
 	err = ready.AwaitEvery(ctx, poll, settleLimit, "the canaries", func(ctx context.Context) error {
@@ -143,9 +144,10 @@ func (c *Cluster) awaitCanaries(ctx context.Context) (canaries []*corev1.Node, e
 // PrepareNamespace gives a new namespace of ours what its pods need.
 func (c *Cluster) PrepareNamespace(ctx context.Context, namespace string, needs []clusters.Capability) error {
 	if slices.Contains(needs, clusters.StorageClass) {
-		if err := c.Keep(ctx, &journal.Entry{
+		err := c.Keep(ctx, &journal.Entry{
 			Fault: "provision volumes for " + namespace, Change: journal.Change{Created: &journal.Object{Kind: journal.Volumes, Name: namespace}},
-		}); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -157,7 +159,8 @@ func (c *Cluster) PrepareNamespace(ctx context.Context, namespace string, needs 
 	return ctrlclient.IgnoreAlreadyExists(err)
 }
 
-// ReleaseNodes follows the spec's own undoing. What it left of its changes to nodes, others have changed since.
+// ReleaseNodes is called after the spec has undone its faults. It drops the spec's remaining node changes
+// from the journal, since someone else has overwritten those.
 func (c *Cluster) ReleaseNodes(ctx context.Context) error {
 	c.lease.Drop(slices.DeleteFunc(c.lease.Entries()[c.runEntries:], func(entry *journal.Entry) bool { return entry.Change.Created != nil })...)
 	if c.target.Canaries == "" {

@@ -38,7 +38,8 @@ func (t *Target) chooseCanaries(ctx context.Context, client kubernetes.Interface
 			t.Unevictable = cmp.Or(t.Unevictable, t.wouldEvict(daemons, corev1.Taint{Key: objects.Prefix + "any", Effect: corev1.TaintEffectNoExecute}))
 		}
 	}
-	if t.Visit.Canaries = t.Hosts; len(t.Hosts) < 2 {
+	t.Visit.Canaries = t.Hosts
+	if len(t.Hosts) < 2 {
 		return fmt.Errorf("the specs need two canaries, and --canary-nodes %q gives %s", t.Canaries,
 			strings.Join(append([]string{fmt.Sprint(len(t.Hosts))}, t.Visit.Notes...), "; "))
 	}

@@ -32,7 +32,7 @@ func (t *Target) Changes(used func(clusters.Capability) bool) []string {
 	add(t.PullSecret != "", "copy the Secret %s into each of those", t.PullSecret)
 	add(true, "put those pods on %s", on)
 	add(len(t.Hosts) > len(hosts), "put them on another open node, if one of those closes")
-	add(used(clusters.Kubelet), "put one on each node that node/sweep visits")
+	add(used(clusters.Kubelet), "put one on each node that node/sweep checks")
 	add(used(clusters.ControlPlaneNode), "put up to three on %s, of the control plane", t.ControlPlane)
 	add(used(clusters.VirtualNode), "put up to three on the virtual node %s", t.Virtual)
 	add(used(clusters.StorageClass), "create and delete volumes of the class %s", t.StorageClass)

@@ -58,7 +58,7 @@ func (t *Target) AcquireLock(ctx context.Context, say func(string)) (left []stri
 	return nil, client.explain(held.HandOver(context.WithoutCancel(ctx)))
 }
 
-// Sweep is for the end of a run whose worker did not say that it had left. It names what is left.
+// Sweep cleans up after a worker that ended without reporting its own clean-up. It names what is left.
 func (t *Target) Sweep(ctx context.Context) []string {
 	client, err := connect(t.Access)
 	if err != nil {

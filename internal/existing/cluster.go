@@ -42,7 +42,7 @@ type Cluster struct {
 	changes    []string
 }
 
-// Open takes over the Lease from Arrive. Whatever happens then, the cluster must be left with Leave.
+// Open takes over the Lease from AcquireLock. Once it has succeeded, the caller must call CleanUp.
 func Open(ctx context.Context, target *Target) (*Cluster, error) {
 	client, err := connect(target.Access)
 	if err != nil {
@@ -109,7 +109,7 @@ func (c *Cluster) Info() clusters.Info { return c.info }
 func (c *Cluster) Wait(ctx context.Context) error { return ready.FirstToEnd(ctx, c.life) }
 
 // MarkEnding tells anyone who wants the Lease that it will soon be free.
-func (c *Cluster) MarkEnding() { _ = c.lease.End(context.Background()) } // Leave tries again
+func (c *Cluster) MarkEnding() { _ = c.lease.End(context.Background()) } // CleanUp tries again
 
 // A CleanupResult is the part of a report that is known only at the end.
 type CleanupResult struct {
@@ -121,11 +121,11 @@ type CleanupResult struct {
 // CleanUp undoes all that is in the journal, even if ctx has ended, and gives up the Lease.
 func (c *Cluster) CleanUp(ctx context.Context) CleanupResult {
 	left := newRestorer(c.client, c.lease, c.target.Settings, discard).restoreAndRelease(context.WithoutCancel(ctx))
-	c.stop(errors.New("the run has left the cluster"))
+	c.stop(errors.New("the run has cleaned up"))
 	return CleanupResult{slices.Clone(c.changes), c.bystanders.Report(), left}
 }
 
-// Close is Leave.
+// Close calls CleanUp, and returns what is left as an error.
 func (c *Cluster) Close(ctx context.Context) error {
 	if left := c.CleanUp(ctx).Leftovers; len(left) > 0 {
 		return errors.New(strings.Join(left, "; "))

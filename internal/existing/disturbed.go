@@ -11,7 +11,7 @@ import (
 	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
-// disturbed holds the DaemonSets that a spec's faults are known to take out on a canary, until they are back there.
+// disturbed holds the DaemonSet pods that a spec's faults are expected to disrupt on a canary, until they are Ready again.
 type disturbed struct {
 	mutex   sync.Mutex
 	daemons map[daemon]bool

@@ -26,7 +26,7 @@ var ErrRefused = errors.New("refused")
 var scaleDownAnnotations = []string{"cluster-autoscaler.kubernetes.io/scale-down-disabled", "karpenter.sh/do-not-disrupt"}
 
 // ours reports whether a change is of a sort that we ever make. Nothing else is done, and nothing else is
-// undone: whoever can write to the Lease must not be able to borrow the rights of whoever cleans up.
+// undone: whoever can write to the Lease must not be able to use the rights of whoever cleans up.
 func ours(change journal.Change) bool {
 	ourKey := func(key string) bool { return strings.HasPrefix(key, objects.Prefix) && key != objects.CanaryTaint.Key }
 	switch {
@@ -63,7 +63,7 @@ func (c *Cluster) guard(ctx context.Context, change journal.Change) error {
 		return fmt.Errorf("%w: %s is no canary", ErrRefused, change.Node)
 	case c.overwrites(change):
 		return fmt.Errorf("%w: %s has that label or taint already, and not from us", ErrRefused, change.Node)
-	case change.Taint != nil && ofDeadNode(change.Taint) && !c.journalled(func(earlier journal.Change) bool { return earlier.Node == change.Node && earlier.Outage != "" }):
+	case change.Taint != nil && ofDeadNode(change.Taint) && !c.poweredOff(change.Node):
 		return fmt.Errorf("%w: we have not powered off %s", ErrRefused, change.Node)
 	default:
 		return c.guardCanary(ctx, change)
@@ -80,7 +80,8 @@ func (c *Cluster) guardCreation(object journal.Object) error {
 // overwrites reports whether the change is to a label or taint that was there before us.
 func (c *Cluster) overwrites(change journal.Change) bool {
 	label, taint := change.Label, change.Taint
-	if present := label != nil && label.Before != nil || taint != nil && taint.Before != nil && !ofDeadNode(taint); !present {
+	present := label != nil && label.Before != nil || taint != nil && taint.Before != nil && !ofDeadNode(taint)
+	if !present {
 		return false
 	}
 	return !c.journalled(func(earlier journal.Change) bool {
@@ -127,4 +128,8 @@ func (c *Cluster) guardCanary(ctx context.Context, change journal.Change) error 
 		}
 	}
 	return nil
+}
+
+func (c *Cluster) poweredOff(node string) bool {
+	return c.journalled(func(earlier journal.Change) bool { return earlier.Node == node && earlier.Outage != "" })
 }

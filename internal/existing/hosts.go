@@ -17,14 +17,14 @@ import (
 // spareHosts is how many nodes stand by, for when one is removed or cordoned during the run.
 const spareHosts = 8
 
-// minimumFree is the room that the largest spec takes on one node that it shares.
+// minimumFree is the capacity that the largest spec needs on one node that it shares.
 var minimumFree = corev1.ResourceList{
 	corev1.ResourceCPU:    resource.MustParse("350m"),
 	corev1.ResourceMemory: resource.MustParse("224Mi"),
 	corev1.ResourcePods:   resource.MustParse("14"),
 }
 
-// A node also knows, in thousandths, what its pods leave free.
+// A node is a Node and the capacity, in thousandths, that its pods leave free.
 type node struct {
 	*corev1.Node
 	free map[corev1.ResourceName]int64
@@ -54,7 +54,7 @@ func (n *node) hasCapacity() bool {
 	return true
 }
 
-// rank is lowest for the nodes that disturb least: those offered to us, then empty ones, and the control plane's last.
+// rank is lowest for the nodes that disturb least: those with the canary taint, then empty ones, and the control plane's last.
 // The two emptiest also score most alike, which the controls of placement rules depend on.
 func (n *node) rank() float64 {
 	rank := -float64(n.free[corev1.ResourceCPU]) / float64(max(1, n.Status.Allocatable.Cpu().MilliValue()))
@@ -101,7 +101,7 @@ func (t *Target) chooseHosts(nodes map[string]*node) error {
 		counts = append(counts, fmt.Sprint(passedOver[why], " ", why))
 	}
 	if len(open) == 0 {
-		return fmt.Errorf("no node is open to ordinary pods (%s): make room, or use --canary-nodes", cmp.Or(strings.Join(counts, ", "), "there is none"))
+		return fmt.Errorf("no node is open to ordinary pods (%s): free some capacity, or use --canary-nodes", cmp.Or(strings.Join(counts, ", "), "there is none"))
 	}
 	if len(counts) > 0 {
 		t.Visit.Notes = append(t.Visit.Notes, "nodes that the specs are not placed on: "+strings.Join(counts, ", "))
@@ -120,7 +120,8 @@ func (t *Target) choosePassive(nodes map[string]*node) {
 		switch {
 		case !objects.NodeReady(n.Node) || n.Spec.Unschedulable || len(taints) == 0:
 		case objects.Virtual(n.Node):
-			if n.Labels[objects.VirtualLabel] == objects.VirtualValue && n.Labels[corev1.LabelOSStable] != string(corev1.Windows) && slices.ContainsFunc(taints, marksVirtual) {
+			labelled := n.Labels[objects.VirtualLabel] == objects.VirtualValue
+			if labelled && n.Labels[corev1.LabelOSStable] != string(corev1.Windows) && slices.ContainsFunc(taints, marksVirtual) {
 				t.Virtual = cmp.Or(t.Virtual, n.Name)
 			}
 		case inControlPlane(n.Node) && n.hasCapacity() && !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return !marksRole(taint) }):

@@ -1,4 +1,4 @@
-// Package existing runs specs as a guest, in a cluster that someone else runs and uses.
+// Package existing runs specs in a cluster that other people operate and use.
 //
 // Inspect only reads. After it, every change outside our own namespaces passes a guard, and is written
 // to a journal in the cluster before it is made.

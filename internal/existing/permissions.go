@@ -54,7 +54,8 @@ func permissions(options Options) []Permission {
 	var all []Permission
 	grant := func(role string, needed bool, permissions ...Permission) {
 		for _, permission := range permissions {
-			if permission.Role = role; needed {
+			permission.Role = role
+			if needed {
 				all = append(all, permission)
 			}
 		}

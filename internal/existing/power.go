@@ -56,7 +56,7 @@ func switchPower(ctx context.Context, key string, words []string, node string) e
 	return nil
 }
 
-// A heartbeatCheck tells a node that is back from one whose death Kubernetes has yet to notice.
+// A heartbeatCheck tells a node that is back from one that is down but still marked Ready: only the first renews its Lease.
 type heartbeatCheck struct{ first string }
 
 // check returns errSilent until the node is back. It also returns the node, if there is one.
@@ -71,7 +71,8 @@ func (p *heartbeatCheck) check(ctx context.Context, client kubernetes.Interface,
 	if ctrlclient.IgnoreNotFound(err) != nil {
 		return node, err
 	}
-	if p.first = cmp.Or(p.first, heartbeat.ResourceVersion); heartbeat.ResourceVersion == p.first || !objects.NodeReady(node) {
+	p.first = cmp.Or(p.first, heartbeat.ResourceVersion)
+	if heartbeat.ResourceVersion == p.first || !objects.NodeReady(node) {
 		return node, errSilent
 	}
 	return node, nil
@@ -96,7 +97,7 @@ func (r *restorer) powerOn(ctx context.Context, entry *journal.Entry) (outcome s
 	case node != nil && !hasCanaryTaint(node):
 		return "", fmt.Errorf("%w, and is no canary: %s", silence, byHand)
 	case len(r.settings.PowerOn) == 0:
-		return "", fmt.Errorf("%w: power it on, or give the --config that has powerOn; if it is gone for good, %s", silence, byHand)
+		return "", fmt.Errorf("%w: power it on, or give the --config that has powerOn; if it is gone permanently, %s", silence, byHand)
 	}
 	if err := switchPower(ctx, "powerOn", r.settings.PowerOn, name); err != nil {
 		return "", permanentError{err}

@@ -20,13 +20,13 @@ func (t *Target) noteReadiness(node *corev1.Node) {
 	}
 }
 
-// LookAtNodesAgain adds to the visit the nodes that have gone down or come up since Inspect. One that is new may still be starting.
+// LookAtNodesAgain adds to the report the nodes that have gone down or come up since Inspect. It ignores new nodes, which may still be starting.
 func (t *Target) LookAtNodesAgain(ctx context.Context) error {
 	client, err := connect(t.Access)
 	if err != nil {
 		return err
 	}
-	if err := each(ctx, client.CoreV1().Nodes().List, func(node *corev1.Node) {
+	err = each(ctx, client.CoreV1().Nodes().List, func(node *corev1.Node) {
 		switch {
 		case down(node) && slices.Contains(t.upAtFirst, node.Name):
 			t.Visit.NotReady = append(t.Visit.NotReady, node.Name)
@@ -34,7 +34,8 @@ func (t *Target) LookAtNodesAgain(ctx context.Context) error {
 		case objects.NodeReady(node) && slices.Contains(t.Visit.NotReady, node.Name):
 			t.Visit.Unsteady = append(t.Visit.Unsteady, node.Name)
 		}
-	}); err != nil {
+	})
+	if err != nil {
 		return fmt.Errorf("cannot see whether the nodes are still Ready: %w", client.explain(err))
 	}
 	slices.Sort(t.Visit.NotReady)

@@ -70,7 +70,8 @@ func deleteOurs[Object metav1.Object](ctx context.Context, client deleter[Object
 	case object.GetDeletionTimestamp() != nil:
 		return true, nil
 	default:
-		return true, ctrlclient.IgnoreNotFound(client.Delete(ctx, name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(object.GetUID()))}))
+		sameObject := metav1.NewUIDPreconditions(string(object.GetUID()))
+		return true, ctrlclient.IgnoreNotFound(client.Delete(ctx, name, metav1.DeleteOptions{Preconditions: sameObject}))
 	}
 }
 
@@ -87,12 +88,13 @@ func (r *restorer) forcePods(ctx context.Context, namespace string) error {
 
 // checkVolumesGone leaves the deleting to their provisioner. Without the object, it would never delete the disk.
 func (r *restorer) checkVolumesGone(ctx context.Context, namespace string) error {
-	// Until then, a claim may still get a volume.
-	if _, err := r.client.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	// Until then, a PVC may still get a volume.
+	_, err := r.client.CoreV1().Namespaces().Get(ctx, namespace, metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) {
 		return cmp.Or(err, errors.New("their namespace is still there"))
 	}
 	var left []string
-	err := each(ctx, r.client.CoreV1().PersistentVolumes().List, func(volume *corev1.PersistentVolume) {
+	err = each(ctx, r.client.CoreV1().PersistentVolumes().List, func(volume *corev1.PersistentVolume) {
 		if claim := volume.Spec.ClaimRef; claim != nil && claim.Namespace == namespace {
 			left = append(left, volume.Name)
 		}

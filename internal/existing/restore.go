@@ -26,7 +26,7 @@ const (
 
 const byHand = "see to it, and delete the Lease " + lock.Namespace + "/" + lock.Name
 
-// A permanentError error is one that waiting cannot mend.
+// A permanentError is one that a retry cannot fix.
 type permanentError struct{ error }
 
 func isPermanent(err error) bool {
@@ -104,7 +104,8 @@ func (r *restorer) pass(ctx context.Context) (obstacle error) {
 		if ctx.Err() != nil {
 			return err
 		}
-		if r.obstacles[entry] = err; change.Node != "" && change.Outage == "" && ours(change) {
+		r.obstacles[entry] = err
+		if change.Node != "" && change.Outage == "" && ours(change) {
 			stuck[change.Node] = err
 		}
 		if !isPermanent(err) {
@@ -133,9 +134,11 @@ func (r *restorer) undo(ctx context.Context, entry *journal.Entry) (outcome stri
 	case change.Taint != nil && change.Taint.After == nil, change.Label != nil && change.Label.After == nil:
 		return notInForce, nil
 	case change.Taint != nil && ofDeadNode(change.Taint):
-		if node, err := r.client.CoreV1().Nodes().Get(ctx, change.Node, metav1.GetOptions{}); err != nil || !change.Holds(node) {
+		node, err := r.client.CoreV1().Nodes().Get(ctx, change.Node, metav1.GetOptions{})
+		if err != nil || !change.Holds(node) {
 			return notInForce, ctrlclient.IgnoreNotFound(err)
-		} else if !hasCanaryTaint(node) {
+		}
+		if !hasCanaryTaint(node) {
 			return "", errNoCanary
 		}
 	}

@@ -52,11 +52,13 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 	t.Cluster.SimulatedNodes = strings.HasPrefix(nodes[t.Hosts[0]].Status.NodeInfo.ContainerRuntimeVersion, "kwok")
 
 	t.Visit.Autoscaler = info.Autoscaler()
-	if _, err := client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, autoscalerStatus, metav1.GetOptions{}); err == nil && t.Visit.Autoscaler == "" {
+	_, err = client.CoreV1().ConfigMaps(metav1.NamespaceSystem).Get(ctx, autoscalerStatus, metav1.GetOptions{})
+	if err == nil && t.Visit.Autoscaler == "" {
 		t.Visit.Autoscaler = "cluster-autoscaler"
 	}
 	timing := controlplane.TimingOf(version, info.Flags()[binaries.APIServer], info.Flags()[binaries.ControllerManager])
-	if heartbeat, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, t.Hosts[0], metav1.GetOptions{}); err == nil && heartbeat.Spec.LeaseDurationSeconds != nil {
+	heartbeat, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, t.Hosts[0], metav1.GetOptions{})
+	if err == nil && heartbeat.Spec.LeaseDurationSeconds != nil {
 		timing.LeaseRenewal = controlplane.LeaseRenewal(*heartbeat.Spec.LeaseDurationSeconds)
 	}
 	t.Cluster.Timing = t.Settings.Declare(timing)
@@ -66,19 +68,22 @@ func (t *Target) survey(ctx context.Context, client kubernetes.Interface, versio
 // listNodes goes through the pods a page at a time, and keeps only their sum on each node.
 func (t *Target) listNodes(ctx context.Context, client kubernetes.Interface, info *snapshot.ClusterInfo) (map[string]*node, error) {
 	nodes := map[string]*node{}
-	if err := each(ctx, client.CoreV1().Nodes().List, func(found *corev1.Node) {
+	err := each(ctx, client.CoreV1().Nodes().List, func(found *corev1.Node) {
 		t.undoEarlier(found)
 		info.Notice(found)
 		nodes[found.Name] = newNode(found)
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, fmt.Errorf("listing the nodes: %w", err)
 	}
-	if err := each(ctx, client.CoreV1().Pods(corev1.NamespaceAll).List, func(pod *corev1.Pod) {
+	err = each(ctx, client.CoreV1().Pods(corev1.NamespaceAll).List, func(pod *corev1.Pod) {
 		info.Notice(pod)
-		if host := nodes[pod.Spec.NodeName]; host != nil && !objects.Finished(pod) && !ownsNamespace(t.Earlier, pod.Namespace) {
+		host := nodes[pod.Spec.NodeName]
+		if host != nil && !objects.Finished(pod) && !ownsNamespace(t.Earlier, pod.Namespace) {
 			host.take(pod)
 		}
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, fmt.Errorf("listing the pods: %w", err)
 	}
 	return nodes, nil

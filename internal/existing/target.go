@@ -40,7 +40,7 @@ type Target struct {
 	Hosts []string
 	// ControlPlane and Virtual are one such node each, or empty.
 	ControlPlane, Virtual string
-	// Unevictable is a DaemonSet that a NoExecute taint would evict from a canary without leave, or empty.
+	// Unevictable is a DaemonSet that a NoExecute taint would evict from a canary, and that the configuration does not name, or empty.
 	Unevictable string
 
 	// upAtFirst is known only to the process that inspected the cluster.
@@ -107,7 +107,7 @@ func (t *Target) checkStorageClass(ctx context.Context, client kubernetes.Interf
 	case err != nil:
 		return fmt.Errorf("--storage-class: %w", err)
 	case class.Provisioner == "kubernetes.io/no-provisioner":
-		return fmt.Errorf("--storage-class %s has no provisioner, so a claim would use up one of your own volumes: name another", class.Name)
+		return fmt.Errorf("--storage-class %s has no provisioner, so a PVC would use up one of your own volumes: name another", class.Name)
 	case *class.ReclaimPolicy != corev1.PersistentVolumeReclaimDelete:
 		return fmt.Errorf("--storage-class %s would leave its volumes behind: name one whose reclaimPolicy is Delete", class.Name)
 	default:

@@ -55,7 +55,7 @@ type Object struct {
 // A Kind is what an Object is.
 type Kind string
 
-// Volumes are those that a provisioner makes for the claims of the namespace with the Object's name.
+// Volumes are those that a provisioner makes for the PVCs of the namespace with the Object's name.
 const (
 	Namespace        Kind = "Namespace"
 	PriorityClass    Kind = "PriorityClass"

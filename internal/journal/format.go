@@ -20,7 +20,7 @@ func Encode(entries []*Entry) (string, error) {
 	return string(text), err
 }
 
-// Decode reads what this release, or an earlier one, has encoded.
+// Decode reads what Encode wrote.
 func Decode(text string) ([]*Entry, error) {
 	var journal stored
 	switch err := json.Unmarshal([]byte(text), &journal); {

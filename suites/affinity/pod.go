@@ -37,7 +37,7 @@ var _ = framework.Spec("affinity/pod-together", "a required pod affinity keeps r
 		Eventually(ctx, web.Placement).Should(SatisfyAll(Keep(old), RunOn(f.A, 10), RunOn(f.B, 5)))
 	})
 
-var _ = framework.Spec("affinity/pod-apart", "a required anti-affinity admits one replica a site").
+var _ = framework.Spec("affinity/pod-apart", "a required anti-affinity admits one replica per site").
 	Needs(clusters.ThirdNode).
 	Needs(clusters.Pending).
 	Otherwise(apartByALabelThatIsThere, clusters.Pending).

@@ -11,7 +11,8 @@ import (
 
 func deal(seed int64, count int) (dealt []round) {
 	for round := range rounds(seed) {
-		if dealt = append(dealt, round); len(dealt) == count {
+		dealt = append(dealt, round)
+		if len(dealt) == count {
 			break
 		}
 	}
@@ -29,7 +30,8 @@ func TestEveryFaultComesBeforeAnyComesAgain(t *testing.T) {
 		dealt := deal(rapid.Int64().Draw(t, "seed"), int(outages))
 		seenChanges, seenOutages := map[change]bool{}, map[outage]bool{}
 		for i, round := range dealt {
-			if seenOutages[round.outage] = true; i < int(changes) {
+			seenOutages[round.outage] = true
+			if i < int(changes) {
 				seenChanges[round.change] = true
 			}
 		}

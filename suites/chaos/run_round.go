@@ -37,7 +37,10 @@ func (s *soak) runRound(ctx context.Context, number int, r round) {
 	f.Inject(ctx, outage...)
 	if silenced == "" {
 		f.WaitOut(ctx, when.Injected(outage[len(outage)-1]), f.Timing.Slack.Seconds.Duration())
-	} else if f.MeasureLoss(ctx, silenced, nil); r.evicts {
+	} else {
+		f.MeasureLoss(ctx, silenced, nil)
+	}
+	if silenced != "" && r.evicts {
 		f.WaitOut(ctx, when.NotReady(silenced), (f.Timing.Toleration.Seconds + f.Timing.Slack.Seconds).Duration())
 	}
 	for _, each := range slices.Backward(outage) {
@@ -73,7 +76,7 @@ func (s *soak) churn(ctx context.Context, node string, changed when.Moment) {
 		f.Await(ctx, when.Gone(pod))
 	}
 	for _, each := range s.scheduled {
-		Eventually(ctx, s.living).WithArguments(each).Should(Satisfy(answered), "want each replica of %s bound, or turned down", each.Name())
+		Eventually(ctx, s.living).WithArguments(each).Should(Satisfy(answered), "want each replica of %s bound or unschedulable", each.Name())
 	}
 	const step = "the scheduler has answered"
 	f.By(step)

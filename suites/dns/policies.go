@@ -48,7 +48,8 @@ var _ = framework.Spec("dns/cluster-first-with-host-net", "ClusterFirstWithHostN
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		here, there := f.A, f.B
 		if servesDNS(ctx, f, here) {
-			if here, there = there, here; servesDNS(ctx, f, here) {
+			here, there = there, here
+			if servesDNS(ctx, f, here) {
 				f.Note("both nodes have a DNS pod, so the answer may not have come from another node")
 			}
 		}

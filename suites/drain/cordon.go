@@ -1,4 +1,4 @@
-// Package drain checks cordons, drains and disruption budgets.
+// Package drain checks cordons, drains and PodDisruptionBudgets.
 package drain
 
 import (

@@ -14,7 +14,7 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-var _ = framework.Spec("drain/budget", "a drain never takes a workload below its disruption budget").
+var _ = framework.Spec("drain/budget", "a drain never takes a workload below its PodDisruptionBudget").
 	Needs(clusters.Canaries).
 	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
@@ -24,16 +24,16 @@ var _ = framework.Spec("drain/budget", "a drain never takes a workload below its
 		old := web.Placement(ctx)
 		refused := MatchError(apierrors.IsTooManyRequests, "429")
 
-		f.By("drain B under a budget that allows none")
+		f.By("drain B under a PDB that allows none")
 		pdb := web.AddPDB(ctx, 3)
 		f.Inject(ctx, fault.Cordon(f.B))
 		Expect(f.Drain(ctx, f.B)).To(refused, "want the drain refused with 429")
 		Expect(web.Placement(ctx)).To(Keep(old))
-		f.Control("the same drain evicted the pod with no budget", func() {
+		f.Control("the same drain evicted the pod with no PDB", func() {
 			Expect(unguarded.Placement(ctx)).To(Run(0))
 		})
 
-		f.By("drain B under a budget that allows one")
+		f.By("drain B under a PDB that allows one")
 		pdb.SetMinAvailable(ctx, 2)
 		// While no replacement can start, exactly one pod may go.
 		elsewhere := f.CordonsBeside(f.B)

@@ -38,7 +38,8 @@ var _ = framework.Spec("failure/all-nodes-down", "when every node is lost, the N
 		tainted, allLost := when.Tainted(f.B, unreachable), when.NotReady(f.C)
 		f.Measure(ctx, "detection", when.LastHeartbeat(f.C), allLost, within.GracePeriod())
 		f.Given("the toleration outlasted that", func() {
-			Expect((f.Await(ctx, allLost) - f.Await(ctx, tainted) + t.MonitorPeriod.Seconds).Duration()).To(BeNumerically("<", tolerated), "want C lost in time")
+			elapsed := f.Await(ctx, allLost) - f.Await(ctx, tainted) + t.MonitorPeriod.Seconds
+			Expect(elapsed.Duration()).To(BeNumerically("<", tolerated), "want C lost in time")
 		})
 		f.Measure(ctx, "withdrawal", allLost, when.Untainted(f.B, unreachable), within.MonitorPeriod())
 

@@ -13,7 +13,7 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-var _ = framework.Spec("failure/during-drain", "a drain keeps to the budget when the other node dies, and ends when that returns").
+var _ = framework.Spec("failure/during-drain", "a drain respects the PodDisruptionBudget when the other node dies, and ends when that returns").
 	Needs(clusters.Power).
 	Needs(clusters.Pending).
 	Label("chaos").
@@ -34,7 +34,7 @@ var _ = framework.Spec("failure/during-drain", "a drain keeps to the budget when
 		f.By("drain B before anyone knows")
 		Expect(f.Drain(ctx, f.B)).To(refused, "want an eviction refused with 429")
 		last := web.Placement(ctx).Only(f.B)
-		f.Control("the budget let one pod go", func() { Expect(last.Pods).To(HaveLen(1), "want one replica left on B") })
+		f.Control("the PDB let one pod go", func() { Expect(last.Pods).To(HaveLen(1), "want one replica left on B") })
 
 		f.By("drain B once A is lost")
 		f.MeasureLoss(ctx, f.A, lost)

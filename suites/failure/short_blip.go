@@ -43,7 +43,8 @@ var _ = framework.Spec("failure/short-blip", "a short freeze goes unnoticed, and
 		untainted := when.Untainted(f.B, unreachable, notReady)
 		f.Measure(ctx, "taint removal", when.ReadyAgain(f.B), untainted, within.MonitorPeriod())
 		f.Given("that was inside the toleration", func() {
-			Expect((f.Await(ctx, untainted) - f.Await(ctx, tainted) + t.MonitorPeriod.Seconds).Duration()).To(BeNumerically("<", tolerated), "want the taint gone in time")
+			elapsed := f.Await(ctx, untainted) - f.Await(ctx, tainted) + t.MonitorPeriod.Seconds
+			Expect(elapsed.Duration()).To(BeNumerically("<", tolerated), "want the taint gone in time")
 		})
 		f.WaitOut(ctx, tainted, tolerated.Round(time.Second)+t.Slack.Seconds.Duration())
 		Expect(patient.Placement(ctx)).To(Keep(staying))

@@ -18,7 +18,7 @@ var (
 	hostNetwork = func(d *workload.Definition) { d.Apply(workload.HostNetwork(), workload.ServeOn(workload.RarePort)) }
 )
 
-var _ = framework.Spec("network/host-port", "a host port admits one replica a node").
+var _ = framework.Spec("network/host-port", "a host port admits one replica per node").
 	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := f.Deploy(ctx, "web", workload.Replicas(5), hostPort)
@@ -27,7 +27,7 @@ var _ = framework.Spec("network/host-port", "a host port admits one replica a no
 		f.ControlFits(ctx, 5)
 	})
 
-var _ = framework.Spec("network/host-network", "a port on the host network admits one replica a node").
+var _ = framework.Spec("network/host-network", "a port on the host network admits one replica per node").
 	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		web := f.Deploy(ctx, "web", workload.Replicas(5), hostNetwork)

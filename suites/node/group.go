@@ -67,7 +67,7 @@ func (s *sweep) deploy(ctx context.Context, nodes []corev1.Node) (probes []*prob
 	s.swept += len(nodes)
 	for _, p := range probes {
 		var tolerations []corev1.Toleration
-		for _, taint := range taints.NoExecute(&p.node) { // no other matters to a pod that is born on its node
+		for _, taint := range taints.NoExecute(&p.node) { // no other matters to a pod with a nodeName
 			tolerations = append(tolerations, taints.Toleration(taint))
 		}
 		s.serial++
@@ -88,7 +88,8 @@ func (s *sweep) start(ctx context.Context, probes []*probe) []*probe {
 				p.pod, p.skipReason = corev1.Pod{}, displaced
 				return ""
 			}
-			if p.pod = pods[0]; status.RejectedByKubelet(&p.pod) {
+			p.pod = pods[0]
+			if status.RejectedByKubelet(&p.pod) {
 				p.skipReason = full
 			}
 			if p.skipReason != "" || status.PodReady(&p.pod) {
@@ -149,7 +150,7 @@ func ring(probes []*probe) (paths []*trial) {
 }
 
 // culprits are the probes that failed on all of their paths out, or on all of those in.
-// One that is lent must have failed on both, or it would be blamed for a whole group that is cut off.
+// One that is only a peer must have failed on both, or it would be blamed for a whole group that is cut off.
 func culprits(probes []*probe, failed []*trial) map[*probe]bool {
 	out, in := map[*probe]int{}, map[*probe]int{}
 	for _, t := range failed {

@@ -36,8 +36,9 @@ var _ = framework.Spec("node/sweep", "every Ready node starts a pod that resolve
 		f.Given("some node was swept, and every one that was asked for", func() {
 			Expect(s.swept).To(BeNumerically(">", 0), "want a node that can run our pods")
 			Expect(s.passedOver[noExec]).To(BeEmpty(), "want to run a command on every node, got none on %s", strings.Join(s.passedOver[noExec], ", "))
-			if unchecked := slices.Concat(s.passedOver[status.NotReady], s.passedOver[full], s.passedOver[displaced]); f.Batch != "" {
-				Expect(unchecked).To(BeEmpty(), "want each node of --nodes Ready and with room for a pod, got %s", strings.Join(unchecked, ", "))
+			unchecked := slices.Concat(s.passedOver[status.NotReady], s.passedOver[full], s.passedOver[displaced])
+			if f.Batch != "" {
+				Expect(unchecked).To(BeEmpty(), "want each node of --nodes Ready and with capacity for a pod, got %s", strings.Join(unchecked, ", "))
 			}
 		})
 		f.Note(fmt.Sprintf("nodes swept: %d", s.swept))
@@ -83,7 +84,7 @@ func (s *sweep) choose(ctx context.Context) (chosen []corev1.Node) {
 			s.passedOver[why] = append(s.passedOver[why], node.Name)
 		}
 	}
-	// Those outside the batch come first, and among equals the spec's own, which are known to have room.
+	// Those outside the batch come first, and among equals the spec's own, which are known to have capacity.
 	rank := func(node corev1.Node) (rank int) {
 		if inBatch(node) {
 			rank += 2

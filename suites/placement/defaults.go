@@ -48,7 +48,8 @@ func expectDefaultToleration(f *framework.Fixture, pod corev1.Pod, key string) {
 	want := f.Timing.Toleration
 	got := taints.ToleratedFor(pod.Spec.Tolerations, corev1.Taint{Key: key, Effect: corev1.TaintEffectNoExecute})
 	// Someone else's API server may have a setting that we cannot see.
-	if guessed := want.Source == reports.Assumed && !f.Has(clusters.Own); guessed && got != want.Seconds && got > 0 && !math.IsInf(float64(got), 1) {
+	guessed := want.Source == reports.Assumed && !f.Has(clusters.Own)
+	if guessed && got != want.Seconds && got > 0 && !math.IsInf(float64(got), 1) {
 		f.Note(fmt.Sprintf("%s is tolerated for %s, and %s was assumed: declare timing.defaultToleration", key, got, want.Seconds))
 		return
 	}

@@ -30,7 +30,7 @@ var _ = framework.Spec("placement/preemption", "a pod of higher priority displac
 			Expect(batch.Placement(ctx)).To(Keep(old))
 		})
 
-		f.By("a pod of higher priority needs the room of two")
+		f.By("a pod of higher priority needs the capacity of two")
 		urgent := f.Deploy(ctx, "urgent", workload.Slots(2), high)
 		Eventually(ctx, urgent.Placement).Should(RunAllOn(f.A))
 		Eventually(ctx, batch.Placement).Should(SatisfyAll(RunOn(f.A, 1), LeavePending(2, because.NoCPU(2))))

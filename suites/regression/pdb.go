@@ -16,14 +16,14 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-// kubernetes#119731: an empty selector meant every pod to the budget's controller, and none to the eviction API.
-var _ = framework.Spec("regression/budget-selects-all", "a disruption budget with an empty selector guards every pod of its namespace").
+// kubernetes#119731: an empty selector meant every pod to the disruption controller, and none to the eviction API.
+var _ = framework.Spec("regression/budget-selects-all", "a PodDisruptionBudget with an empty selector protects every pod of its namespace").
 	Needs(clusters.Canaries).
 	Label("chaos").
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		onB := []workload.Option{workload.As(workload.BarePods), workload.OnNode(f.B)}
 		f.Inject(ctx, fault.Cordon(f.B))
-		f.Control("with no budget, a drain evicts the pod", func() {
+		f.Control("with no PDB, a drain evicts the pod", func() {
 			unguarded := f.Deploy(ctx, "unguarded", onB...)
 			unguarded.Running(ctx)
 			Expect(f.Drain(ctx, f.B)).To(Succeed(), "want the drain to proceed")
@@ -37,16 +37,16 @@ var _ = framework.Spec("regression/budget-selects-all", "a disruption budget wit
 			Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{}, MinAvailable: new(intstr.FromInt32(1))},
 		}
 		f.Create(ctx, pdb)
-		// Until then an eviction is refused whatever the budget says.
-		f.Given("the budget has counted the pod", func() {
+		// Until then an eviction is refused whatever the PDB allows.
+		f.Given("the PDB has counted the pod", func() {
 			Eventually(ctx, func() policyv1.PodDisruptionBudgetStatus {
 				f.Get(ctx, pdb.Name, pdb)
 				return pdb.Status
 			}).Should(SatisfyAll(HaveField("CurrentHealthy", int32(1)), HaveField("DisruptionsAllowed", int32(0))),
-				"want the budget to count 1 healthy pod and allow none to go")
+				"want the PDB to count 1 healthy pod and allow none to go")
 		})
 
-		f.By("drain B under the budget")
+		f.By("drain B under the PDB")
 		Expect(f.Drain(ctx, f.B)).To(MatchError(apierrors.IsTooManyRequests, "429"), "want the drain refused with 429")
 		Expect(guarded.Placement(ctx)).To(Keep(old))
 	})

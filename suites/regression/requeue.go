@@ -14,7 +14,7 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-// kubernetes#109442: the scheduler ignored the label because of the taint, and the taint's removal because no taint had turned the pod down.
+// kubernetes#109442: the scheduler ignored the label because of the taint, and the taint's removal because no taint had rejected the pod.
 var _ = framework.Spec("regression/labelled-while-tainted", "a Pending pod is bound once the node that came to match it loses its taint").
 	Needs(clusters.Canaries).
 	Needs(clusters.Pending).
@@ -34,7 +34,7 @@ var _ = framework.Spec("regression/labelled-while-tainted", "a Pending pod is bo
 		Eventually(ctx, west.Placement).Should(Fit(f.B))
 	})
 
-// deployWaitingFor returns once a pod is Pending for want of the site alone. Had C's taint turned it down too, any change of taints would wake it.
+// deployWaitingFor returns once a pod is Pending for want of the site alone. Had C's taint rejected it too, any change of taints would wake it.
 func deployWaitingFor(ctx context.Context, f *framework.Fixture, site string) *framework.Workload {
 	w := f.Deploy(ctx, site, workload.As(workload.BarePods), workload.Select(framework.Site, site), f.TolerateC(ctx))
 	f.Given("no node is in the "+site, func() {

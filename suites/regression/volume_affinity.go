@@ -64,7 +64,7 @@ func deployWithVolumeOn(ctx context.Context, f *framework.Fixture, name string, 
 		}}}},
 	}}
 	f.CreateClusterWide(ctx, volume)
-	// A claim that overtakes its volume waits for the controller's next round.
+	// A PVC that overtakes its volume waits for the controller's next round.
 	f.Given("the controller has seen the volume", func() {
 		Eventually(ctx, func() corev1.PersistentVolumePhase {
 			f.Must(f.Client.Resources().Get(ctx, volume.Name, "", volume), "read the volume")
@@ -75,6 +75,6 @@ func deployWithVolumeOn(ctx context.Context, f *framework.Fixture, name string, 
 		VolumeName: volume.Name, StorageClassName: new(""), AccessModes: modes, Resources: corev1.VolumeResourceRequirements{Requests: size},
 	}}
 	f.Create(ctx, claim)
-	f.Given("the claim is bound", func() { f.AwaitBound(ctx, claim) })
+	f.Given("the PVC is bound", func() { f.AwaitBound(ctx, claim) })
 	return f.Deploy(ctx, name, workload.Mount(name), workload.LeanTowards(f.A))
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-var _ = framework.Spec("spread/piled-by-resources", "replicas too large for a node pile up, and smaller ones spread").
+var _ = framework.Spec("spread/piled-by-resources", "replicas too large for a node share the other, and smaller ones spread").
 	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.LeaveCapacity(ctx, framework.Capacity{f.A: 3})
@@ -28,7 +28,7 @@ var _ = framework.Spec("spread/piled-by-resources", "replicas too large for a no
 		f.ControlColocates(ctx, f.B, workload.Replicas(3), workload.LeanTowards(f.B))
 	})
 
-var _ = framework.Spec("spread/piled-by-taint", "replicas piled up by a taint stay so until a rollout").
+var _ = framework.Spec("spread/piled-by-taint", "replicas co-located by a taint stay so until a rollout").
 	Needs(clusters.Canaries).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.By("taint A")

@@ -14,7 +14,7 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-var _ = framework.Spec("spread/repair-by-anti-affinity", "a preferred anti-affinity repairs a pile, and a required one stalls the rollout").
+var _ = framework.Spec("spread/repair-by-anti-affinity", "a preferred anti-affinity spreads co-located replicas, and a required one stalls the rollout").
 	Needs(clusters.Canaries).
 	Needs(clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {

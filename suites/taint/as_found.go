@@ -29,7 +29,8 @@ var _ = framework.Spec("taint/as-found", "the taints and cordons that the cluste
 		for i, node := range barred {
 			// No pod of ours may start on a node that is set aside, so these fit nowhere.
 			probe := func(name string, cause because.Cause, options ...workload.Option) {
-				pod := f.Deploy(ctx, fmt.Sprint(name, "-", i+1), append(options, workload.As(workload.BarePods), workload.Among(node.Name), workload.FitNowhere())...)
+				options = append(options, workload.As(workload.BarePods), workload.Among(node.Name), workload.FitNowhere())
+				pod := f.Deploy(ctx, fmt.Sprint(name, "-", i+1), options...)
 				Eventually(ctx, pod.Placement).Should(LeavePending(1, cause))
 				pod.Remove(ctx)
 			}
@@ -62,7 +63,8 @@ func barredNodes(ctx context.Context, f *framework.Fixture) (barred []corev1.Nod
 			}
 		}
 		slices.Sort(bars)
-		if set := fmt.Sprint(bars); len(bars) > 0 && !seen[set] && status.NodeReady(&node) && status.CannotHost(&node) != status.BeingRemoved {
+		set := fmt.Sprint(bars)
+		if len(bars) > 0 && !seen[set] && status.NodeReady(&node) && status.CannotHost(&node) != status.BeingRemoved {
 			seen[set], barred = true, append(barred, node)
 		}
 	}

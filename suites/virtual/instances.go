@@ -16,7 +16,7 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-var _ = framework.Spec("virtual/one-instance", "one instance is one node, so anti-affine replicas wait though Zun has room").
+var _ = framework.Spec("virtual/one-instance", "one instance is one node, so anti-affine replicas wait though Zun has capacity").
 	Needs(clusters.OpenStack).
 	Otherwise(oneOwnNode, clusters.VirtualNode, clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {

@@ -20,7 +20,7 @@ func missingClaimOfOwnClass(ctx context.Context, f *framework.Fixture) {
 	db := f.Deploy(ctx, "db", workload.Mount("data"))
 	Eventually(ctx, db.Placement).Should(LeavePending(1, because.NoClaim("data")))
 
-	f.By("create the claim")
+	f.By("create the PVC")
 	if data := createPVC(ctx, f, "data"); !waitsForConsumer(ctx, f) {
 		requireReach(ctx, f, data.volume(ctx))
 	}
@@ -56,7 +56,7 @@ func zoneConflictOfOwnClass(ctx context.Context, f *framework.Fixture) {
 	outside := nodes.Items[i].Name
 
 	f.By("a pod with the volume asks for " + outside)
-	// It asks for as little as can be, since the scheduler looks at volumes only on a node with room.
+	// It asks for as little as can be, since the scheduler looks at volumes only on a node with capacity.
 	db := f.Deploy(ctx, "db", workload.Mount("data"), workload.Among(outside), workload.TolerateEverything(), workload.MilliCPU(1))
 	Eventually(ctx, db.Placement).Should(LeavePending(1, because.VolumeElsewhere(1)))
 

@@ -33,7 +33,7 @@ func createPVC(ctx context.Context, f *framework.Fixture, name string) *ownPVC {
 	return c
 }
 
-// volume waits for the claim's binding.
+// volume waits for the PVC's binding.
 func (c *ownPVC) volume(ctx context.Context) *corev1.PersistentVolume {
 	c.f.AwaitBound(ctx, &c.PersistentVolumeClaim)
 	var volume corev1.PersistentVolume

@@ -18,7 +18,7 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-var _ = framework.Spec("volume/missing-claim", "a pod waits for its claim, and then runs").
+var _ = framework.Spec("volume/missing-claim", "a pod waits for its PersistentVolumeClaim, and then runs").
 	Needs(clusters.OpenStack).
 	Otherwise(missingClaimOfOwnClass, clusters.StorageClass, clusters.Pending).
 	Run(func(ctx context.Context, f *framework.Fixture) {
@@ -28,7 +28,7 @@ var _ = framework.Spec("volume/missing-claim", "a pod waits for its claim, and t
 		Eventually(ctx, db.Placement).Should(LeavePending(1, because.NoClaim("data")))
 		f.OpenStack.ExpectCapsules(ctx)
 
-		f.By("create the claim")
+		f.By("create the PVC")
 		claim := f.OpenStack.Claim(ctx, "data", openstack.StorageClass{Zone: zone})
 		Eventually(ctx, db.Placement).Should(RunAllOn(node))
 		claim.ExpectAttached(ctx, db.Pod(ctx))
@@ -45,7 +45,7 @@ var _ = framework.Spec("volume/wait-for-consumer", "a volume that waits for its 
 			claims = append(claims, f.OpenStack.Claim(ctx, fmt.Sprint("data-", i), openstack.StorageClass{WaitForConsumer: true}))
 		}
 		nodes := []string{f.OpenStack.StartInstanceIn(ctx, zones[0]), f.OpenStack.StartInstanceIn(ctx, zones[1])}
-		f.Control("a later claim that does not wait gets its volume", func() { f.OpenStack.Claim(ctx, "eager", openstack.StorageClass{}).Bound(ctx) })
+		f.Control("a later PVC that does not wait gets its volume", func() { f.OpenStack.Claim(ctx, "eager", openstack.StorageClass{}).Bound(ctx) })
 
 		// One pod for each zone, since either might be Cinder's default.
 		for i, zone := range zones {
@@ -58,13 +58,13 @@ var _ = framework.Spec("volume/wait-for-consumer", "a volume that waits for its 
 		}
 	})
 
-var _ = framework.Spec("volume/reclaim", "a deleted claim's volume leaves Cinder, even through an outage").
+var _ = framework.Spec("volume/reclaim", "a deleted PVC's volume leaves Cinder, even through an outage").
 	Needs(clusters.OpenStack).
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		retained := f.OpenStack.Claim(ctx, "retained", openstack.StorageClass{Retain: true})
 		claim := f.OpenStack.Claim(ctx, "data", openstack.StorageClass{})
 		var persistent, kept corev1.PersistentVolume
-		f.Given("both claims are bound", func() {
+		f.Given("both PVCs are bound", func() {
 			kept, _ = retained.Bound(ctx)
 			persistent, _ = claim.Bound(ctx)
 		})
@@ -78,7 +78,7 @@ var _ = framework.Spec("volume/reclaim", "a deleted claim's volume leaves Cinder
 			}
 		}
 
-		f.By("delete both claims while Cinder is down")
+		f.By("delete both PVCs while Cinder is down")
 		outage := fault.CinderFails()
 		f.Inject(ctx, outage)
 		retained.Delete(ctx)

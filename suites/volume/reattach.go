@@ -17,7 +17,7 @@ import (
 	"github.com/shakedown/shakedown/framework/workload"
 )
 
-var _ = framework.Spec("volume/reattach", "a volume's data follows its pod to another node, and the volume goes with its claim").
+var _ = framework.Spec("volume/reattach", "a volume's data follows its pod to another node, and the volume goes with its PVC").
 	Needs(clusters.StorageClass).
 	Needs(clusters.Kubelet).
 	OnOneNode().
@@ -37,8 +37,8 @@ var _ = framework.Spec("volume/reattach", "a volume's data follows its pod to an
 		Expect(f.Exec(ctx, reader, "cat", file)).To(Equal(written), "want on %s what was written on %s", next, writer.Spec.NodeName)
 		remove(ctx, f, reader)
 
-		f.By("delete the claim")
-		f.Must(f.Client.Resources().Delete(ctx, &data.PersistentVolumeClaim), "delete the claim")
+		f.By("delete the PVC")
+		f.Must(f.Client.Resources().Delete(ctx, &data.PersistentVolumeClaim), "delete the PVC")
 		Eventually(ctx, func() bool {
 			err := f.Client.Resources().Get(ctx, volume.Name, "", volume)
 			f.Must(ctrlclient.IgnoreNotFound(err), "read the volume")

@@ -25,8 +25,8 @@ var _ = framework.Spec("volume/zone-down", "a pod waits for its volume's zone to
 		here, there := f.OpenStack.Zones[0], f.OpenStack.Zones[1]
 		node := f.OpenStack.StartInstanceIn(ctx, here)
 		claim := f.OpenStack.Claim(ctx, "data", openstack.StorageClass{Zone: here})
-		// A pod that the scheduler turns down just as its claim is bound can miss its wake-up.
-		f.Given("the claim is bound", func() { claim.Bound(ctx) })
+		// A pod that the scheduler rejects just as its PVC is bound can miss its wake-up.
+		f.Given("the PVC is bound", func() { claim.Bound(ctx) })
 		db := f.Deploy(ctx, "db", workload.Virtual(), workload.Mount("data"))
 		stateless := f.Deploy(ctx, "stateless", workload.Virtual())
 		old, free := db.Pod(ctx), stateless.Pod(ctx)

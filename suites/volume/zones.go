@@ -1,4 +1,4 @@
-// Package volume checks a claim's life, and how its volume's zone decides where its pod can run:
+// Package volume checks the life of a PersistentVolumeClaim (PVC), and how its volume's zone decides where its pod can run:
 // with Cinder, or with a storage class that the cluster came with.
 package volume
 

@@ -47,7 +47,8 @@ func download(ctx context.Context, wanted release.Release, programs []string, fo
 	}
 	for _, program := range programs {
 		report := func(done string) { progress(fmt.Sprintf("downloading %s %s: %s", program, wanted, done)) }
-		if err := downloadProgram(ctx, programURL(site, wanted, program), filepath.Join(folder, program), report); err != nil {
+		err := downloadProgram(ctx, programURL(site, wanted, program), filepath.Join(folder, program), report)
+		if err != nil {
 			// The host alone is named, because a mirror's URL can carry credentials.
 			return fmt.Errorf("%s from %s: %w", program, site.Host, err)
 		}
@@ -69,7 +70,8 @@ func downloadProgram(ctx context.Context, source *url.URL, path string, progress
 		return err
 	}
 	hash := sha256.New()
-	if err := cmp.Or(get(ctx, source, io.MultiWriter(file, hash), maxProgramBytes, progress), file.Sync(), file.Close()); err != nil {
+	err = cmp.Or(get(ctx, source, io.MultiWriter(file, hash), maxProgramBytes, progress), file.Sync(), file.Close())
+	if err != nil {
 		return err
 	}
 	if actual := hex.EncodeToString(hash.Sum(nil)); !strings.EqualFold(actual, published) {

@@ -18,7 +18,8 @@ type Release struct{ version *version.Version }
 
 // Parse reads a release such as "1.34.3" or "v1.35.0-rc.1". The empty string means Default.
 func Parse(text string) (Release, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		text = Default
 	}
 	parsed, err := version.ParseSemantic(text)

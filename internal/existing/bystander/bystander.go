@@ -19,16 +19,16 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// Stopped begins the alarm, and the harm ends it.
+// Stopped is the prefix of the error that a Watch reports. A description of the harm follows it.
 const Stopped = "stopped for a bystander: "
 
 const checked = "that none lost readiness, restarted or was evicted, unless its owner was stopping it"
 
-// A Watch tells of the first harm to a bystander.
+// A Watch reports the first harm to a bystander.
 type Watch struct {
 	client kubernetes.Interface
 	life   context.Context
-	// exempt is true of the run's own pods, and of those that it has leave to disturb.
+	// exempt is true of the run's own pods, and of those that it is allowed to disrupt.
 	exempt func(*corev1.Pod) bool
 	alarm  func(error)
 
@@ -54,8 +54,9 @@ func (w *Watch) Add(ctx context.Context, node string) error {
 			w.observe(earlier, pod)
 		}
 	}
+	onNode := fields.OneTermEqualSelector("spec.nodeName", node)
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewListWatchFromClient(w.client.CoreV1().RESTClient(), "pods", corev1.NamespaceAll, fields.OneTermEqualSelector("spec.nodeName", node)),
+		ListerWatcher: cache.NewListWatchFromClient(w.client.CoreV1().RESTClient(), "pods", corev1.NamespaceAll, onNode),
 		ObjectType:    &corev1.Pod{},
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(pod any) { observe(nil, pod) }, UpdateFunc: observe},
 	})
@@ -89,7 +90,7 @@ func (w *Watch) observe(before, after *corev1.Pod) {
 	}
 }
 
-// harm says what befell a pod that was well, or is empty. Rollouts, scaling and the ends of jobs are its owner's business.
+// harm describes what happened to a pod that was Ready, or is empty. A rollout, scaling or the end of a Job is no harm.
 func harm(before, after *corev1.Pod) string {
 	switch {
 	case before == nil || before.UID != after.UID || !objects.PodReady(before) || before.DeletionTimestamp != nil:

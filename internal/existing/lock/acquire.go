@@ -84,7 +84,7 @@ func Acquire(ctx context.Context, client kubernetes.Interface, holder string, sa
 	return l, nil
 }
 
-// A otherHolder follows another holder's renewals.
+// An otherHolder tracks the renewals of a Lease that someone else holds.
 type otherHolder struct {
 	say          func(string)
 	renewed      metav1.MicroTime

@@ -22,7 +22,7 @@ var ErrTakenOver = errors.New("the Lease was taken over")
 
 var errRemoved = errors.New("the Lease was deleted")
 
-// Lock is the Lease in our hands. It renews itself until Release or HandOver.
+// A Lock is the Lease while we hold it. It renews itself until Release or HandOver.
 type Lock struct {
 	leases coordinationclient.LeaseInterface
 	holder string
@@ -87,7 +87,7 @@ func (l *Lock) End(ctx context.Context) error {
 	return err
 }
 
-// HandOver stops renewing, for another process to Take the Lease under the same name.
+// HandOver stops renewing, so that another process can Acquire the Lease under the same holder name.
 func (l *Lock) HandOver(ctx context.Context) error {
 	l.stopRenewing()
 	l.mutex.Lock()
@@ -109,7 +109,8 @@ func (l *Lock) Release(ctx context.Context) error {
 		l.holder = ""
 		return l.store(ctx)
 	}
-	return ctrlclient.IgnoreNotFound(l.leases.Delete(ctx, Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &l.object.ResourceVersion}}))
+	unchanged := &metav1.Preconditions{ResourceVersion: &l.object.ResourceVersion}
+	return ctrlclient.IgnoreNotFound(l.leases.Delete(ctx, Name, metav1.DeleteOptions{Preconditions: unchanged}))
 }
 
 // write is store, but gets past a conflict that leaves us the holder, such as our own write whose answer was lost.
@@ -143,7 +144,8 @@ func (l *Lock) store(ctx context.Context) error {
 	wanted := l.object.DeepCopy()
 	wanted.Spec = coordinationv1.LeaseSpec{HolderIdentity: &l.holder, LeaseDurationSeconds: new(int32(duration.Seconds())), RenewTime: new(metav1.NowMicro())}
 	metav1.SetMetaDataAnnotation(&wanted.ObjectMeta, journalAnnotation, text)
-	if delete(wanted.Annotations, endingAnnotation); l.ending {
+	delete(wanted.Annotations, endingAnnotation)
+	if l.ending {
 		wanted.Annotations[endingAnnotation] = "true"
 	}
 	if wanted.UID == "" {

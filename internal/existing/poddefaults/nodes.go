@@ -1,4 +1,4 @@
-// Package poddefaults makes a spec's pod a good guest in a cluster that others use.
+// Package poddefaults sets the priority, resources, security context and nodes of a spec's pods, so that they are safe in a shared cluster.
 package poddefaults
 
 import (

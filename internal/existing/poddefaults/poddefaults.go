@@ -8,7 +8,7 @@ import (
 	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
-// Defaults are what every pod of one spec keeps to.
+// Defaults are the settings that every pod of one spec gets.
 type Defaults struct {
 	// Image and PullSecret may be empty.
 	Image, PullSecret string
@@ -19,7 +19,7 @@ type Defaults struct {
 	Limits []corev1.LimitRangeItem
 }
 
-// Apply changes the pod to keep to them, and to the restricted level of Pod Security as far as its own job allows.
+// Apply gives the pod the defaults, and the seccomp profile that the restricted Pod Security level requires.
 func (d Defaults) Apply(pod *corev1.PodSpec) {
 	pod.PriorityClassName = d.PriorityClass
 	pod.Tolerations = append(pod.Tolerations, d.Tolerations...)

@@ -33,7 +33,7 @@ type Process struct {
 	exited  chan struct{}
 }
 
-// Role makes this program play a part, if it was started under that name. Call it from an init function.
+// Role calls run, and exits, if this program was started under that name. Call it from an init function.
 func Role(name string, run func(args []string) error) {
 	if os.Args[0] != name {
 		return

@@ -102,7 +102,8 @@ func (c Context) Config() (*rest.Config, error) {
 
 // Command returns a shell command that is aimed at the same cluster.
 func (c Context) Command(program string, args ...string) string {
-	if args = append([]string{program}, args...); c.Path != "" {
+	args = append([]string{program}, args...)
+	if c.Path != "" {
 		args = append(args, "--kubeconfig", c.Path)
 	}
 	name := c.Name

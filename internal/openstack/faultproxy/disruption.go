@@ -70,7 +70,7 @@ func (p *Proxy) answerInstead(caller context.Context, disruption Disruption, e *
 	return true
 }
 
-// withUnknownZone has Zun's own scheduler turn the capsule down.
+// withUnknownZone has Zun's own scheduler reject the capsule.
 func withUnknownZone(body []byte) []byte {
 	var request struct {
 		Template map[string]json.RawMessage `json:"template"`

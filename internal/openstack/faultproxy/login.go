@@ -29,7 +29,8 @@ func (p *Proxy) login(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	request.Header.Set("Content-Type", "application/json")
-	if p.forward(request, e); e.Status == http.StatusCreated {
+	p.forward(request, e)
+	if e.Status == http.StatusCreated {
 		p.mutex.Lock()
 		p.expired[e.header.Get("X-Subject-Token")] = false
 		p.mutex.Unlock()

@@ -93,7 +93,8 @@ func complete(auth *gophercloud.AuthOptions) error {
 			return errors.New("it names no user: add a username")
 		}
 		// The file that Horizon hands out has no password.
-		if auth.Password = cmp.Or(auth.Password, os.Getenv("OS_PASSWORD")); auth.Password == "" {
+		auth.Password = cmp.Or(auth.Password, os.Getenv("OS_PASSWORD"))
+		if auth.Password == "" {
 			return errors.New("it has no password: add one, or set OS_PASSWORD")
 		}
 	}

@@ -35,7 +35,7 @@ func Status(err error) int {
 	return 0
 }
 
-// Refused reports whether a service turned the request down as a bad one.
+// Refused reports whether a service rejected the request as invalid.
 func Refused(err error) bool {
 	return Status(err) >= http.StatusBadRequest && Status(err) < http.StatusInternalServerError
 }

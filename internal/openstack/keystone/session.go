@@ -30,7 +30,7 @@ const (
 	ContactLimit = 8 * time.Second
 	// DefaultTimeout is how long any later request may take.
 	DefaultTimeout = 30 * time.Second
-	// StandInServer is the Server header by which the stand-in owns up to what it is.
+	// StandInServer is the Server header by which the stand-in identifies itself.
 	StandInServer = "shakedown-standin"
 )
 

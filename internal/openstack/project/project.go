@@ -13,7 +13,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// An Project is a project whose Zun and Cinder both answer.
+// A Project is an OpenStack project whose Zun and Cinder both answer.
 type Project struct {
 	Session *keystone.Session
 	Zun     *zun.Client

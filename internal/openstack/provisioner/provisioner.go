@@ -1,4 +1,4 @@
-// Package provisioner makes a Cinder volume for each claim of its storage classes, and deletes it again.
+// Package provisioner makes a Cinder volume for each PVC of its storage classes, and deletes it again.
 package provisioner
 
 import (
@@ -37,7 +37,7 @@ type provisioner struct {
 }
 
 // Run provisions until ctx ends, in the cloud that the environment names. It never gives up
-// on a claim or a volume, and tries each at least once a period.
+// on a PVC or a volume, and tries each at least once a period.
 func Run(ctx context.Context, client kubernetes.Interface, period, requestTimeout time.Duration) error {
 	credentials, err := keystone.Load("")
 	if err != nil {
@@ -67,7 +67,7 @@ func Run(ctx context.Context, client kubernetes.Interface, period, requestTimeou
 }
 
 // Provision finds the volume by name before it creates one, so it is safe to repeat. Whenever one may
-// exist it says "in background", and the library then sees it through even if the claim is deleted.
+// exist it says "in background", and the library then sees it through even if the PVC is deleted.
 func (p *provisioner) Provision(ctx context.Context, options controller.ProvisionOptions) (*corev1.PersistentVolume, controller.ProvisioningState, error) {
 	request, err := p.request(ctx, options)
 	if err != nil {

@@ -64,7 +64,8 @@ func (s *Server) createCapsule(c *call) (*capsule, reply) {
 		}
 	}
 	s.capsules = append(s.capsules, made)
-	if made.host = s.findHost(made); made.host == "" {
+	made.host = s.findHost(made)
+	if made.host == "" {
 		made.status, made.reason = zun.Error, "There are not enough hosts available."
 	} else {
 		s.later(func() { s.startCapsule(made) })
@@ -114,7 +115,8 @@ func (s *Server) claimVolume(made *capsule, wanted volumeSpec) (refusal reply) {
 	found := s.findVolume(id)
 	switch {
 	case id == "":
-		if found, _ = s.createVolume(volumeRequest{Size: wanted.Cinder.Size}, made.user); found == nil {
+		found, _ = s.createVolume(volumeRequest{Size: wanted.Cinder.Size}, made.user)
+		if found == nil {
 			return zunServerError()
 		}
 	case found == nil:
@@ -171,7 +173,8 @@ func (s *Server) deleteCapsule(c *capsule) reply {
 	remove := func() {
 		s.capsules = slices.DeleteFunc(s.capsules, func(other *capsule) bool { return other == c })
 		for _, mount := range c.mounts {
-			if mount.volume.detach(mount.container); mount.autoRemove {
+			mount.volume.detach(mount.container)
+			if mount.autoRemove {
 				s.deleteVolume(mount.volume)
 			}
 		}

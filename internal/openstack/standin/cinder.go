@@ -31,7 +31,8 @@ func (s *Server) cinder() service {
 		case c.is(http.MethodGet, "v3"):
 			return wrap(http.StatusOK, "versions", []version{v3})
 		}
-		if c.path = c.path[1:]; len(c.path) > 0 && c.path[0] == s.projectID {
+		c.path = c.path[1:]
+		if len(c.path) > 0 && c.path[0] == s.projectID {
 			c.path = c.path[1:]
 		}
 		return s.routeCinder(c)

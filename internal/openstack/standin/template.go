@@ -88,7 +88,8 @@ func parseTemplate(body []byte) (*template, error) {
 	text := []byte(request.part.Template)
 	var quoted string
 	if json.Unmarshal(text, &quoted) == nil {
-		if text = []byte(quoted); !json.Valid(text) {
+		text = []byte(quoted)
+		if !json.Valid(text) {
 			return nil, errUnexplained
 		}
 	}

@@ -53,12 +53,14 @@ func ignoredIn(pod *corev1.Pod, container *corev1.Container, actual zun.Containe
 		"SCTP ports": slices.ContainsFunc(container.Ports, func(port corev1.ContainerPort) bool { return port.Protocol == corev1.ProtocolSCTP }),
 	})
 	for _, variable := range container.Env {
-		if from := variable.ValueFrom; from != nil && from.FieldRef == nil && from.ConfigMapKeyRef == nil && from.SecretKeyRef == nil {
+		from := variable.ValueFrom
+		if from != nil && from.FieldRef == nil && from.ConfigMapKeyRef == nil && from.SecretKeyRef == nil {
 			found = append(found, "the variable "+variable.Name)
 		}
 	}
 	for _, mount := range container.VolumeMounts {
-		if mount.ReadOnly && slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Name == mount.Name && !livesOnNode(volume) }) {
+		attached := func(volume corev1.Volume) bool { return volume.Name == mount.Name && !livesOnNode(volume) }
+		if mount.ReadOnly && slices.ContainsFunc(pod.Spec.Volumes, attached) {
 			found = append(found, "readOnly on "+mount.Name)
 		}
 	}

@@ -100,7 +100,8 @@ func (i *Instance) connectKubernetes(ctx context.Context) error {
 // mayList finds a missing permission now. An informer would wait for it for ever.
 func mayList(ctx context.Context, client kubernetes.Interface) error {
 	for _, resource := range []string{"pods", "secrets", "configmaps", "services"} {
-		if err := client.CoreV1().RESTClient().Get().Resource(resource).Param("limit", "1").Do(ctx).Error(); err != nil {
+		err := client.CoreV1().RESTClient().Get().Resource(resource).Param("limit", "1").Do(ctx).Error()
+		if err != nil {
 			return err
 		}
 	}

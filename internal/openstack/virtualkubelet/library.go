@@ -61,7 +61,8 @@ func prepareForCache(object any) (any, error) {
 	for _, container := range allContainers(pod) {
 		for _, variable := range container.Env {
 			// Unknown until the capsule exists. The library would refuse the pod, but it skips an empty source.
-			if from := variable.ValueFrom; from != nil && from.FieldRef != nil && strings.HasPrefix(from.FieldRef.FieldPath, "status.") {
+			from := variable.ValueFrom
+			if from != nil && from.FieldRef != nil && strings.HasPrefix(from.FieldRef.FieldPath, "status.") {
 				from.FieldRef = nil
 			}
 		}

@@ -66,7 +66,7 @@ func requireSameNode(ctx context.Context, nodes corev1client.NodeInterface, want
 	}
 }
 
-// newNodeController keeps the node Ready even while Zun is away: its capsules run on, and evicting their pods would mend nothing.
+// newNodeController keeps the node Ready even while Zun is away: its capsules run on, and evicting their pods would fix nothing.
 func newNodeController(client kubernetes.Interface, node *corev1.Node, lease time.Duration) (*vknode.NodeController, error) {
 	nodes := client.CoreV1().Nodes()
 	return vknode.NewNodeController(vknode.NaiveNodeProvider{}, node.DeepCopy(), nodes,

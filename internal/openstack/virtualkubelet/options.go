@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// DefaultSyncPeriod is how often an instance at rest reads its capsules.
+	// DefaultSyncPeriod is how often an idle instance reads its capsules.
 	DefaultSyncPeriod = 5 * time.Second
 
 	name = "openstack"
@@ -35,7 +35,7 @@ type Options struct {
 	Cloud                string
 	Labels, Capacity     map[string]string
 	Taints               []string
-	// SyncPeriod is the time between two readings of the capsules, at rest.
+	// SyncPeriod is the time between two readings of the capsules, while nothing changes.
 	SyncPeriod, RequestTimeout, LeaseDuration time.Duration
 }
 
@@ -88,7 +88,8 @@ func (o Options) labels() (map[string]string, error) {
 	maps.Copy(labels, o.Labels)
 	labels[providerLabel] = name
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(labels[key])...); len(problems) > 0 {
+		problems := append(validation.IsQualifiedName(key), validation.IsValidLabelValue(labels[key])...)
+		if len(problems) > 0 {
 			return nil, fmt.Errorf("the node label %s=%s, from --label, --zone or --nodename: %s", key, labels[key], problems[0])
 		}
 	}

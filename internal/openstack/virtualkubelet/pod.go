@@ -110,7 +110,7 @@ func (p *provider) release(ctx context.Context, pod *corev1.Pod) {
 	}
 }
 
-// setStatus writes what differs from the API, so it also mends what others wrote while we were away.
+// setStatus writes what differs from the API, so it also corrects what others wrote while we were away.
 func (p *provider) setStatus(ctx context.Context, pod *corev1.Pod, status corev1.PodStatus) {
 	if equality.Semantic.DeepEqual(pod.Status, status) {
 		return
@@ -129,7 +129,8 @@ func (p *provider) setStatus(ctx context.Context, pod *corev1.Pod, status corev1
 
 func (p *provider) warnOfIgnored(pod *corev1.Pod, capsule *zun.Capsule, state *memory) {
 	if warning := strings.Join(ignored(pod, capsule), "; "); warning != state.warned {
-		if state.warned = warning; warning != "" {
+		state.warned = warning
+		if warning != "" {
 			p.events.Event(pod, corev1.EventTypeWarning, reasonIgnored, "Zun cannot honour: "+warning)
 		}
 	}

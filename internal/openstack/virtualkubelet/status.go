@@ -86,8 +86,9 @@ func describe(pod *corev1.Pod, phase corev1.PodPhase, cause obstacle, update fun
 	each := func(containers []corev1.Container, before []corev1.ContainerStatus) (after []corev1.ContainerStatus) {
 		for i := range containers {
 			current := corev1.ContainerStatus{Name: containers[i].Name, Image: containers[i].Image}
-			if i := slices.IndexFunc(before, func(old corev1.ContainerStatus) bool { return old.Name == current.Name }); i >= 0 {
-				current = before[i]
+			previous := slices.IndexFunc(before, func(old corev1.ContainerStatus) bool { return old.Name == current.Name })
+			if previous >= 0 {
+				current = before[previous]
 			}
 			current.Ready = false
 			update(&containers[i], &current)

@@ -16,7 +16,7 @@ import (
 	"github.com/shakedown/shakedown/internal/openstack/zun"
 )
 
-// keepInStep syncs after each change, briskly at first and then once a period.
+// keepInStep syncs after each change, quickly at first and then once a period.
 // One listing serves all pods, so the load on Zun does not grow with them.
 func (p *provider) keepInStep(ctx context.Context) {
 	p.deletions = zun.Deletions{AgainAfter: 3 * p.options.SyncPeriod, AttachLimit: 5 * time.Minute}

@@ -12,7 +12,7 @@ import (
 	"github.com/shakedown/shakedown/internal/openstack/zun"
 )
 
-// Zun's smallest container, and the room that a capsule's name leaves for the names that Zun makes from it.
+// Zun's smallest container, and the longest capsule name that the names which Zun derives from it allow.
 const (
 	leastCores     = 0.1
 	leastMebibytes = 4

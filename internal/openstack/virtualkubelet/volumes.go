@@ -82,9 +82,9 @@ func (p *provider) claimed(ctx context.Context, namespace, name string) (cinder.
 	if err != nil {
 		return cinder.Source{}, err
 	}
-	// Anyone can write a volume's name into a claim. Only the binding says that it is theirs.
+	// Anyone can write a volume's name into a PVC. Only the binding says that it is theirs.
 	if claim.Status.Phase != corev1.ClaimBound {
-		return cinder.Source{}, fmt.Errorf("the claim %s is not bound", name)
+		return cinder.Source{}, fmt.Errorf("the PersistentVolumeClaim %s is not bound", name)
 	}
 	volume, err := p.client.CoreV1().PersistentVolumes().Get(ctx, claim.Spec.VolumeName, metav1.GetOptions{})
 	if err != nil {
