@@ -20,7 +20,7 @@ import (
 // a PodDisruptionBudget refuses is tried again until ctx ends. Undoing it is an uncordon: the pods do not return.
 func Drain(node string, namespaces ...string) Fault {
 	cordon := Cordon(node)
-	return Fault{name: "drain " + node, findTargets: cordon.findTargets, inject: func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
+	inject := func(ctx context.Context, i *Injector, name string, targets []journal.Change) error {
 		// On a node that is cordoned already, the evictions are the whole effect.
 		noEffect := cordon.inject(ctx, i, name, targets)
 		if noEffect != nil && !errors.Is(noEffect, ErrNoEffect) {
@@ -51,5 +51,6 @@ func Drain(node string, namespaces ...string) Fault {
 			return errors.Join(err, obstacle)
 		}
 		return noEffect
-	}}
+	}
+	return Fault{name: "drain " + node, findTargets: cordon.findTargets, inject: inject}
 }

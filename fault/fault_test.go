@@ -74,7 +74,8 @@ func TestFaultsOnARealAPIServer(t *testing.T) {
 		g.Expect(node()).To(SatisfyAll(HaveField("Labels", Not(HaveKey(corev1.LabelHostname))), HaveField("Spec.Taints", HaveLen(1))))
 
 		g.Expect(injector.UndoAll(ctx)).To(Succeed())
-		g.Expect(node()).To(SatisfyAll(HaveField("Labels", HaveKeyWithValue(corev1.LabelHostname, name)), HaveField("Spec.Taints", ContainElement(HaveField("Value", "soft")))))
+		g.Expect(node()).To(SatisfyAll(HaveField("Labels", HaveKeyWithValue(corev1.LabelHostname, name)),
+			HaveField("Spec.Taints", ContainElement(HaveField("Value", "soft")))))
 	})
 
 	t.Run("someone else's cordon is neither claimed nor lifted", func(t *testing.T) {

@@ -12,9 +12,13 @@ import (
 type plan func(*corev1.Node) []journal.Change
 
 func edit(name, node string, plan plan) Fault {
-	return Fault{name: name, findTargets: at(journal.Change{Node: node}), inject: func(ctx context.Context, i *Injector, name string, _ []journal.Change) error {
-		return i.editNode(ctx, name, node, plan)
-	}}
+	return Fault{
+		name:        name,
+		findTargets: at(journal.Change{Node: node}),
+		inject: func(ctx context.Context, i *Injector, name string, _ []journal.Change) error {
+			return i.editNode(ctx, name, node, plan)
+		},
+	}
 }
 
 func (i *Injector) editNode(ctx context.Context, name, node string, plan plan) error {

@@ -39,7 +39,9 @@ func TestOutagesOnARealControlPlane(t *testing.T) {
 		lease, err := client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Get(ctx, node, metav1.GetOptions{})
 		return lease.ResourceVersion, err
 	}
-	outages := []fault.Fault{fault.PowerOff(a), fault.Partition(a), fault.LoseZone("east"), fault.KillComponent(clusters.Scheduler), fault.FreezeComponent(clusters.Etcd)}
+	outages := []fault.Fault{
+		fault.PowerOff(a), fault.Partition(a), fault.LoseZone("east"), fault.KillComponent(clusters.Scheduler), fault.FreezeComponent(clusters.Etcd),
+	}
 
 	t.Run("one that does nothing says so", func(t *testing.T) {
 		g := NewWithT(t)
@@ -70,7 +72,8 @@ func TestOutagesOnARealControlPlane(t *testing.T) {
 
 	t.Run("a node returns only when its last outage ends", func(t *testing.T) {
 		g := NewWithT(t)
-		g.Expect(errors.Join(injector.Inject(ctx, fault.Freeze(a)), injector.Inject(ctx, fault.LoseZone("east")), injector.Undo(ctx, fault.LoseZone("east")))).To(Succeed())
+		g.Expect(errors.Join(injector.Inject(ctx, fault.Freeze(a)), injector.Inject(ctx, fault.LoseZone("east")),
+			injector.Undo(ctx, fault.LoseZone("east")))).To(Succeed())
 		frozen, _ := renewal(a)
 		for range 2 {
 			last, _ := renewal(b)
@@ -83,7 +86,9 @@ func TestOutagesOnARealControlPlane(t *testing.T) {
 
 	t.Run("the control plane comes back first, with its data, and no death is reported", func(t *testing.T) {
 		g := NewWithT(t)
-		for _, each := range []fault.Fault{fault.KillComponent(clusters.Scheduler), fault.Cordon(a), fault.KillComponent(clusters.Etcd), fault.KillComponent(clusters.APIServer)} {
+		for _, each := range []fault.Fault{
+			fault.KillComponent(clusters.Scheduler), fault.Cordon(a), fault.KillComponent(clusters.Etcd), fault.KillComponent(clusters.APIServer),
+		} {
 			g.Expect(injector.Inject(ctx, each)).To(Succeed())
 		}
 		g.Expect(renewal(a)).Error().To(MatchError(syscall.ECONNREFUSED))

@@ -36,7 +36,9 @@ func untaint(node, which string, chosen func(corev1.Taint) bool) Fault {
 		var changes []journal.Change
 		for _, existing := range current.Spec.Taints {
 			if chosen(existing) {
-				changes = append(changes, journal.Change{Node: node, Taint: &journal.Taint{Key: existing.Key, Effect: existing.Effect, Before: &existing.Value}})
+				changes = append(changes, journal.Change{
+					Node: node, Taint: &journal.Taint{Key: existing.Key, Effect: existing.Effect, Before: &existing.Value},
+				})
 			}
 		}
 		return changes

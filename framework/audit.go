@@ -42,7 +42,7 @@ func (f *Fixture) Checkpoint() {
 		ginkgo.Fail(violation)
 	}
 	if inconclusive := whyInconclusive(history); inconclusive != "" {
-		f.endInconclusive("the history is in inconclusive: ", inconclusive)
+		f.endInconclusive("the history is unreliable: ", inconclusive)
 	}
 	f.worker.runner.Send(workerapi.Event{Part: history[f.log.sent:]})
 	kept := f.recorder.Forget(len(history))

@@ -49,7 +49,8 @@ func timeline(history reports.History) []byte {
 			text = fmt.Appendf(text, "%8.3f  fault  %s: %s\n", entry.At, entry.Fault.Stage, entry.Fault.Name)
 		case entry.Call != nil:
 			call := entry.Call
-			text = fmt.Appendf(text, "%8.3f  call   %s to %s: %s %s: %d %q\n", entry.At, call.Caller, call.Service, call.Method, call.Object, call.Status, call.Fault+call.Trouble)
+			text = fmt.Appendf(text, "%8.3f  call   %s to %s: %s %s: %d %q\n",
+				entry.At, call.Caller, call.Service, call.Method, call.Object, call.Status, call.Fault+call.Trouble)
 		case entry.Event != nil:
 			text = fmt.Appendf(text, "%8.3f  event  %s %s: %q\n", entry.At, entry.Event.Object, entry.Event.Reason, entry.Event.Message)
 		}

@@ -134,7 +134,8 @@ func TestACloudThatDiesIsBlamedAndItsLeftoversNamed(t *testing.T) {
 	i.Eventually(c.everything).WithContext(t.Context()).WithTimeout(patience).Should(HaveLen(3))
 	i.Expect(c.Close()).To(Succeed())
 	report := i.exits(4).report()
-	i.Expect(report.Specs).To(ConsistOf(SatisfyAll(HaveField("Verdict", reports.Inconclusive), HaveField("Reason", MatchRegexp("(Zun|Cinder) did not answer")))))
+	i.Expect(report.Specs).To(ConsistOf(SatisfyAll(HaveField("Verdict", reports.Inconclusive),
+		HaveField("Reason", MatchRegexp("(Zun|Cinder) did not answer")))))
 	i.Expect(report.Leftovers).To(ConsistOf(MatchRegexp(`the cloud "standin", .* shakedown.test/cluster=[0-9a-f-]{36}`)))
 }
 

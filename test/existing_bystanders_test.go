@@ -39,7 +39,8 @@ func TestExistingHarmsNoBystander(t *testing.T) {
 		i := s.commandAs("", "run", "--cluster", "existing", "--image", "registry.example.com/busybox", "--pull-secret", "shop/registry",
 			"--focus", only(ran, []string{"network/host-port", "affinity/node-one-value"}))
 		i.withFile("credential", fmt.Sprintf(`{"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": %q}}`, token))
-		i.withFile("kubeconfig", s.gate.kubeconfig("exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: cat, args: [credential]}"))
+		i.withFile("kubeconfig",
+			s.gate.kubeconfig("exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: cat, args: [credential]}"))
 		i.answering("y\n").passes(ran)
 		s.Expect(i.spec("network/host-port").Reason).To(ContainSubstring("violates PodSecurity"))
 		s.Expect(i.spec("affinity/node-one-value").Reason).To(ContainSubstring("exceeded quota"))
@@ -157,7 +158,8 @@ func TestExistingHarmsNoBystander(t *testing.T) {
 			canary, _ = s.node(s.workers[1]), s.api.List(s.ctx, &pods, ctrlclient.HasLabels{objects.WorkloadLabel})
 			secret = s.api.Get(s.ctx, ctrlclient.ObjectKey{Namespace: pods.Items[0].Namespace, Name: "registry"}, &corev1.Secret{})
 		})
-		s.run("--canary-nodes", canaries, "--focus", "^drain/budget$", "--allow-pending", "--image", "mine", "--pull-secret", "shop/registry").passes([]string{"drain/budget"})
+		s.run("--canary-nodes", canaries, "--focus", "^drain/budget$", "--allow-pending", "--image", "mine", "--pull-secret", "shop/registry").
+			passes([]string{"drain/budget"})
 		s.Expect(secret).To(Succeed())
 		s.Expect(canary.Annotations).To(HaveKeyWithValue("cluster-autoscaler.kubernetes.io/scale-down-disabled", "true"))
 		s.Expect(pods.Items).To(HaveEach(HaveField("Spec", SatisfyAll(

@@ -227,7 +227,8 @@ func TestExistingIsCleanedUp(t *testing.T) {
 			{"what": "three", "change": {"node": %q, "taint": {"key": %q, "effect": "NoSchedule", "after": "shop"}}},
 			{"what": "four", "change": {"node": %[1]q, "taint": {"key": "shakedown.test/x", "effect": "NoExecute", "before": ""}}},
 			{"what": "five", "change": {"node": %[3]q, "cordon": {"before": false, "after": true}}}]}`, s.workers[2], theirTaint.Key, s.workers[3]))
-		s.Expect(s.command("cleanup").start().exits(4).stdout()).To(MatchRegexp(`(?s)three: .* no such change.*two: it lacks the label.*one: .* no such change`))
+		s.Expect(s.command("cleanup").start().exits(4).stdout()).
+			To(MatchRegexp(`(?s)three: .* no such change.*two: it lacks the label.*one: .* no such change`))
 		report := s.run("--config", "config.yaml").withFile("config.yaml", s.powerConfig()).start().exits(4).report()
 		s.Expect(report.Count(reports.Pass)).To(BeZero())
 		s.Expect(report.Leftovers).To(ContainElement(ContainSubstring("to try again: shakedown cleanup --config config.yaml ")))

@@ -92,7 +92,9 @@ func newSite(t *testing.T, config *rest.Config, workers []string, zones ...strin
 	s.create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: shop}})
 	for i, worker := range workers[2:] {
 		name, template := theirs(fmt.Sprint("web-", i), workload.OnNode(worker))
-		s.create(&appsv1.Deployment{ObjectMeta: name, Spec: appsv1.DeploymentSpec{Replicas: new(int32(2)), Selector: metav1.SetAsLabelSelector(template.Labels), Template: template}})
+		s.create(&appsv1.Deployment{
+			ObjectMeta: name, Spec: appsv1.DeploymentSpec{Replicas: new(int32(2)), Selector: metav1.SetAsLabelSelector(template.Labels), Template: template},
+		})
 	}
 	s.addDaemonSet("agent", workload.TolerateEverything())
 	s.Eventually(s.readyPods).WithArguments("web-0").Should(HaveLen(2))
@@ -212,7 +214,9 @@ func (s *site) token(roles ...string) string {
 func (s *site) command(args ...string) *invocation {
 	s.t.Helper()
 	roles := []string{"shakedown"}
-	for flag, role := range map[string]string{"--canary-nodes": "shakedown-canaries", "--storage-class": "shakedown-storage", "--pull-secret": "shakedown-pull-secret"} {
+	for flag, role := range map[string]string{
+		"--canary-nodes": "shakedown-canaries", "--storage-class": "shakedown-storage", "--pull-secret": "shakedown-pull-secret",
+	} {
 		if slices.Contains(args, flag) || args[0] == "cleanup" {
 			roles = append(roles, role)
 		}
@@ -244,13 +248,16 @@ func (s *site) state() (lines []string) {
 			taints = append(taints, taint.ToString())
 		}
 		slices.Sort(taints)
-		lines = append(lines, fmt.Sprint(node.Name, node.Labels, node.Annotations, taints, " cordoned ", node.Spec.Unschedulable, " Ready ", objects.NodeReady(&node)))
+		lines = append(lines, fmt.Sprint(node.Name, node.Labels, node.Annotations, taints, " cordoned ",
+			node.Spec.Unschedulable, " Ready ", objects.NodeReady(&node)))
 	}
 	s.Expect(s.api.List(s.ctx, &pods)).To(Succeed())
 	for _, pod := range pods.Items {
 		lines = append(lines, fmt.Sprint(pod.Namespace, "/", pod.Name, " ", pod.UID, " restarts ", objects.Restarts(&pod), " Ready ", objects.PodReady(&pod)))
 	}
-	for kind, version := range map[string]string{"Namespace": "v1", "PersistentVolume": "v1", "PriorityClass": "scheduling.k8s.io/v1", "Lease": "coordination.k8s.io/v1"} {
+	for kind, version := range map[string]string{
+		"Namespace": "v1", "PersistentVolume": "v1", "PriorityClass": "scheduling.k8s.io/v1", "Lease": "coordination.k8s.io/v1",
+	} {
 		list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: version, Kind: kind + "List"}}
 		s.Expect(s.api.List(s.ctx, list, ctrlclient.InNamespace(metav1.NamespaceDefault))).To(Succeed())
 		for _, item := range list.Items {

@@ -44,7 +44,8 @@ func TestExistingOnOlderReleases(t *testing.T) {
 			s.provision(t.TempDir(), corev1.LabelHostname)
 			defer s.staysAsItIs()()
 			counting := []string{"drain/cordon", "taint/no-execute", "volume/zone-conflict"}
-			s.run("--canary-nodes", canaries, "--storage-class", zonalClass, "--focus", only(anywhere, onHostPorts, counting)).passes(anywhere, onHostPorts, counting)
+			s.run("--canary-nodes", canaries, "--storage-class", zonalClass, "--focus", only(anywhere, onHostPorts, counting)).
+				passes(anywhere, onHostPorts, counting)
 		})
 	}
 }

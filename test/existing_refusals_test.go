@@ -26,7 +26,9 @@ import (
 func TestExistingChangesNothingUntilItIsSafeAndAgreed(t *testing.T) {
 	t.Parallel()
 	cluster := simulatedSite(t, embedded.Options{})
-	cluster.create(&storagev1.StorageClass{ObjectMeta: metav1.ObjectMeta{Name: "keeps"}, Provisioner: provisioner, ReclaimPolicy: new(corev1.PersistentVolumeReclaimRetain)})
+	cluster.create(&storagev1.StorageClass{
+		ObjectMeta: metav1.ObjectMeta{Name: "keeps"}, Provisioner: provisioner, ReclaimPolicy: new(corev1.PersistentVolumeReclaimRetain),
+	})
 	cluster.create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "registry", Namespace: shop}})
 	readOnly := func(t *testing.T) *site {
 		t.Helper()
@@ -41,7 +43,8 @@ func TestExistingChangesNothingUntilItIsSafeAndAgreed(t *testing.T) {
 	}
 
 	for flags, want := range map[string]string{
-		"--canary-nodes pool=none":                         `"pool=none" matches no node: .* kubectl taint --overwrite node NODE shakedown.test/canary:NoSchedule --context production && kubectl drain`,
+		"--canary-nodes pool=none": `"pool=none" matches no node: .* kubectl taint --overwrite node NODE ` +
+			`shakedown.test/canary:NoSchedule --context production && kubectl drain`,
 		"--canary-nodes kubernetes.io/os":                  "matches 6 nodes: .* --max-canaries 6",
 		"--canary-nodes kubernetes.io/os --max-canaries 6": "control-plane-1 is a node of the control plane",
 		"--canary-nodes kubernetes.io/hostname=worker-a-2": "worker-a-2 lacks the taint of a canary: .*kubectl taint --overwrite node worker-a-2",
@@ -75,7 +78,8 @@ func TestExistingChangesNothingUntilItIsSafeAndAgreed(t *testing.T) {
 	t.Run("too few permissions", func(t *testing.T) {
 		s := readOnly(t)
 		s.commandAs(s.token(), "run", "--cluster", "existing").isRefusedLike("may not get, list, watch nodes; .* see shakedown in docs/existing-roles.yaml")
-		s.commandAs(s.token("shakedown"), "run", "--cluster", "existing", "--canary-nodes", canaries).isRefusedLike("may not patch nodes: see shakedown-canaries")
+		s.commandAs(s.token("shakedown"), "run", "--cluster", "existing", "--canary-nodes", canaries).
+			isRefusedLike("may not patch nodes: see shakedown-canaries")
 		s.commandAs(s.token(), "cleanup").isRefusedLike(`cannot get resource "leases"`)
 	})
 	t.Run("the plan", func(t *testing.T) {
@@ -104,14 +108,16 @@ func TestExistingChangesNothingUntilItIsSafeAndAgreed(t *testing.T) {
 			node.Labels[corev1.LabelOSStable], node.Labels["beta.kubernetes.io/os"] = "windows", "windows"
 		})
 		s.Expect(s.run("--plan").start().exits(0).stdout()).To(SatisfyAll(
-			ContainSubstring("1 cordoned, 1 not Linux, 3 tainted"), MatchRegexp(`lifecycle/create-flow +run`), MatchRegexp(`node-selector +skip, needs second-node`)))
+			ContainSubstring("1 cordoned, 1 not Linux, 3 tainted"), MatchRegexp(`lifecycle/create-flow +run`),
+			MatchRegexp(`node-selector +skip, needs second-node`)))
 		s.editForNow(s.workers[1], func(node *corev1.Node) { node.Labels[objects.VirtualLabel] = objects.VirtualValue })
 		s.run().isRefusedLike(`no node is open to ordinary pods \(1 cordoned, 1 not Linux, 3 tainted, 1 virtual\)`)
 	})
 	t.Run("an autoscaler", func(t *testing.T) {
 		s := readOnly(t)
 		s.autoscale()
-		s.Expect(s.run("--plan").start().exits(0).stdout()).To(MatchRegexp(`network/host-port +skip, needs pending-pods: cluster-autoscaler .* --allow-pending`))
+		s.Expect(s.run("--plan").start().exits(0).stdout()).
+			To(MatchRegexp(`network/host-port +skip, needs pending-pods: cluster-autoscaler .* --allow-pending`))
 		s.Expect(s.run("--plan", "--allow-pending").start().exits(0).stdout()).To(MatchRegexp(`network/host-port +run`))
 	})
 	t.Run("an answer of no", func(t *testing.T) {

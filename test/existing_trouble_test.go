@@ -55,7 +55,8 @@ func TestExistingNamesTheNodesThatAreDown(t *testing.T) {
 	lose := func(node string) {
 		const notReady = `{"status": {"conditions": [{"type": "Ready", "status": "False"}]}}`
 		s.Expect(s.simulated.PowerOff(s.ctx, node)).To(Succeed())
-		s.Expect(s.client.CoreV1().Nodes().Patch(s.ctx, node, types.StrategicMergePatchType, []byte(notReady), metav1.PatchOptions{}, "status")).Error().To(Succeed())
+		s.Expect(s.client.CoreV1().Nodes().Patch(s.ctx, node, types.StrategicMergePatchType, []byte(notReady), metav1.PatchOptions{}, "status")).
+			Error().To(Succeed())
 	}
 	windows, late, scaledDown, booting := s.workers[3], s.workers[2], "control-plane-2", "control-plane-1"
 	s.edit(windows, func(node *corev1.Node) { node.Labels[corev1.LabelOSStable] = string(corev1.Windows) })

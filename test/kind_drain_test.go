@@ -54,7 +54,9 @@ func TestKindDrainsAsItsTwinDid(t *testing.T) {
 	defer func() { g.Expect(cluster.Close(ctx)).To(Succeed()) }()
 	nodes, err := cluster.Lend(ctx)
 	g.Expect(err).NotTo(HaveOccurred())
-	d := &realDrain{WithT: g, ctx: ctx, client: kubernetes.NewForConfigOrDie(cluster.Info().Config), stalls: map[string]string{}, ready: map[string]map[types.UID]bool{}}
+	d := &realDrain{
+		WithT: g, ctx: ctx, client: kubernetes.NewForConfigOrDie(cluster.Info().Config), stalls: map[string]string{}, ready: map[string]map[types.UID]bool{},
+	}
 	go d.follow()
 	d.deployMix(nodes.Workers)
 
@@ -122,7 +124,8 @@ func (d *realDrain) deployMix(workers []string) {
 	}, options)).Error().NotTo(HaveOccurred())
 	protect("db", 1)
 	meta, selector, pod = template("agent")
-	d.Expect(apps.DaemonSets(drained).Create(d.ctx, &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: pod}}, options)).Error().NotTo(HaveOccurred())
+	d.Expect(apps.DaemonSets(drained).Create(d.ctx,
+		&appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{Selector: selector, Template: pod}}, options)).Error().NotTo(HaveOccurred())
 	meta, _, pod = template("bare")
 	d.Expect(d.client.CoreV1().Pods(drained).Create(d.ctx, &corev1.Pod{ObjectMeta: meta, Spec: pod.Spec}, options)).Error().NotTo(HaveOccurred())
 

@@ -61,7 +61,8 @@ func kindSite(t *testing.T, disks string) *site {
 	config, client, err := ready.Connect(kubeconfig)
 	g.Expect(err).NotTo(HaveOccurred())
 	offWorkers := fmt.Appendf(nil, `{"spec": {"template": {"spec": {"nodeName": "%s-control-plane"}}}}`, name)
-	g.Expect(client.AppsV1().Deployments(metav1.NamespaceSystem).Patch(t.Context(), "coredns", types.MergePatchType, offWorkers, metav1.PatchOptions{})).Error().To(Succeed())
+	g.Expect(client.AppsV1().Deployments(metav1.NamespaceSystem).Patch(t.Context(), "coredns", types.MergePatchType,
+		offWorkers, metav1.PatchOptions{})).Error().To(Succeed())
 	g.Eventually(func() error { return ready.NodesUsable(t.Context(), client, 5) }, patience, time.Second).Should(Succeed())
 
 	s := newSite(t, config, workers, "east", "east", "west", "west")
@@ -168,7 +169,10 @@ func TestKindAsAnExistingCluster(t *testing.T) {
 		long(t)
 		s := cluster.in(t)
 		s.edit(s.workers[2], func(node *corev1.Node) { node.Labels["batch"] = "1" })
-		s.create(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "windows", Labels: map[string]string{"batch": "1", corev1.LabelOSStable: string(corev1.Windows)}}})
-		s.Expect(s.run("--focus", "node/sweep", "--nodes", "batch=1").start().exits(3).spec("node/sweep").Reason).To(HaveSuffix("Ready and with capacity for a pod, got windows"))
+		s.create(&corev1.Node{
+			ObjectMeta: metav1.ObjectMeta{Name: "windows", Labels: map[string]string{"batch": "1", corev1.LabelOSStable: string(corev1.Windows)}},
+		})
+		s.Expect(s.run("--focus", "node/sweep", "--nodes", "batch=1").start().exits(3).spec("node/sweep").Reason).
+			To(HaveSuffix("Ready and with capacity for a pod, got windows"))
 	})
 }

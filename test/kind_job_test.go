@@ -101,8 +101,9 @@ func testPlugin(sh shell) {
 	ours.Args = append(ours.Args, "--focus=lifecycle/create-flow")
 	ours.Env = append(ours.Env, corev1.EnvVar{Name: "SONOBUOY_RESULTS_DIR", Value: shared.MountPath})
 	worker := corev1.Container{
-		Name: "worker", Image: objects.Image, WorkingDir: shared.MountPath, VolumeMounts: []corev1.VolumeMount{shared}, SecurityContext: ours.SecurityContext.DeepCopy(),
-		Command: []string{"sh", "-c", `until test -e done; do sleep 1; done; base64 "$(cat done)"`},
+		Name: "worker", Image: objects.Image, WorkingDir: shared.MountPath, VolumeMounts: []corev1.VolumeMount{shared},
+		SecurityContext: ours.SecurityContext.DeepCopy(),
+		Command:         []string{"sh", "-c", `until test -e done; do sleep 1; done; base64 "$(cat done)"`},
 	}
 	worker.SecurityContext.RunAsUser, worker.SecurityContext.RunAsGroup = new(int64(1000)), new(int64(1000))
 	pod := &corev1.Pod{ObjectMeta: theJob, Spec: definition.Pod}

@@ -24,7 +24,9 @@ func of(words string) Placement {
 		switch node, starting := strings.CutSuffix(word, "?"); {
 		case word == "-":
 		case word == "ports":
-			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: "2 node(s) didn't have free ports"}}
+			pod.Status.Conditions = []corev1.PodCondition{
+				{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable, Message: "2 node(s) didn't have free ports"},
+			}
 		case starting:
 			pod.Spec.NodeName = node
 		default:

@@ -114,7 +114,8 @@ func (s *Settings) readTaintRate() error {
 func (s *Settings) readToleration() error {
 	text := s.APIServer[unreachableTolerationFlag]
 	if text != s.APIServer[notReadyTolerationFlag] {
-		return fmt.Errorf("--api-server-arg: the windows have one default toleration: give --%s and --%s the same value", notReadyTolerationFlag, unreachableTolerationFlag)
+		return fmt.Errorf("--api-server-arg: the windows have one default toleration: give --%s and --%s the same value",
+			notReadyTolerationFlag, unreachableTolerationFlag)
 	}
 	if text == "" {
 		return nil

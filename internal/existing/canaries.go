@@ -20,7 +20,8 @@ func (t *Target) chooseCanaries(ctx context.Context, client kubernetes.Interface
 		return fmt.Errorf("--canary-nodes %q matches no node: label two or three, and prepare each with: %s", t.Canaries, t.Preparation("NODE"))
 	}
 	if len(selected) > t.MaxCanaries {
-		return fmt.Errorf("--canary-nodes %q matches %d nodes: narrow it to %d, or allow them with --max-canaries %[2]d", t.Canaries, len(selected), t.MaxCanaries)
+		return fmt.Errorf("--canary-nodes %q matches %d nodes: narrow it to %d, or allow them with --max-canaries %[2]d",
+			t.Canaries, len(selected), t.MaxCanaries)
 	}
 	for _, n := range selected {
 		daemons, err := t.checkCanary(ctx, client, n.Node, t.Earlier, fromStorage)
@@ -61,12 +62,14 @@ func (t *Target) checkCanary(ctx context.Context, client kubernetes.Interface, n
 		return nil, err
 	}
 	if slices.ContainsFunc(pods, runsUs) {
-		return nil, fmt.Errorf("shakedown itself runs on the canary %s: keep its pod off the canaries, with no toleration of their taint and no nodeName", node.Name)
+		return nil, fmt.Errorf("shakedown itself runs on the canary %s: "+
+			"keep its pod off the canaries, with no toleration of their taint and no nodeName", node.Name)
 	}
 	others := slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return ownsNamespace(ours, pod.Namespace) })
 	for _, pod := range others {
 		if daemonSetOf(&pod) == "" {
-			return nil, fmt.Errorf("the canary %s holds %s/%s, which is no DaemonSet's pod: empty it with: %s", node.Name, pod.Namespace, pod.Name, t.Preparation(node.Name))
+			return nil, fmt.Errorf("the canary %s holds %s/%s, which is no DaemonSet's pod: empty it with: %s",
+				node.Name, pod.Namespace, pod.Name, t.Preparation(node.Name))
 		}
 	}
 	return others, nil

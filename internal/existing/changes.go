@@ -40,7 +40,8 @@ func (t *Target) Changes(used func(clusters.Capability) bool) []string {
 	add(t.Canaries != "" && t.Visit.Autoscaler != "", "annotate them, to keep them from scale-down")
 	add(t.Canaries != "", "add taints %s* to them, cordon them, evict our own pods from them, and fill their CPU with idle pods", objects.Prefix)
 	add(used(clusters.Canaries), "create PersistentVolumes %s* of the host path /tmp, which no pod touches", namePrefix)
-	add(used(clusters.NoExecute) && len(t.Settings.Evictable) > 0, "evict from them the pods of the DaemonSets %s, which return only if they tolerate the canary taint", strings.Join(t.Settings.Evictable, ", "))
+	add(used(clusters.NoExecute) && len(t.Settings.Evictable) > 0,
+		"evict from them the pods of the DaemonSets %s, which return only if they tolerate the canary taint", strings.Join(t.Settings.Evictable, ", "))
 	add(used(clusters.Power), "POWER OFF one of them at a time; while it is off, add its out-of-service taint and remove its unreachable one")
 	return changes
 }

@@ -101,7 +101,8 @@ func (t *Target) chooseHosts(nodes map[string]*node) error {
 		counts = append(counts, fmt.Sprint(passedOver[why], " ", why))
 	}
 	if len(open) == 0 {
-		return fmt.Errorf("no node is open to ordinary pods (%s): free some capacity, or use --canary-nodes", cmp.Or(strings.Join(counts, ", "), "there is none"))
+		return fmt.Errorf("no node is open to ordinary pods (%s): free some capacity, or use --canary-nodes",
+			cmp.Or(strings.Join(counts, ", "), "there is none"))
 	}
 	if len(counts) > 0 {
 		t.Visit.Notes = append(t.Visit.Notes, "nodes that the specs are not placed on: "+strings.Join(counts, ", "))

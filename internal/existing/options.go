@@ -43,7 +43,8 @@ func (o Options) check(settings config.Config) error {
 	case o.MaxCanaries < 2:
 		return fmt.Errorf("--max-canaries %d is out of range: the specs need 2", o.MaxCanaries)
 	default:
-		return cmp.Or(checkSelector("--canary-nodes", o.Canaries), checkSelector("--nodes", o.Nodes), checkProgram(settings.PowerOff), checkProgram(settings.PowerOn))
+		return cmp.Or(checkSelector("--canary-nodes", o.Canaries), checkSelector("--nodes", o.Nodes),
+			checkProgram(settings.PowerOff), checkProgram(settings.PowerOn))
 	}
 }
 

@@ -114,7 +114,8 @@ func review(ctx context.Context, client kubernetes.Interface, options Options) (
 			for _, verb := range permission.Verbs {
 				answer, err := client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 					Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
-						Verb: verb, Group: permission.Group, Resource: resource, Subresource: subresource, Namespace: permission.Namespace, Name: permission.Name,
+						Verb: verb, Group: permission.Group, Resource: resource, Subresource: subresource,
+						Namespace: permission.Namespace, Name: permission.Name,
 					}},
 				}, metav1.CreateOptions{})
 				if err != nil {
@@ -146,7 +147,8 @@ func (t *Target) requirePermissions() error {
 	if len(lacking) > most {
 		lacking = append(lacking[:most], fmt.Sprintf("and %d more", len(lacking)-most))
 	}
-	return fmt.Errorf("the user of the context %q may not %s: see %s in docs/existing-roles.yaml", t.Context, strings.Join(lacking, "; "), strings.Join(slices.Compact(roles), " and "))
+	return fmt.Errorf("the user of the context %q may not %s: see %s in docs/existing-roles.yaml",
+		t.Context, strings.Join(lacking, "; "), strings.Join(slices.Compact(roles), " and "))
 }
 
 func (t *Target) denied(resource string) bool {

@@ -21,8 +21,9 @@ func TestAJournalOfVersion1OpensWholeAndUndoes(t *testing.T) {
 	g.Expect(journal.Encode(entries)).To(MatchJSON(text))
 
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"shakedown.test/site": "west"}, Annotations: map[string]string{"karpenter.sh/do-not-disrupt": "true"}},
-		Spec:       corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{{Key: "shakedown.test/reserved", Effect: corev1.TaintEffectNoExecute}}},
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"shakedown.test/site": "west"},
+			Annotations: map[string]string{"karpenter.sh/do-not-disrupt": "true"}},
+		Spec: corev1.NodeSpec{Unschedulable: true, Taints: []corev1.Taint{{Key: "shakedown.test/reserved", Effect: corev1.TaintEffectNoExecute}}},
 	}
 	for _, entry := range slices.Backward(entries) {
 		g.Expect(entry.Change.Revert(node)).To(Equal(entry.Change.Node == "a"), entry.Fault)

@@ -50,7 +50,9 @@ func (s *soak) outage(r round) (faults []fault.Fault, silenced string) {
 		return []fault.Fault{fault.KillComponent(clusters.ControllerManager)}, ""
 	case rebootControlPlane:
 		// With the API server alone, the others' watches would still be backing off in the next round.
-		return []fault.Fault{fault.KillComponent(clusters.Scheduler), fault.KillComponent(clusters.ControllerManager), fault.KillComponent(clusters.APIServer)}, ""
+		return []fault.Fault{
+			fault.KillComponent(clusters.Scheduler), fault.KillComponent(clusters.ControllerManager), fault.KillComponent(clusters.APIServer),
+		}, ""
 	case freezeAPIServer:
 		return []fault.Fault{fault.FreezeComponent(clusters.APIServer)}, ""
 	default:

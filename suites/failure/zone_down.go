@@ -20,7 +20,8 @@ var _ = framework.Spec("failure/zone-down", "a lost zone's nodes are emptied at 
 	Slow().
 	Run(func(ctx context.Context, f *framework.Fixture) {
 		f.By("A and B form one zone, and C is in another")
-		f.Inject(ctx, fault.Label(f.A, corev1.LabelTopologyZone, "east"), fault.Label(f.B, corev1.LabelTopologyZone, "east"), fault.Label(f.C, corev1.LabelTopologyZone, "west"))
+		f.Inject(ctx, fault.Label(f.A, corev1.LabelTopologyZone, "east"), fault.Label(f.B, corev1.LabelTopologyZone, "east"),
+			fault.Label(f.C, corev1.LabelTopologyZone, "west"))
 		onA, onB := f.DeployColocated(ctx, f.A, "on-a", f.TolerateC(ctx)), f.DeployColocated(ctx, f.B, "on-b", f.TolerateC(ctx))
 		lost := map[string]corev1.Pod{f.A: onA.Pod(ctx), f.B: onB.Pod(ctx)}
 

@@ -36,6 +36,7 @@ func TestTheOutsidersAreNotBlamedForAGroupThatIsCutOff(t *testing.T) {
 		failed := slices.DeleteFunc(ring(probes), func(t *trial) bool { return t.from.peerOnly == t.to.peerOnly })
 		g := NewWithT(t)
 		g.Expect(failed).NotTo(BeEmpty())
-		g.Expect(culprits(probes, failed)).To(SatisfyAll(HaveKeyWithValue(BeIdenticalTo(probes[0]), false), HaveKeyWithValue(BeIdenticalTo(probes[1]), false)), "among %d", size)
+		g.Expect(culprits(probes, failed)).
+			To(SatisfyAll(HaveKeyWithValue(BeIdenticalTo(probes[0]), false), HaveKeyWithValue(BeIdenticalTo(probes[1]), false)), "among %d", size)
 	}
 }

@@ -52,7 +52,8 @@ func (c *ownPVC) firstUse(ctx context.Context) corev1.Pod {
 func (c *ownPVC) use(ctx context.Context, name string, options ...workload.Option) corev1.Pod {
 	writable := workload.Pod(func(pod *corev1.PodSpec) { pod.SecurityContext.FSGroup = pod.SecurityContext.RunAsUser })
 	user := c.f.Deploy(ctx, name, append(options, workload.As(workload.BarePods), workload.Mount(c.Name), writable)...)
-	Eventually(ctx, user.Placement).WithTimeout(framework.ProvisionLimit).Should(RunAll(), "want a pod to start with a volume of the class %s", c.f.StorageClass)
+	Eventually(ctx, user.Placement).WithTimeout(framework.ProvisionLimit).
+		Should(RunAll(), "want a pod to start with a volume of the class %s", c.f.StorageClass)
 	return user.Pod(ctx)
 }
 

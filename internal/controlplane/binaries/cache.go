@@ -110,7 +110,8 @@ func (s Set) fill(ctx context.Context, programs []string, progress func(string))
 	if condaErr != nil {
 		source = staging
 		if err := download(ctx, s.Release, missing, staging, progress); err != nil {
-			return fmt.Errorf("cannot get Kubernetes %s (%w; %w): check the release, or name a folder of its programs with --binaries", s.Release, condaErr, err)
+			return fmt.Errorf("cannot get Kubernetes %s (%w; %w): check the release, or name a folder of its programs with --binaries",
+				s.Release, condaErr, err)
 		}
 	}
 	if err := os.MkdirAll(s.Folder, 0o755); err != nil {

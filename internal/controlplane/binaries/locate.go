@@ -38,7 +38,8 @@ func Locate(ctx context.Context, wanted release.Release) (string, error) {
 	}
 	err = get(ctx, programURL(site, wanted, APIServer+".sha256"), io.Discard, maxChecksumBytes, func(string) {})
 	if err != nil {
-		return "", fmt.Errorf("%s does not offer Kubernetes %s (%w): install micromamba, set %s, or name a folder of its programs with --binaries", site.Host, wanted, err, mirrorVariable)
+		return "", fmt.Errorf("%s does not offer Kubernetes %s (%w): install micromamba, set %s, or name a folder of its programs with --binaries",
+			site.Host, wanted, err, mirrorVariable)
 	}
 	return "will be downloaded from " + site.Host, nil
 }

@@ -19,7 +19,8 @@ func TestOnlyWhatAPodsOwnerDidNotChooseIsHarm(t *testing.T) {
 	)
 	by := func(reason string) change {
 		return func(pod *corev1.Pod) {
-			pod.Status.Conditions = append(pod.Status.Conditions, corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason})
+			pod.Status.Conditions = append(pod.Status.Conditions,
+				corev1.PodCondition{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: reason})
 		}
 	}
 	pod := func(changes []change) *corev1.Pod {

@@ -25,7 +25,8 @@ func meansPod(loaded *clientcmdapi.Config, path, name string) bool {
 func ofPod() (Context, error) {
 	host, port := os.Getenv("KUBERNETES_SERVICE_HOST"), os.Getenv("KUBERNETES_SERVICE_PORT")
 	if host == "" || port == "" {
-		return Context{}, fmt.Errorf("--context %s is for a pod, and this is none, since KUBERNETES_SERVICE_HOST or _PORT is unset: name a context of your kubeconfig", inCluster)
+		return Context{}, fmt.Errorf("--context %s is for a pod, and this is none, since KUBERNETES_SERVICE_HOST or _PORT is unset: "+
+			"name a context of your kubeconfig", inCluster)
 	}
 	token, authority := filepath.Join(serviceAccountFolder, corev1.ServiceAccountTokenKey), filepath.Join(serviceAccountFolder, corev1.ServiceAccountRootCAKey)
 	for _, path := range []string{token, authority} {

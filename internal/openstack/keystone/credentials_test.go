@@ -70,14 +70,17 @@ func TestEveryWayOfGivingCredentialsLogsInAlike(t *testing.T) {
 	}{
 		"plain":        {map[string]string{"clouds.yaml": sample}, "CLOUD=mine"},
 		"from Windows": {map[string]string{"clouds.yaml": "\ufeff" + strings.ReplaceAll(sample, "\n", "\r\n")}, "CLOUD=mine"},
-		"with anchors and regions": {map[string]string{"clouds.yaml": strings.NewReplacer("mine:", "base: &base", "region_name: RegionOne", "regions: [One, {name: Two}]").Replace(sample) +
+		"with anchors and regions": {map[string]string{"clouds.yaml": strings.NewReplacer("mine:", "base: &base",
+			"region_name: RegionOne", "regions: [One, {name: Two}]").Replace(sample) +
 			"  mine: {<<: *base, identity_api_version: 3}"}, "CLOUD=mine"},
-		"UTF-16":         {map[string]string{"clouds.yaml": string(wide)}, "CLOUD=mine"},
-		"in the home":    {map[string]string{"openstack/clouds.yml": sample}, "CLOUD=mine"},
-		"named":          {map[string]string{"clouds.yaml": "[", "other": sample}, "CLOUD=mine CLIENT_CONFIG_FILE=other"},
-		"from Horizon":   {map[string]string{"clouds.yaml": noPassword}, "CLOUD=mine PASSWORD=" + secret},
-		"with secure":    {map[string]string{"clouds.yaml": noPassword, "secure.yaml": "clouds: {mine: {auth: {password: " + secret + "}}}"}, "CLOUD=mine"},
-		"from an openrc": {nil, "AUTH_URL=https://cloud.example/identity USERNAME=me PROJECT_NAME=web USER_DOMAIN_NAME=Staff PROJECT_DOMAIN_NAME=Staff PASSWORD=" + secret},
+		"UTF-16":       {map[string]string{"clouds.yaml": string(wide)}, "CLOUD=mine"},
+		"in the home":  {map[string]string{"openstack/clouds.yml": sample}, "CLOUD=mine"},
+		"named":        {map[string]string{"clouds.yaml": "[", "other": sample}, "CLOUD=mine CLIENT_CONFIG_FILE=other"},
+		"from Horizon": {map[string]string{"clouds.yaml": noPassword}, "CLOUD=mine PASSWORD=" + secret},
+		"with secure":  {map[string]string{"clouds.yaml": noPassword, "secure.yaml": "clouds: {mine: {auth: {password: " + secret + "}}}"}, "CLOUD=mine"},
+		"from an openrc": {
+			nil, "AUTH_URL=https://cloud.example/identity USERNAME=me PROJECT_NAME=web USER_DOMAIN_NAME=Staff PROJECT_DOMAIN_NAME=Staff PASSWORD=" + secret,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			isolate(t, c.files, strings.Fields(c.environment)...)

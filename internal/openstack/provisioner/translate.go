@@ -83,9 +83,13 @@ func persistentVolume(options controller.ProvisionOptions, volume cinder.Volume)
 			Capacity:                      corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(int64(volume.Size)<<30, resource.BinarySI)},
 			AccessModes:                   options.PVC.Spec.AccessModes,
 			PersistentVolumeReclaimPolicy: *class.ReclaimPolicy,
-			PersistentVolumeSource:        corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: cinder.Driver, VolumeHandle: volume.ID}},
+			PersistentVolumeSource: corev1.PersistentVolumeSource{
+				CSI: &corev1.CSIPersistentVolumeSource{Driver: cinder.Driver, VolumeHandle: volume.ID},
+			},
 			NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
-				MatchExpressions: []corev1.NodeSelectorRequirement{{Key: topologyKey(class), Operator: corev1.NodeSelectorOpIn, Values: []string{volume.AvailabilityZone}}},
+				MatchExpressions: []corev1.NodeSelectorRequirement{
+					{Key: topologyKey(class), Operator: corev1.NodeSelectorOpIn, Values: []string{volume.AvailabilityZone}},
+				},
 			}}}},
 		},
 	}

@@ -55,9 +55,11 @@ func contract(t *testing.T, credentials keystone.Credentials, standIn bool) {
 	t.Log("a volume comes up later, in the zone that was asked for")
 	made, err := client.Create(ctx, cinder.Request{Cluster: "ours", Name: "first", Zone: "nova-2", Gibibytes: 2})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(made).To(SatisfyAll(HaveField("Status", "creating"), HaveField("Bootable", "false"), HaveField("CreatedAt", BeTemporally("~", time.Now(), time.Hour))))
+	g.Expect(made).To(SatisfyAll(HaveField("Status", "creating"), HaveField("Bootable", "false"),
+		HaveField("CreatedAt", BeTemporally("~", time.Now(), time.Hour))))
 	g.Eventually(list).WithArguments("first").Should(ConsistOf(SatisfyAll(
-		HaveField("ID", made.ID), HaveField("Status", "available"), HaveField("AvailabilityZone", "nova-2"), HaveField("Size", 2), HaveField("Attachments", BeEmpty()))))
+		HaveField("ID", made.ID), HaveField("Status", "available"), HaveField("AvailabilityZone", "nova-2"),
+		HaveField("Size", 2), HaveField("Attachments", BeEmpty()))))
 
 	t.Log("refusals have their status, their key and their words")
 	raw, err := session.Service(ctx, keystone.Cinder)
@@ -72,22 +74,27 @@ func contract(t *testing.T, credentials keystone.Credentials, standIn bool) {
 		return fmt.Sprintf(`{%q: {"code": %d, "message": %q}}`, key, status, message)
 	}
 	missing := uuid.NewString()
-	refuses(http.MethodPost, "volumes", "3.0", `{"volume": {"size": 1, "availability_zone": "moon"}}`, 400, fault("badRequest", 400, "Availability zone 'moon' is invalid."))
-	refuses(http.MethodPost, "volumes", "3.0", `{"volume": {"size": 1, "volume_type": "gold"}}`, 404, fault("itemNotFound", 404, "Volume type with name gold could not be found."))
+	refuses(http.MethodPost, "volumes", "3.0", `{"volume": {"size": 1, "availability_zone": "moon"}}`, 400,
+		fault("badRequest", 400, "Availability zone 'moon' is invalid."))
+	refuses(http.MethodPost, "volumes", "3.0", `{"volume": {"size": 1, "volume_type": "gold"}}`, 404,
+		fault("itemNotFound", 404, "Volume type with name gold could not be found."))
 	refuses(http.MethodGet, "volumes/"+missing, "3.34", "", 404, fault("itemNotFound", 404, "Volume "+missing+" could not be found."))
 	refuses(http.MethodGet, "volumes/detail?marker="+missing, "3.0", "", 404, fault("itemNotFound", 404, "Volume "+missing+" could not be found."))
-	refuses(http.MethodGet, "volumes", "3.999", "", 406, fault("computeFault", 406, "Version 3.999 is not supported by the API. Minimum is 3.0 and maximum is 3.70."))
+	refuses(http.MethodGet, "volumes", "3.999", "", 406,
+		fault("computeFault", 406, "Version 3.999 is not supported by the API. Minimum is 3.0 and maximum is 3.70."))
 
 	t.Log("a listing has pages, the newest first, and the eleventh volume is over the quota")
 	for i := range 9 {
-		g.Expect(client.Create(ctx, cinder.Request{Cluster: []string{"ours", "theirs"}[i%2], Name: fmt.Sprint("volume-", i), Gibibytes: 1})).Error().NotTo(HaveOccurred())
+		g.Expect(client.Create(ctx, cinder.Request{Cluster: []string{"ours", "theirs"}[i%2], Name: fmt.Sprint("volume-", i), Gibibytes: 1})).
+			Error().NotTo(HaveOccurred())
 	}
 	_, page := send(t, http.MethodGet, raw.ServiceURL("volumes/detail"), "", "X-Auth-Token", raw.Token())
 	g.Expect(strings.Count(page, `"bootable"`)).To(Equal(pageSize))
 	g.Eventually(list).WithArguments("").Should(SatisfyAll(HaveLen(6), HaveEach(HaveField("Status", "available"))))
 	g.Expect(list("volume-0")).To(ConsistOf(HaveField("AvailabilityZone", "nova")))
 	refuses(http.MethodPost, "volumes", "3.0", `{"volume": {"size": 1}}`, 413,
-		`{"overLimit": {"code": 413, "retryAfter": "0", "message": "VolumeLimitExceeded: Maximum number of volumes allowed (10) exceeded for quota 'volumes'."}}`)
+		`{"overLimit": {"code": 413, "retryAfter": "0", `+
+			`"message": "VolumeLimitExceeded: Maximum number of volumes allowed (10) exceeded for quota 'volumes'."}}`)
 
 	t.Log("a revoked token is refused, and the session gets another")
 	identity := &gophercloud.ServiceClient{ProviderClient: raw.ProviderClient, Endpoint: raw.IdentityBase + "v3/"}

@@ -51,7 +51,8 @@ func (s *Server) createVolume(request volumeRequest, user string) (*volume, repl
 	request.Zone, request.Type = cmp.Or(request.Zone, zones[0]), cmp.Or(request.Type, defaultType)
 	switch {
 	case request.Size < 1:
-		return nil, cinderError(http.StatusBadRequest, "Invalid input for field/attribute size. Value: %[1]d. %[1]d is less than the minimum of 1", request.Size)
+		return nil, cinderError(http.StatusBadRequest,
+			"Invalid input for field/attribute size. Value: %[1]d. %[1]d is less than the minimum of 1", request.Size)
 	case request.Type != defaultType:
 		return nil, cinderError(http.StatusNotFound, "Volume type with name %s could not be found.", request.Type)
 	case !slices.Contains(zones, request.Zone):

@@ -37,7 +37,8 @@ func (s *Server) zun() service {
 		case c.user == "" && len(c.path) > 0:
 			return s.unauthorized(c)
 		case !known:
-			return zunError(http.StatusNotAcceptable, "microversion-unsupported", "Version %q is not supported by this service. The supported version range is: [%s, %s].",
+			return zunError(http.StatusNotAcceptable, "microversion-unsupported",
+				"Version %q is not supported by this service. The supported version range is: [%s, %s].",
 				c.Header.Get("OpenStack-API-Version"), v1.Oldest, v1.Newest)
 		case c.is(http.MethodGet):
 			return answer(http.StatusOK, version{ID: v1.ID, Links: v1.Links})

@@ -91,7 +91,8 @@ func TestCapsulesComeUpLaterOnAHostInTheirZone(t *testing.T) {
 
 	create := func(cluster, zone string) (zun.Capsule, error) {
 		return member.Zun.Create(ctx, zun.Template{
-			Zone: zone, Metadata: zun.Metadata{Name: "web", Owner: zun.Owner{Cluster: cluster}}, Spec: zun.Spec{Containers: []zun.ContainerSpec{{Image: "nginx"}}},
+			Zone: zone, Metadata: zun.Metadata{Name: "web", Owner: zun.Owner{Cluster: cluster}},
+			Spec: zun.Spec{Containers: []zun.ContainerSpec{{Image: "nginx"}}},
 		})
 	}
 	g.Expect(create("ours", "nova-2")).To(HaveField("Status", zun.Creating))

@@ -15,6 +15,7 @@ import (
 // ignored lists what the pod asks for and its capsule does not do.
 func ignored(pod *corev1.Pod, capsule *zun.Capsule) []string {
 	spec := pod.Spec
+	alwaysAfterInit := spec.RestartPolicy == corev1.RestartPolicyAlways && len(capsule.InitContainers) > 0
 	found := those(map[string]bool{
 		"hostNetwork, hostPID and hostIPC": spec.HostNetwork || spec.HostPID || spec.HostIPC,
 		"the pod's securityContext":        isSet(spec.SecurityContext),
@@ -23,7 +24,7 @@ func ignored(pod *corev1.Pod, capsule *zun.Capsule) []string {
 		"activeDeadlineSeconds":            spec.ActiveDeadlineSeconds != nil,
 		"runtimeClassName":                 spec.RuntimeClassName != nil,
 		"ephemeral containers":             len(spec.EphemeralContainers) > 0,
-		"restartPolicy Always after an init container (it restarts on failure, 10 times)": spec.RestartPolicy == corev1.RestartPolicyAlways && len(capsule.InitContainers) > 0,
+		"restartPolicy Always after an init container (it restarts on failure, 10 times)": alwaysAfterInit,
 	})
 	for _, volume := range spec.Volumes {
 		if livesOnNode(volume) {

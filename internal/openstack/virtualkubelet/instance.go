@@ -61,7 +61,9 @@ func (i *Instance) connectZun(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	i.node.Annotations = map[string]string{homeAnnotation: fmt.Sprintf("project=%s region=%s zone=%s", session.Project, credentials.Endpoint.Region, i.options.Zone)}
+	i.node.Annotations = map[string]string{
+		homeAnnotation: fmt.Sprintf("project=%s region=%s zone=%s", session.Project, credentials.Endpoint.Region, i.options.Zone),
+	}
 	if i.zun, err = zun.NewClient(ctx, session); err != nil {
 		return err
 	}

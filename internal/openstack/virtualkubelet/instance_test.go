@@ -53,7 +53,8 @@ func registersItsNodeAndNoOneElses(r *rig) {
 	node := func() (*corev1.Node, error) { return nodes.Get(ctx, r.options.Node, metav1.GetOptions{}) }
 	registered := SatisfyAll(
 		Satisfy(objects.NodeReady),
-		HaveField("Labels", SatisfyAll(HaveKeyWithValue("tier", "batch"), HaveKeyWithValue(cinder.ZoneKey, "nova-2"), HaveKeyWithValue(corev1.LabelTopologyZone, "nova-2"))),
+		HaveField("Labels", SatisfyAll(HaveKeyWithValue("tier", "batch"), HaveKeyWithValue(cinder.ZoneKey, "nova-2"),
+			HaveKeyWithValue(corev1.LabelTopologyZone, "nova-2"))),
 		HaveField("Spec.Taints", ConsistOf(HaveField("Key", "batch"))),
 		HaveField("Status.Allocatable", HaveKeyWithValue(corev1.ResourcePods, resource.MustParse("500"))),
 	)
@@ -100,9 +101,11 @@ volumes: [{name: d, cinder: {volumeID: `+volume.ID+`}}, {name: tmp, emptyDir: {}
 
 	service, _ := r.Session.Service(ctx, keystone.Zun)
 	var shown json.RawMessage
-	r.Expect(service.Get(ctx, service.ServiceURL("capsules", "default-rich"), &shown, nil)).Error().NotTo(HaveOccurred()) //nolint:bodyclose // gophercloud closes it
+	r.Expect(service.Get(ctx, service.ServiceURL("capsules", "default-rich"), &shown, nil)). //nolint:bodyclose // gophercloud closes it
+													Error().NotTo(HaveOccurred())
 	for _, want := range []string{
-		`"command":["serve","--key=hunter2","$(KEY)"]`, `"KEY":"hunter2"`, `"ports":[80],"cpu":0.25,"memory":"96"`, `"restart_policy":"on-failure"`, `"host":"compute-1.nova-2"`,
+		`"command":["serve","--key=hunter2","$(KEY)"]`, `"KEY":"hunter2"`, `"ports":[80],"cpu":0.25,"memory":"96"`,
+		`"restart_policy":"on-failure"`, `"host":"compute-1.nova-2"`,
 	} {
 		r.Expect(string(shown)).To(ContainSubstring(want))
 	}
@@ -120,8 +123,10 @@ func holdsBackWhatCannotRunSafely(r *rig) {
 		"xfs":       {plain + "\nvolumes: [{name: data, cinder: {volumeID: x, fsType: xfs}}]", reasonUnsupported, "Zun formats what it cannot mount"},
 		"frozen":    {plain + "\nvolumes: [{name: data, cinder: {volumeID: x, readOnly: true}}]", reasonUnsupported, "it is read-only"},
 		"unclaimed": {plain + "\nvolumes: [{name: data, persistentVolumeClaim: {claimName: none}}]", reasonNoVolume, "not found"},
-		"subpath":   {"containers: [{name: app, image: nginx, volumeMounts: [{name: data, mountPath: /data, subPath: a}]}]\nvolumes: [{name: data, cinder: {volumeID: x}}]", reasonUnsupported, "subPath"},
-		"huge":      {"restartPolicy: Never\ncontainers: [{name: app, image: nginx, resources: {limits: {memory: 9Gi}}}]", reasonRefused, "Zun answered 400: Invalid input for field 'memory'."},
+		"subpath": {"containers: [{name: app, image: nginx, volumeMounts: [{name: data, mountPath: /data, subPath: a}]}]\n" +
+			"volumes: [{name: data, cinder: {volumeID: x}}]", reasonUnsupported, "subPath"},
+		"huge": {"restartPolicy: Never\ncontainers: [{name: app, image: nginx, resources: {limits: {memory: 9Gi}}}]",
+			reasonRefused, "Zun answered 400: Invalid input for field 'memory'."},
 	} {
 		r.create(name, c.spec)
 		r.Eventually(r.event(name, c.reason)).Should(ContainSubstring(c.message))
@@ -177,8 +182,10 @@ func freesTheVolumeOfAPodDeletedEarly(r *rig) {
 	ctx := r.t.Context()
 	volume, err := r.Cinder.Create(ctx, cinder.Request{Cluster: r.cluster, Gibibytes: 1})
 	r.Expect(err).NotTo(HaveOccurred())
-	r.serve().create("early", "containers: [{name: app, image: nginx, volumeMounts: [{name: data, mountPath: /data}]}]\nvolumes: [{name: data, cinder: {volumeID: "+volume.ID+"}}]")
-	r.Expect(r.pods.Patch(ctx, "early", types.MergePatchType, []byte(`{"metadata": {"finalizers": ["shakedown.test/hold"]}}`), metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
+	r.serve().create("early", "containers: [{name: app, image: nginx, volumeMounts: [{name: data, mountPath: /data}]}]\n"+
+		"volumes: [{name: data, cinder: {volumeID: "+volume.ID+"}}]")
+	r.Expect(r.pods.Patch(ctx, "early", types.MergePatchType, []byte(`{"metadata": {"finalizers": ["shakedown.test/hold"]}}`),
+		metav1.PatchOptions{})).Error().NotTo(HaveOccurred())
 	r.Eventually(r.capsules).Should(HaveLen(1))
 	r.Expect(r.pods.Delete(ctx, "early", metav1.DeleteOptions{})).To(Succeed())
 

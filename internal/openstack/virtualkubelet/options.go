@@ -48,7 +48,8 @@ func (o *Options) AddFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Cloud, "openstack", "", "a `cloud` in clouds.yaml (default: OS_CLOUD, or else the OS_* variables)")
 	flags.StringVar(&o.Zone, "zone", "", "the availability `zone` of the capsules, and of the node's three zone labels")
 	flags.StringToStringVar(&o.Labels, "label", nil, "a `key=value` label for the node; may be repeated")
-	flags.StringArrayVar(&o.Taints, "taint", []string{objects.VirtualTaint.ToString()}, "a `key=value:Effect` taint for a new node, or '' for none; may be repeated")
+	flags.StringArrayVar(&o.Taints, "taint", []string{objects.VirtualTaint.ToString()},
+		"a `key=value:Effect` taint for a new node, or '' for none; may be repeated")
 	flags.StringToStringVar(&o.Capacity, "capacity", nil, "a `resource=amount` that the node offers (default cpu=20,memory=100Gi,pods=110)")
 	flags.DurationVar(&o.SyncPeriod, "sync-period", DefaultSyncPeriod, "the `time` between two readings of the capsules")
 	flags.DurationVar(&o.RequestTimeout, "request-timeout", keystone.DefaultTimeout, "the `time` that OpenStack has to answer")

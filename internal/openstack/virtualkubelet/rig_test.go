@@ -93,7 +93,8 @@ func (r *rig) capsules() ([]zun.Capsule, error) { return r.Zun.List(r.t.Context(
 
 func (r *rig) event(pod, reason string) func() (string, error) {
 	return func() (string, error) {
-		events, err := r.client.CoreV1().Events(metav1.NamespaceDefault).List(r.t.Context(), metav1.ListOptions{FieldSelector: "involvedObject.name=" + pod + ",reason=" + reason})
+		events, err := r.client.CoreV1().Events(metav1.NamespaceDefault).List(r.t.Context(),
+			metav1.ListOptions{FieldSelector: "involvedObject.name=" + pod + ",reason=" + reason})
 		if err != nil || len(events.Items) == 0 {
 			return "", err
 		}
