@@ -26,7 +26,7 @@ func Drain(node string, namespaces ...string) Fault {
 		if noEffect != nil && !errors.Is(noEffect, ErrNoEffect) {
 			return noEffect
 		}
-		// As with kubectl, a pod that comes to the node later stays: its like would come again for ever.
+		// As with kubectl, a pod that comes to the node later stays: its replacements would keep coming back.
 		present, err := i.client.CoreV1().Pods(corev1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: "spec.nodeName=" + node})
 		if err != nil {
 			return err

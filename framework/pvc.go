@@ -53,9 +53,9 @@ func (c *Cloud) Claim(ctx context.Context, name string, class openstack.StorageC
 	return claim
 }
 
-// AwaitBound waits until a PVC of the spec's namespace is Bound, and reads it again.
+// AwaitBound waits until a PVC of the spec's namespace is Bound, reads it again, and returns its PersistentVolume.
 // One of the fixture's StorageClass gets the time that a cloud may take to make a disk.
-func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) {
+func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolume {
 	ginkgo.GinkgoHelper()
 	limit := f.waitLimit()
 	if f.StorageClass != "" && ptr.Deref(claim.Spec.StorageClassName, "") == f.StorageClass {
@@ -65,19 +65,19 @@ func (f *Fixture) AwaitBound(ctx context.Context, claim *corev1.PersistentVolume
 		f.Get(ctx, claim.Name, claim)
 		return claim.Status.Phase
 	}).WithTimeout(limit).Should(gomega.Equal(corev1.ClaimBound), "want the PVC %s Bound", claim.Name)
+
+	var volume corev1.PersistentVolume
+	f.Must(f.api().Get(ctx, types.NamespacedName{Name: claim.Spec.VolumeName}, &volume), "read the volume")
+	return &volume
 }
 
 // Bound waits for the PVC's binding, and returns its volume as Kubernetes and as Cinder have it.
 func (c *Claim) Bound(ctx context.Context) (corev1.PersistentVolume, openstack.Volume) {
 	ginkgo.GinkgoHelper()
-	f := c.cloud.f
-	f.AwaitBound(ctx, &c.object)
-
-	var persistent corev1.PersistentVolume
-	f.Must(f.api().Get(ctx, types.NamespacedName{Name: c.object.Spec.VolumeName}, &persistent), "read the volume")
+	persistent := c.cloud.f.AwaitBound(ctx, &c.object)
 	volumes := c.Volumes(ctx)
-	gomega.Expect(volumes).To(gomega.ConsistOf(gomega.HaveField("ID", cinder.SourceOf(&persistent).ID)), "want one volume in Cinder for %s", c.object.Name)
-	return persistent, volumes[0]
+	gomega.Expect(volumes).To(gomega.ConsistOf(gomega.HaveField("ID", cinder.SourceOf(persistent).ID)), "want one volume in Cinder for %s", c.object.Name)
+	return *persistent, volumes[0]
 }
 
 // Volumes asks Cinder what it has for the PVC, even a deleted one.

@@ -11,10 +11,10 @@ import (
 
 func TestOnlyAnUndoubtedEndIsAPassOrAFailure(t *testing.T) {
 	for _, c := range []struct {
-		state          types.SpecState
-		premise, doubt string
-		verdict        reports.Verdict
-		reason         string
+		state                 types.SpecState
+		premise, inconclusive string
+		verdict               reports.Verdict
+		reason                string
 	}{
 		{types.SpecStatePassed, "", "", reports.Pass, ""},
 		{types.SpecStatePassed, "", "a node flapped", reports.Inconclusive, "a node flapped"},
@@ -25,7 +25,7 @@ func TestOnlyAnUndoubtedEndIsAPassOrAFailure(t *testing.T) {
 		{types.SpecStateSkipped, "", "", reports.Skipped, "want 1"},
 	} {
 		outcome := types.SpecReport{State: c.state, Failure: types.Failure{Message: "Timed out after 1.5s.\nwant 1"}}
-		verdict, reason := decide(outcome, c.premise, c.doubt)
+		verdict, reason := decide(outcome, c.premise, c.inconclusive)
 		NewWithT(t).Expect(verdict).To(Equal(c.verdict), "%+v", c)
 		NewWithT(t).Expect(reason).To(Equal(c.reason), "%+v", c)
 	}

@@ -23,12 +23,12 @@ func (f *Fixture) until(ctx context.Context, done wait.ConditionWithContextFunc)
 
 // waitLimit bounds a wait for something that no window is defined for.
 func (f *Fixture) waitLimit() time.Duration {
-	patience := f.Timing.SchedulerBackoff.Seconds + f.Timing.Slack.Seconds + 10
+	limit := f.Timing.SchedulerBackoff.Seconds + f.Timing.Slack.Seconds + 10
 	if !f.worker.info.SimulatedNodes {
-		patience += 60
+		limit += 60
 	}
 	if f.OpenStack != nil {
-		patience += f.Timing.OpenStackTimeout.Seconds + f.Timing.OpenStackOperation.Seconds
+		limit += f.Timing.OpenStackTimeout.Seconds + f.Timing.OpenStackOperation.Seconds
 	}
-	return patience.Duration()
+	return limit.Duration()
 }

@@ -34,7 +34,7 @@ func TestExistingWithAllThatItCanBeGiven(t *testing.T) {
 		passes(anywhere, onHostPorts, onTwoCanaries, onThreeCanaries, withPower, withStorage, onVirtualNodes)
 }
 
-// The fence depends on how a release's scheduler counts the nodes outside it.
+// Restricting pods to the spec's nodes depends on how a release's scheduler counts the other nodes.
 func TestExistingOnOlderReleases(t *testing.T) {
 	t.Parallel()
 	for _, release := range []string{"1.24.3", "1.29.4", "1.31.4"} {

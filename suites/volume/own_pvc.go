@@ -35,10 +35,7 @@ func createPVC(ctx context.Context, f *framework.Fixture, name string) *ownPVC {
 
 // volume waits for the PVC's binding.
 func (c *ownPVC) volume(ctx context.Context) *corev1.PersistentVolume {
-	c.f.AwaitBound(ctx, &c.PersistentVolumeClaim)
-	var volume corev1.PersistentVolume
-	c.f.Must(c.f.Client.Resources().Get(ctx, c.Spec.VolumeName, "", &volume), "read the volume")
-	return &volume
+	return c.f.AwaitBound(ctx, &c.PersistentVolumeClaim)
 }
 
 // firstUse returns a running pod with the volume.

@@ -24,11 +24,11 @@ func TestAFencedPodFitsJustTheNodesThatBothItAndTheFenceAllow(t *testing.T) {
 			pod.Spec = workload.New("web", workload.RequireNodes("site", sites...)).Pod
 		}
 		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: letters.Draw(t, "node"), Labels: map[string]string{"site": letters.Draw(t, "site")}}}
-		fence := rapid.SliceOfN(letters, 1, 2).Draw(t, "fence")
+		nodes := rapid.SliceOfN(letters, 1, 2).Draw(t, "nodes")
 		allowed, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
 
-		poddefaults.RestrictToNodes(&pod.Spec, fence)
-		NewWithT(t).Expect(nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)).To(Equal(allowed && slices.Contains(fence, node.Name)))
+		poddefaults.RestrictToNodes(&pod.Spec, nodes)
+		NewWithT(t).Expect(nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)).To(Equal(allowed && slices.Contains(nodes, node.Name)))
 	})
 }
 
