@@ -5,10 +5,14 @@ metadata:
   name: shakedown-snapshot
 rules:
   - {apiGroups: [""], resources: [nodes, pods, namespaces, services, persistentvolumes, persistentvolumeclaims], verbs: [list]}
+  - {apiGroups: [""], resources: [serviceaccounts, resourcequotas, limitranges], verbs: [list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets, daemonsets], verbs: [list]}
   - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
-  - {apiGroups: [storage.k8s.io], resources: [csinodes, csidrivers], verbs: [list]}
+  - {apiGroups: [storage.k8s.io], resources: [csinodes, csidrivers, storageclasses, csistoragecapacities], verbs: [list]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [list]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingadmissionpolicies, validatingadmissionpolicybindings], verbs: [list]}

@@ -2,13 +2,20 @@ package snapshot
 
 import (
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // The allow functions build a new object from chosen fields, so that a field which Kubernetes adds later stays out.
 
-const withheldName = "withheld"
+// These replace a value that must not be kept, where the API server or a check needs one.
+const (
+	withheldName   = "withheld"
+	withheldPath   = "/"
+	withheldHost   = "withheld.invalid"
+	withheldServer = "nfs.invalid"
+)
 
 func allowMeta(meta metav1.ObjectMeta, annotations ...string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
@@ -51,7 +58,13 @@ func allowNode(node *corev1.Node) *corev1.Node {
 }
 
 func allowNamespace(namespace *corev1.Namespace) *corev1.Namespace {
-	return &corev1.Namespace{ObjectMeta: allowMeta(namespace.ObjectMeta)}
+	allowed := &corev1.Namespace{
+		ObjectMeta: allowMeta(namespace.ObjectMeta),
+		Spec:       corev1.NamespaceSpec{Finalizers: namespace.Spec.Finalizers},
+		Status:     corev1.NamespaceStatus{Phase: namespace.Status.Phase},
+	}
+	allowed.Finalizers = namespace.Finalizers
+	return allowed
 }
 
 func allowService(service *corev1.Service) *corev1.Service {
@@ -68,6 +81,21 @@ func allowPriorityClass(class *schedulingv1.PriorityClass) *schedulingv1.Priorit
 		GlobalDefault:    class.GlobalDefault,
 		PreemptionPolicy: class.PreemptionPolicy,
 	}
+}
+
+func allowDeviceClass(class *resourcev1.DeviceClass) *resourcev1.DeviceClass {
+	return &resourcev1.DeviceClass{
+		ObjectMeta: allowMeta(class.ObjectMeta),
+		Spec:       resourcev1.DeviceClassSpec{ExtendedResourceName: class.Spec.ExtendedResourceName},
+	}
+}
+
+// ifSet applies allow to an optional field.
+func ifSet[T any](field *T, allow func(T) T) *T {
+	if field == nil {
+		return nil
+	}
+	return new(allow(*field))
 }
 
 func each[T any](items []T, allow func(T) T) []T {

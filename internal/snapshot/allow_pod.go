@@ -1,10 +1,18 @@
 package snapshot
 
-import corev1 "k8s.io/api/core/v1"
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+)
 
 func allowPod(pod *corev1.Pod) *corev1.Pod {
+	meta := allowMeta(pod.ObjectMeta, corev1.MirrorPodAnnotationKey)
+	meta.Annotations = withProfileAnnotations(meta.Annotations, pod.Annotations, &pod.Spec)
+	meta.Finalizers = pod.Finalizers
+	meta.ManagedFields = allowManagedFields(pod)
 	return &corev1.Pod{
-		ObjectMeta: allowMeta(pod.ObjectMeta, corev1.MirrorPodAnnotationKey),
+		ObjectMeta: meta,
 		Spec:       allowPodSpec(&pod.Spec),
 		Status: corev1.PodStatus{
 			Phase:     pod.Status.Phase,
@@ -13,8 +21,10 @@ func allowPod(pod *corev1.Pod) *corev1.Pod {
 			Conditions: each(pod.Status.Conditions, func(c corev1.PodCondition) corev1.PodCondition {
 				return corev1.PodCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, LastTransitionTime: c.LastTransitionTime}
 			}),
-			InitContainerStatuses: each(pod.Status.InitContainerStatuses, allowContainerStatus),
-			ContainerStatuses:     each(pod.Status.ContainerStatuses, allowContainerStatus),
+			InitContainerStatuses:       each(pod.Status.InitContainerStatuses, allowContainerStatus),
+			ContainerStatuses:           each(pod.Status.ContainerStatuses, allowContainerStatus),
+			Resize:                      pod.Status.Resize,
+			ExtendedResourceClaimStatus: pod.Status.ExtendedResourceClaimStatus,
 		},
 	}
 }
@@ -26,9 +36,15 @@ func allowPodSpec(spec *corev1.PodSpec) corev1.PodSpec {
 			Resources:     allowResources(c.Resources),
 			RestartPolicy: c.RestartPolicy,
 			Ports:         allowHostPorts(c.Ports, spec.HostNetwork),
+
+			SecurityContext: allowContainerSecurity(c.SecurityContext),
+			LivenessProbe:   allowProbe(c.LivenessProbe),
+			ReadinessProbe:  allowProbe(c.ReadinessProbe),
+			StartupProbe:    allowProbe(c.StartupProbe),
+			Lifecycle:       allowLifecycle(c.Lifecycle),
 		}
 	}
-	allowed := corev1.PodSpec{
+	return corev1.PodSpec{
 		NodeName:                  spec.NodeName,
 		NodeSelector:              spec.NodeSelector,
 		Affinity:                  spec.Affinity,
@@ -49,11 +65,17 @@ func allowPodSpec(spec *corev1.PodSpec) corev1.PodSpec {
 		InitContainers: each(spec.InitContainers, container),
 		Containers:     each(spec.Containers, container),
 		Volumes:        allowPodVolumes(spec.Volumes),
+		Resources:      ifSet(spec.Resources, allowResources),
+
+		ServiceAccountName:            cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount),
+		ActiveDeadlineSeconds:         spec.ActiveDeadlineSeconds,
+		TerminationGracePeriodSeconds: spec.TerminationGracePeriodSeconds,
+		SecurityContext:               allowPodSecurity(spec.SecurityContext),
+		HostPID:                       spec.HostPID,
+		HostIPC:                       spec.HostIPC,
+		HostUsers:                     spec.HostUsers,
+		OS:                            spec.OS,
 	}
-	if spec.Resources != nil {
-		allowed.Resources = new(allowResources(*spec.Resources))
-	}
-	return allowed
 }
 
 func allowResources(resources corev1.ResourceRequirements) corev1.ResourceRequirements {
@@ -71,27 +93,6 @@ func allowHostPorts(ports []corev1.ContainerPort, hostNetwork bool) []corev1.Con
 		}
 	}
 	return held
-}
-
-func allowPodVolumes(volumes []corev1.Volume) []corev1.Volume {
-	var allowed []corev1.Volume
-	for _, volume := range volumes {
-		var source corev1.VolumeSource
-		switch claim := volume.PersistentVolumeClaim; {
-		case claim != nil:
-			source.PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.ClaimName, ReadOnly: claim.ReadOnly}
-		case volume.EmptyDir != nil:
-			source.EmptyDir = &corev1.EmptyDirVolumeSource{Medium: volume.EmptyDir.Medium}
-		case volume.HostPath != nil:
-			source.HostPath = &corev1.HostPathVolumeSource{Path: withheldPath}
-		case volume.Ephemeral != nil:
-			source.Ephemeral = &corev1.EphemeralVolumeSource{}
-		default:
-			continue
-		}
-		allowed = append(allowed, corev1.Volume{Name: volume.Name, VolumeSource: source})
-	}
-	return allowed
 }
 
 func allowContainerStatus(status corev1.ContainerStatus) corev1.ContainerStatus {

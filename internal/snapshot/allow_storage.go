@@ -6,11 +6,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const (
-	withheldPath   = "/"
-	withheldServer = "nfs.invalid"
-)
-
 func allowVolume(volume *corev1.PersistentVolume) *corev1.PersistentVolume {
 	spec := &volume.Spec
 	allowed := &corev1.PersistentVolume{
@@ -76,7 +71,7 @@ func driverOf(source *corev1.PersistentVolumeSource) string {
 
 func allowClaim(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
 	spec := &claim.Spec
-	return &corev1.PersistentVolumeClaim{
+	allowed := &corev1.PersistentVolumeClaim{
 		ObjectMeta: allowMeta(claim.ObjectMeta, corev1.BetaStorageClassAnnotation),
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes:      spec.AccessModes,
@@ -87,12 +82,18 @@ func allowClaim(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeCla
 		},
 		Status: corev1.PersistentVolumeClaimStatus{Phase: claim.Status.Phase},
 	}
+	allowed.Finalizers = claim.Finalizers
+	return allowed
 }
 
 func allowClaimTemplate(claim corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaim {
 	return corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Annotations: pick(claim.Annotations, []string{corev1.BetaStorageClassAnnotation})},
-		Spec:       corev1.PersistentVolumeClaimSpec{AccessModes: claim.Spec.AccessModes, Resources: claim.Spec.Resources, StorageClassName: claim.Spec.StorageClassName},
+		Spec: corev1.PersistentVolumeClaimSpec{
+			AccessModes:      claim.Spec.AccessModes,
+			Resources:        claim.Spec.Resources,
+			StorageClassName: claim.Spec.StorageClassName,
+		},
 	}
 }
 
@@ -106,5 +107,27 @@ func allowCSINode(node *storagev1.CSINode) *storagev1.CSINode {
 }
 
 func allowCSIDriver(driver *storagev1.CSIDriver) *storagev1.CSIDriver {
-	return &storagev1.CSIDriver{ObjectMeta: allowMeta(driver.ObjectMeta), Spec: storagev1.CSIDriverSpec{AttachRequired: driver.Spec.AttachRequired}}
+	return &storagev1.CSIDriver{
+		ObjectMeta: allowMeta(driver.ObjectMeta),
+		Spec:       storagev1.CSIDriverSpec{AttachRequired: driver.Spec.AttachRequired, StorageCapacity: driver.Spec.StorageCapacity},
+	}
+}
+
+func allowStorageClass(class *storagev1.StorageClass) *storagev1.StorageClass {
+	return &storagev1.StorageClass{
+		ObjectMeta:        allowMeta(class.ObjectMeta, "storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"),
+		Provisioner:       class.Provisioner,
+		VolumeBindingMode: class.VolumeBindingMode,
+		AllowedTopologies: class.AllowedTopologies,
+	}
+}
+
+func allowStorageCapacity(capacity *storagev1.CSIStorageCapacity) *storagev1.CSIStorageCapacity {
+	return &storagev1.CSIStorageCapacity{
+		ObjectMeta:        allowMeta(capacity.ObjectMeta),
+		NodeTopology:      capacity.NodeTopology,
+		StorageClassName:  capacity.StorageClassName,
+		Capacity:          capacity.Capacity,
+		MaximumVolumeSize: capacity.MaximumVolumeSize,
+	}
 }

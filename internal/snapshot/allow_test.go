@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/randfill"
 	kubeyaml "sigs.k8s.io/yaml"
@@ -47,8 +48,13 @@ const (
 	metadataText = `metadata\.(name|namespace|uid|labels|ownerReferences\.(apiVersion|kind|name|uid))`
 	podSpecText  = `spec\.(nodeName|nodeSelector|affinity|tolerations|topologySpreadConstraints|schedulerName|schedulingGates|priorityClassName|` +
 		`preemptionPolicy|overhead|runtimeClassName|restartPolicy|resources\.(requests|limits)|resourceClaims|` +
-		`(containers|initContainers)\.(name|restartPolicy|resources\.(requests|limits)|ports\.(protocol|hostIP))|` +
-		`volumes\.(name|persistentVolumeClaim\.claimName|emptyDir\.medium))`
+		`serviceAccountName|os\.name|securityContext\.(` + profileText + `|sysctls\.name)|` +
+		`(containers|initContainers)\.(name|restartPolicy|resources\.(requests|limits)|ports\.(protocol|hostIP)|` +
+		`securityContext\.(` + profileText + `|procMount|capabilities\.add))|` +
+		`volumes\.(name|persistentVolumeClaim\.claimName|emptyDir\.medium|` +
+		`ephemeral\.volumeClaimTemplate\.spec\.(accessModes|resources|storageClassName|volumeMode)))`
+	profileText  = `(seLinuxOptions|seccompProfile|appArmorProfile)\.type`
+	matchText    = `(namespaceSelector|objectSelector|matchPolicy|(resourceRules|excludeResourceRules)\.(operations|apiGroups|apiVersions|resources|scope))`
 	workloadText = `spec\.(selector|template\.(metadata\.labels|` + podSpecText + `))`
 	webhookText  = `webhooks\.(name|rules|failurePolicy|namespaceSelector|objectSelector|matchConditions\.name|clientConfig\.service\.(namespace|name))`
 )
@@ -56,22 +62,31 @@ const (
 // userText says, apart from the allowlist's code, below which paths the original's text may appear.
 var userText = map[string]string{
 	"Node": `spec\.taints|status\.(capacity|allocatable|conditions\.(type|status)|nodeInfo\.kubeletVersion)`,
-	"Pod": podSpecText + `|status\.(phase|reason|conditions\.(type|status|reason)|` +
+	"Pod": podSpecText + `|metadata\.finalizers|status\.(phase|reason|resize|extendedResourceClaimStatus|conditions\.(type|status|reason)|` +
 		`(containerStatuses|initContainerStatuses)\.(name|state\.(waiting|terminated)\.reason))`,
 	"Service":               `spec\.(selector|type)`,
 	"PersistentVolume":      `spec\.(capacity|accessModes|claimRef\.(namespace|name)|nodeAffinity|storageClassName|volumeMode|csi\.driver)|status\.phase`,
-	"PersistentVolumeClaim": `spec\.(accessModes|resources|volumeName|storageClassName|volumeMode)|status\.phase`,
+	"PersistentVolumeClaim": `spec\.(accessModes|resources|volumeName|storageClassName|volumeMode)|status\.phase|metadata\.finalizers`,
 	"Deployment":            workloadText + `|spec\.strategy`,
 	"ReplicaSet":            workloadText,
 	"DaemonSet":             workloadText + `|spec\.updateStrategy`,
 	"StatefulSet": workloadText + `|status\.updateRevision|spec\.(serviceName|podManagementPolicy|updateStrategy|` +
 		`volumeClaimTemplates\.(metadata\.name|spec\.(accessModes|resources|storageClassName)))`,
-	"HorizontalPodAutoscaler":        `spec\.scaleTargetRef`,
-	"PodDisruptionBudget":            `spec|status\.conditions\.(type|status|reason)`,
-	"PriorityClass":                  `preemptionPolicy`,
-	"CSINode":                        `spec\.drivers\.(name|topologyKeys)`,
-	"MutatingWebhookConfiguration":   webhookText,
-	"ValidatingWebhookConfiguration": webhookText,
+	"HorizontalPodAutoscaler":          `spec\.scaleTargetRef`,
+	"PodDisruptionBudget":              `spec|status\.conditions\.(type|status|reason)`,
+	"PriorityClass":                    `preemptionPolicy`,
+	"CSINode":                          `spec\.drivers\.(name|topologyKeys)`,
+	"MutatingWebhookConfiguration":     webhookText,
+	"ValidatingWebhookConfiguration":   webhookText,
+	"Namespace":                        `(metadata|spec)\.finalizers|status\.phase`,
+	"ResourceQuota":                    `spec\.(hard|scopes|scopeSelector)|status\.(hard|used)`,
+	"LimitRange":                       `spec\.limits`,
+	"RuntimeClass":                     `handler|overhead|scheduling`,
+	"StorageClass":                     `provisioner|volumeBindingMode|allowedTopologies`,
+	"CSIStorageCapacity":               `nodeTopology|storageClassName`,
+	"DeviceClass":                      `spec\.extendedResourceName`,
+	"ValidatingAdmissionPolicy":        `spec\.(failurePolicy|matchConstraints\.` + matchText + `)`,
+	"ValidatingAdmissionPolicyBinding": `spec\.(policyName|validationActions|matchResources\.` + matchText + `)`,
 }
 
 func plantedPaths(node *yaml.Node, path string) (paths []string) {
@@ -100,6 +115,7 @@ func TestNoTextSurvivesOutsideTheAllowlist(t *testing.T) {
 						*q = *resource.NewQuantity(c.Int63n(100), resource.DecimalSI)
 					},
 					func(*metav1.FieldsV1, randfill.Continue) {},
+					func(e *runtime.RawExtension, _ randfill.Continue) { e.Raw = []byte(`{"planted": 1}`) },
 				).Fill(original)
 				plantIn(reflect.ValueOf(original))
 				original.SetName("named")
@@ -114,9 +130,9 @@ func TestNoTextSurvivesOutsideTheAllowlist(t *testing.T) {
 				var tree yaml.Node
 				g.Expect(yaml.Unmarshal(kept, &tree)).To(Succeed())
 				paths := plantedPaths(&tree, "")
-				g.Expect(paths).To(ContainElement("metadata.uid."), "seed %d", seed)
+				g.Expect(paths).To(ContainElement(BeElementOf("metadata.uid.", "metadata.namespace.")), "seed %d", seed)
 				g.Expect(paths).To(HaveEach(Satisfy(allowed.MatchString)), "seed %d", seed)
-				g.Expect(mustRead(t, written(t, s))).To(Equal(s), "seed %d: a second pass changes it", seed)
+				g.Expect(readBack(t, s)).To(Equal(s), "seed %d: a second pass changes it", seed)
 			}
 		})
 	}

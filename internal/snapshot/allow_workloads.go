@@ -19,7 +19,10 @@ const (
 )
 
 func allowTemplate(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
-	return corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: template.Labels}, Spec: allowPodSpec(&template.Spec)}
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: template.Labels, Annotations: withProfileAnnotations(nil, template.Annotations, &template.Spec)},
+		Spec:       allowPodSpec(&template.Spec),
+	}
 }
 
 func allowDeployment(deployment *appsv1.Deployment) *appsv1.Deployment {

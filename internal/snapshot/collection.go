@@ -19,14 +19,21 @@ import (
 type collection struct {
 	objects                 map[*kind]map[types.NamespacedName]Object
 	listed, denied, ignored sets.Set[string]
-	clues                   ClusterInfo
-	count                   int
+	// whole holds the listed kinds that are known to lack no object, which is what clears a denial.
+	whole         sets.Set[string]
+	skipped       []string
+	formatVersion int
+	// recognized counts the Kubernetes objects seen, of known kinds or not.
+	recognized int
+	clues      ClusterInfo
+	count      int
 }
 
 func newCollection() *collection {
 	return &collection{
 		objects: map[*kind]map[types.NamespacedName]Object{},
 		listed:  sets.New[string](),
+		whole:   sets.New[string](),
 		denied:  sets.New[string](),
 		ignored: sets.New[string](),
 	}
@@ -93,14 +100,17 @@ func (c *collection) ignore(t metav1.TypeMeta) {
 }
 
 func (c *collection) snapshot() *Snapshot {
+	denied := c.denied.Difference(c.whole)
 	s := &Snapshot{
-		TakenAt:    c.clues.takenAt(),
-		Version:    c.clues.version(),
-		Listed:     slices.Sorted(maps.Keys(c.listed)),
-		Denied:     slices.Sorted(maps.Keys(c.denied.Difference(c.listed))),
-		Ignored:    slices.Sorted(maps.Keys(c.ignored)),
-		Flags:      c.clues.Flags(),
-		Autoscaler: c.clues.Autoscaler(),
+		FormatVersion: c.formatVersion,
+		Skipped:       c.skipped,
+		TakenAt:       c.clues.takenAt(),
+		Version:       c.clues.version(),
+		Listed:        slices.Sorted(maps.Keys(c.listed.Difference(denied))),
+		Denied:        slices.Sorted(maps.Keys(denied)),
+		Ignored:       slices.Sorted(maps.Keys(c.ignored)),
+		Flags:         c.clues.Flags(),
+		Autoscaler:    c.clues.Autoscaler(),
 	}
 	for k, objects := range c.objects {
 		for _, key := range slices.SortedFunc(maps.Keys(objects), byNamespaceAndName) {

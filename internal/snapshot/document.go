@@ -133,6 +133,7 @@ func (d *document) addObject(t metav1.TypeMeta, raw []byte) error {
 	if t.APIVersion == "" {
 		return fmt.Errorf(`the %.60s has no "apiVersion"`, t.Kind)
 	}
+	d.into.recognized++
 	k := kindOf(t)
 	if k == nil {
 		if isGarbled(t) {
@@ -187,6 +188,9 @@ func (d *document) endList(list metav1.TypeMeta) error {
 	itemType := itemTypeOf(list)
 	if k := kindOf(itemType); k != nil {
 		d.kinds.Insert(k.name)
+		if !k.namespaced { // a list of a namespaced kind may be that of one namespace
+			d.into.whole.Insert(k.name)
+		}
 	}
 	if err := cmp.Or(decode(d.withoutItems(), &page), d.addHeld(itemType)); err != nil {
 		return err

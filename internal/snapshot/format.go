@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -13,7 +14,7 @@ import (
 )
 
 const (
-	schemaVersion = 1
+	schemaVersion = 2
 	formatName    = "ShakedownSnapshot"
 )
 
@@ -32,8 +33,10 @@ type header struct {
 
 // Write stores the snapshot as JSON with one object on each line, so that it can be searched before it is shared.
 func (s *Snapshot) Write(w io.Writer) error {
+	// What was read from an older format still lacks what that format lacked, so it keeps its version.
+	version := cmp.Or(s.FormatVersion, schemaVersion)
 	head, err := json.Marshal(header{
-		Kind: formatName, SchemaVersion: schemaVersion, TakenAt: s.TakenAt, Version: s.Version,
+		Kind: formatName, SchemaVersion: version, TakenAt: s.TakenAt, Version: s.Version,
 		Listed: s.Listed, Denied: s.Denied, Ignored: s.Ignored, Flags: (&ClusterInfo{statedFlags: s.Flags}).Flags(), Autoscaler: s.Autoscaler,
 	})
 	if err != nil {
@@ -84,7 +87,9 @@ func (c *collection) addHeader(raw []byte) error {
 	if err := decode(raw, &h); err != nil {
 		return err
 	}
+	c.formatVersion = min(cmp.Or(c.formatVersion, h.SchemaVersion), h.SchemaVersion)
 	c.listed.Insert(h.Listed...)
+	c.whole.Insert(h.Listed...)
 	c.denied.Insert(h.Denied...)
 	c.ignored.Insert(h.Ignored...)
 	c.clues.statedTime, c.clues.statedFlags = h.TakenAt, h.Flags

@@ -32,10 +32,44 @@ func TestTheFirstFormatStillReads(t *testing.T) {
 	asYAML, err := kubeyaml.JSONToYAML([]byte(text))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(mustRead(t, string(asYAML))).To(Equal(s))
+	g.Expect(s.FormatVersion).To(Equal(1))
+	g.Expect(s.Has("ServiceAccount")).To(BeFalse())
+}
 
-	mended := mustRead(t, text+`{"apiVersion": "storage.k8s.io/v1", "kind": "CSIDriverList", "items": []}`)
-	g.Expect(mended.Denied).To(BeEmpty())
-	g.Expect(mended.Has("CSIDriver")).To(BeTrue())
+func TestTheSecondFormatReadsWhole(t *testing.T) {
+	g, text := NewWithT(t), sample(t, "snapshot-v2.json")
+	s := mustRead(t, text)
+	g.Expect(s.FormatVersion).To(Equal(2))
+	g.Expect(s.Listed).To(HaveLen(28))
+	g.Expect(written(t, s)).To(Equal(text))
+}
+
+func TestTheOldestFormatAmongTheFilesCounts(t *testing.T) {
+	g, first, second := NewWithT(t), sample(t, "snapshot-v1.json"), sample(t, "snapshot-v2.json")
+	g.Expect(mustRead(t, first+second).FormatVersion).To(Equal(1))
+	g.Expect(mustRead(t, second+first).FormatVersion).To(Equal(1))
+	g.Expect(mustRead(t, second+nodeJSON).FormatVersion).To(Equal(2))
+	g.Expect(mustRead(t, nodeJSON).FormatVersion).To(BeZero())
+}
+
+func TestOnlyAWholeListClearsADenial(t *testing.T) {
+	const (
+		denying = `{"kind": "ShakedownSnapshot", "schemaVersion": 2, "denied": ["CSIDriver", "Service"], "items": [` + nodeJSON + `]}`
+		driver  = `{"apiVersion": "storage.k8s.io/v1", "kind": "CSIDriver", "metadata": {"name": "a"}}`
+	)
+	for added, want := range map[string][]string{
+		driver: {"CSIDriver", "Service"},
+		`{"apiVersion": "v1", "kind": "List", "items": [` + driver + `]}`:                       {"CSIDriver", "Service"},
+		`{"apiVersion": "v1", "kind": "ServiceList", "items": []}`:                              {"CSIDriver", "Service"},
+		`{"apiVersion": "storage.k8s.io/v1", "kind": "CSIDriverList", "items": []}`:             {"Service"},
+		`{"kind": "ShakedownSnapshot", "schemaVersion": 2, "listed": ["Service"], "items": []}`: {"CSIDriver"},
+	} {
+		for _, text := range []string{denying + added, added + denying} {
+			g, s := NewWithT(t), mustRead(t, text)
+			g.Expect(s.Denied).To(Equal(want), added)
+			g.Expect(s.Listed).NotTo(ContainElement(BeElementOf(want)), added)
+		}
+	}
 }
 
 // expectHashOfItsFile holds SHA256 to what sha256sum says of the stored file, before and after that is read back.

@@ -41,6 +41,15 @@ func written(t *testing.T, s *Snapshot) string {
 	return text.String()
 }
 
+// readBack writes a snapshot and reads it again. Only then does it have a FormatVersion, which is cleared for comparison.
+func readBack(t *testing.T, s *Snapshot) *Snapshot {
+	t.Helper()
+	again := mustRead(t, written(t, s))
+	NewWithT(t).Expect(again.FormatVersion).To(Equal(schemaVersion))
+	again.FormatVersion = 0
+	return again
+}
+
 func sample(tb testing.TB, name string) string {
 	tb.Helper()
 	content, err := os.ReadFile(filepath.Join("testdata", name))

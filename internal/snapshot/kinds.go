@@ -6,10 +6,17 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 )
+
+// KubectlCommand saves a whole cluster with kubectl alone. It names every kind that Kubernetes 1.23 and all later releases serve.
+const KubectlCommand = "kubectl get nodes,ns,pods,svc,pv,pvc,deploy,rs,sts,ds,jobs,cronjobs,hpa,pdb,sa,quota,limits," +
+	"priorityclasses,runtimeclasses,storageclasses,csinodes,csidrivers,csistoragecapacities," +
+	"mutatingwebhookconfigurations,validatingwebhookconfigurations -A -o yaml > cluster.yaml"
 
 var (
 	coreVersions        = []string{"v1"}
@@ -18,6 +25,8 @@ var (
 	schedulingVersions  = []string{"scheduling.k8s.io/v1", "scheduling.k8s.io/v1beta1", "scheduling.k8s.io/v1alpha1"}
 	storageVersions     = []string{"storage.k8s.io/v1", "storage.k8s.io/v1beta1"}
 	admissionVersions   = []string{"admissionregistration.k8s.io/v1", admissionV1beta1}
+	policyVersions      = []string{"admissionregistration.k8s.io/v1", admissionV1beta1, "admissionregistration.k8s.io/v1alpha1"}
+	deviceVersions      = []string{"resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1", "resource.k8s.io/v1alpha3"}
 )
 
 // Every snapshot needs these two kinds.
@@ -106,5 +115,41 @@ var kinds = []*kind{
 	{
 		name: "ValidatingWebhookConfiguration", resource: "validatingwebhookconfigurations", apiVersions: admissionVersions, stage: NotLoaded,
 		fields: keep(allowValidatingWebhooks, func(s *Snapshot) *[]*admissionv1.ValidatingWebhookConfiguration { return &s.ValidatingWebhooks }),
+	},
+	{
+		name: "ServiceAccount", resource: "serviceaccounts", namespaced: true, apiVersions: coreVersions, stage: AsIs,
+		fields: keep(allowServiceAccount, func(s *Snapshot) *[]*corev1.ServiceAccount { return &s.ServiceAccounts }),
+	},
+	{
+		name: "ResourceQuota", resource: "resourcequotas", namespaced: true, apiVersions: coreVersions, stage: AsIs,
+		fields: keep(allowResourceQuota, func(s *Snapshot) *[]*corev1.ResourceQuota { return &s.ResourceQuotas }),
+	},
+	{
+		name: "LimitRange", resource: "limitranges", namespaced: true, apiVersions: coreVersions, stage: AsIs,
+		fields: keep(allowLimitRange, func(s *Snapshot) *[]*corev1.LimitRange { return &s.LimitRanges }),
+	},
+	{
+		name: "RuntimeClass", resource: "runtimeclasses", apiVersions: []string{"node.k8s.io/v1", "node.k8s.io/v1beta1"}, stage: AsIs,
+		fields: keep(allowRuntimeClass, func(s *Snapshot) *[]*nodev1.RuntimeClass { return &s.RuntimeClasses }),
+	},
+	{
+		name: "StorageClass", resource: "storageclasses", apiVersions: storageVersions, stage: AsIs,
+		fields: keep(allowStorageClass, func(s *Snapshot) *[]*storagev1.StorageClass { return &s.StorageClasses }),
+	},
+	{
+		name: "CSIStorageCapacity", resource: "csistoragecapacities", namespaced: true, apiVersions: storageVersions, stage: AsIs,
+		fields: keep(allowStorageCapacity, func(s *Snapshot) *[]*storagev1.CSIStorageCapacity { return &s.CSIStorageCapacities }),
+	},
+	{
+		name: "ValidatingAdmissionPolicy", resource: "validatingadmissionpolicies", apiVersions: policyVersions, stage: NotLoaded,
+		fields: keep(allowPolicy, func(s *Snapshot) *[]*admissionv1.ValidatingAdmissionPolicy { return &s.AdmissionPolicies }),
+	},
+	{
+		name: "ValidatingAdmissionPolicyBinding", resource: "validatingadmissionpolicybindings", apiVersions: policyVersions, stage: NotLoaded,
+		fields: keep(allowPolicyBinding, func(s *Snapshot) *[]*admissionv1.ValidatingAdmissionPolicyBinding { return &s.AdmissionPolicyBindings }),
+	},
+	{
+		name: "DeviceClass", resource: "deviceclasses", apiVersions: deviceVersions, stage: NotLoaded,
+		fields: keep(allowDeviceClass, func(s *Snapshot) *[]*resourcev1.DeviceClass { return &s.DeviceClasses }),
 	},
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -79,55 +78,6 @@ func (c *collection) readPath(ctx context.Context, path string) error {
 	default:
 		return inFile(path, c.readFile(ctx, path))
 	}
-}
-
-func (c *collection) readFolder(ctx context.Context, folder string) error {
-	before := c.count
-	// With the separator, a link to a folder is followed.
-	root := folder + string(filepath.Separator)
-	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		hidden := path != root && strings.HasPrefix(entry.Name(), ".")
-		switch {
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case err != nil:
-			return inFile(path, err)
-		case hidden || entry.IsDir() || !mayHoldObjects(ctx, path):
-			return nil
-		}
-		return inFile(path, c.readFile(ctx, path))
-	})
-	if err == nil && c.count == before {
-		return fmt.Errorf("%s: the folder has no YAML or JSON file", folder)
-	}
-	return err
-}
-
-var (
-	dataFileName = regexp.MustCompile(`(?i)\.(ya?ml|json|jsonl|ndjson)(\.gz)?$`)
-	logFileName  = regexp.MustCompile(`(?i)(^logs\.txt|\.log)(\.gz)?$`)
-	objectsStart = regexp.MustCompile(`^\s*(---\s*)?(apiVersion:|kind:|\{\s*"(apiVersion|kind)")`)
-)
-
-// mayHoldObjects looks into a file with another name, so that "pods.txt" is not silently left out.
-func mayHoldObjects(ctx context.Context, path string) bool {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || logFileName.MatchString(filepath.Base(path)) {
-		return false
-	}
-	if dataFileName.MatchString(path) {
-		return true
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return true // reading it will say why not
-	}
-	defer func() { _ = file.Close() }()
-	text, err := openText(ctx, file)
-	if err != nil {
-		return true
-	}
-	start, err := text.Peek(bufferBytes)
-	return objectsStart.Match(start) || errors.Is(err, errKubectlFailed)
 }
 
 func (c *collection) readFile(ctx context.Context, path string) error {

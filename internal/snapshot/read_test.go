@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -134,9 +135,9 @@ var refusals = map[string]string{
 	"{\"items\": [\n" + nodeJSON + ",\n":                         "line 3: the JSON ends in the middle",
 	nodeJSON + "\n==== START logs for a ====\nhello\n":           "in the middle of a container's log",
 	`{"apiVersion": "v1", "kind": "Status", "code": 403}`:        "line 1: this is an error from the API server",
-	`{"kind": "ShakedownSnapshot", "schemaVersion": 2, "a": []}`: "schemaVersion 2, and this shakedown reads up to 1",
+	`{"kind": "ShakedownSnapshot", "schemaVersion": 3, "a": []}`: "schemaVersion 3, and this shakedown reads up to 2",
 
-	`{"kind": "ShakedownSnapshot", "schemaVersion": 2, "items": [{"kind": "Node"}]}`:      "schemaVersion 2, and this shakedown reads up to 1",
+	`{"kind": "ShakedownSnapshot", "schemaVersion": 3, "items": [{"kind": "Node"}]}`:      "schemaVersion 3, and this shakedown reads up to 2",
 	`{"apiVersion": "v1", "kind": "PodList", "metadata": {"continue": "x"}, "items": []}`: "only one page of a longer one",
 }
 
@@ -155,18 +156,25 @@ func TestAFolderGivesEveryFileThatHoldsObjects(t *testing.T) {
 	}
 	folder := folderWith(t, map[string]string{
 		"nodes.JSON": nodeJSON, "a/pods.yml.gz": gzipped(pod("shop", "b")), "pods.txt": pod("shop", "a"), "z.yaml": pod("", "z"),
-		"README.md": "# Dump", "a/b/logs.txt": pod("log", "a"), ".git/a.yaml": "{", "._z.yaml": "\x00",
+		"README.md": "# Dump", "a/b/logs.txt": pod("log", "a"), ".git/a.yaml": "{", "._z.yaml": "\x00", "notes": "owner: me",
 	})
+	g.Expect(os.Symlink(folderWith(t, map[string]string{"pods.yaml": pod("linked", "a")}), filepath.Join(folder, "a", "more"))).To(Succeed())
 	s, err := Read(t.Context(), []string{folder, filepath.Join(folder, "z.yaml"), "-", "-"}, strings.NewReader(pod("shop-a", "a")))
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(names(s.Pods)).To(Equal([]string{"default/z", "shop/a", "shop/b", "shop-a/a"}))
 	g.Expect(names(s.Nodes)).To(Equal([]string{"n1"}))
+	g.Expect(s.Skipped).To(Equal([]string{
+		"._z.yaml: it is hidden", ".git: it is hidden", "README.md: it is empty", "a/b/logs.txt: it is a log",
+		"a/more: it is a link to a folder: name that folder with --snapshot to read it", "notes: line 1: " + errNotKubernetes.Error(),
+	}))
 
 	const system = "{apiVersion: v1, kind: Namespace, metadata: {name: kube-system, uid: %s}}"
 	for want, path := range map[string]string{
 		"the folder has no YAML or JSON file": folderWith(t, map[string]string{"README.md": "# Dump"}),
 		"pods.yaml: it is empty":              folderWith(t, map[string]string{"nodes.yaml": nodeYAML, "pods.yaml": ""}),
 		"b.yaml: line 1: .*two clusters":      folderWith(t, map[string]string{"a.yaml": fmt.Sprintf(system, "a"), "b.yaml": fmt.Sprintf(system, "b")}),
+		"pods.txt: line 5: this is not valid": folderWith(t, map[string]string{"pods.txt": pod("a", "a") + "---\na: b: c"}),
+		"pods.txt: line 1: kubectl reported":  folderWith(t, map[string]string{"pods.txt": "Error from server (Forbidden): no"}),
 		"absent: no such file":                filepath.Join(folder, "absent"),
 	} {
 		g.Expect(Read(t.Context(), []string{path}, nil)).Error().To(MatchError(MatchRegexp(want)))
@@ -180,10 +188,12 @@ func TestACustomKindIsNotTakenForItsNamesake(t *testing.T) {
 		"{apiVersion: longhorn.io/v1beta2, kind: NodeList, items: [{metadata: {name: a}}]}",
 		"{apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, metadata: {name: a}, spec: {replicas: many}}",
 		"apiVersion: example.org/v1\nitems:\n- apples\nkind: Basket\nschemaVersion: x",
-		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}",
+		"{apiVersion: v1, kind: Endpoints, metadata: {name: a}}",
 		"{apiVersion: example.org/v1, kind: AllowList, metadata: {name: a}}",
 		"{apiVersion: policy/v1, kind: PodDisruptionBudgetList, items: null}")
-	g.Expect(s.Ignored).To(Equal([]string{"AllowList.example.org", "Basket.example.org", "Node.longhorn.io", "Service.serving.knative.dev", "ServiceAccount", "StatefulSet.apps.kruise.io"}))
+	g.Expect(s.Ignored).To(Equal([]string{
+		"AllowList.example.org", "Basket.example.org", "Endpoints", "Node.longhorn.io", "Service.serving.knative.dev", "StatefulSet.apps.kruise.io",
+	}))
 	g.Expect(s.Listed).To(Equal([]string{"Node", "PodDisruptionBudget"}))
 	g.Expect(names(s.Nodes)).To(Equal([]string{"n1"}))
 }

@@ -10,7 +10,9 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,40 +20,54 @@ import (
 
 // A Snapshot is a cluster at one time. Every object in it has passed the allowlist.
 type Snapshot struct {
+	// FormatVersion is the lowest schemaVersion among the files that were in our own format, or 0 if none was.
+	// Version 1 lacks the kinds and the fields of a pod that admission reads.
+	FormatVersion int
 	// TakenAt is, for kubectl's output, the latest time that a node or pod mentions.
 	TakenAt time.Time
 	// Version is the API server's, such as v1.30.5-eks-ce1d5eb, or empty if nothing says.
 	Version string
 	// Listed names the kinds that were listed in full. In kubectl's output, they are those that occur.
 	Listed []string
-	// Denied names the kinds that the cluster refused to list.
+	// Denied names the kinds that the cluster refused to list. They are not Listed, though other files may add some of their objects.
 	Denied []string
 	// Ignored names the kinds that were skipped as unknown, such as Event or Service.serving.knative.dev.
 	Ignored []string
+	// Skipped names what was not read inside a folder, as "relative/path: cause". It is not stored in a snapshot file.
+	Skipped []string
 	// Flags holds the timing, admission and feature-gate flags of the control plane, by program and then by name, without dashes.
 	Flags map[string]map[string]string
 	// Autoscaler names what adds nodes to the cluster, or is empty.
 	Autoscaler string
 
-	Nodes                  []*corev1.Node
-	Namespaces             []*corev1.Namespace
-	Pods                   []*corev1.Pod
-	Services               []*corev1.Service
-	PersistentVolumes      []*corev1.PersistentVolume
-	PersistentVolumeClaims []*corev1.PersistentVolumeClaim
-	Deployments            []*appsv1.Deployment
-	ReplicaSets            []*appsv1.ReplicaSet
-	StatefulSets           []*appsv1.StatefulSet
-	DaemonSets             []*appsv1.DaemonSet
-	Jobs                   []*batchv1.Job
-	CronJobs               []*batchv1.CronJob
-	Budgets                []*policyv1.PodDisruptionBudget
-	PriorityClasses        []*schedulingv1.PriorityClass
-	CSINodes               []*storagev1.CSINode
-	CSIDrivers             []*storagev1.CSIDriver
-	MutatingWebhooks       []*admissionv1.MutatingWebhookConfiguration
-	ValidatingWebhooks     []*admissionv1.ValidatingWebhookConfiguration
-	PodAutoscalers         []*autoscalingv1.HorizontalPodAutoscaler
+	Nodes                   []*corev1.Node
+	Namespaces              []*corev1.Namespace
+	Pods                    []*corev1.Pod
+	Services                []*corev1.Service
+	PersistentVolumes       []*corev1.PersistentVolume
+	PersistentVolumeClaims  []*corev1.PersistentVolumeClaim
+	Deployments             []*appsv1.Deployment
+	ReplicaSets             []*appsv1.ReplicaSet
+	StatefulSets            []*appsv1.StatefulSet
+	DaemonSets              []*appsv1.DaemonSet
+	Jobs                    []*batchv1.Job
+	CronJobs                []*batchv1.CronJob
+	Budgets                 []*policyv1.PodDisruptionBudget
+	PriorityClasses         []*schedulingv1.PriorityClass
+	CSINodes                []*storagev1.CSINode
+	CSIDrivers              []*storagev1.CSIDriver
+	MutatingWebhooks        []*admissionv1.MutatingWebhookConfiguration
+	ValidatingWebhooks      []*admissionv1.ValidatingWebhookConfiguration
+	PodAutoscalers          []*autoscalingv1.HorizontalPodAutoscaler
+	ServiceAccounts         []*corev1.ServiceAccount
+	ResourceQuotas          []*corev1.ResourceQuota
+	LimitRanges             []*corev1.LimitRange
+	RuntimeClasses          []*nodev1.RuntimeClass
+	StorageClasses          []*storagev1.StorageClass
+	CSIStorageCapacities    []*storagev1.CSIStorageCapacity
+	AdmissionPolicies       []*admissionv1.ValidatingAdmissionPolicy
+	AdmissionPolicyBindings []*admissionv1.ValidatingAdmissionPolicyBinding
+	DeviceClasses           []*resourcev1.DeviceClass
 }
 
 // Has reports whether a kind, such as "ReplicaSet", was listed.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strconv"
 	"time"
 
@@ -75,23 +76,46 @@ func (l lister) readVersion(ctx context.Context) error {
 func (l lister) readKind(ctx context.Context, k *kind) error {
 	var err error
 	for _, apiVersion := range k.apiVersions {
-		if err = l.readPages(ctx, k, apiVersion); !apierrors.IsNotFound(err) {
+		err = l.readPages(ctx, k, apiVersion)
+		if !apierrors.IsNotFound(err) || len(l.into.objects[k]) > 0 {
 			break
 		}
 	}
+	begun := len(l.into.objects[k]) > 0
 	switch {
 	case err == nil:
-		l.into.listed.Insert(k.name)
-		return nil
 	case k == nodeKind || k == podKind:
 		return err
-	case apierrors.IsForbidden(err):
-		l.into.denied.Insert(k.name)
-	case !apierrors.IsNotFound(err):
+	case apierrors.IsNotFound(err) && !begun: // the server is older than the kind
+	case !apierrors.IsForbidden(err):
 		return err
+	case begun || l.mayServe(ctx, k):
+		l.into.denied.Insert(k.name)
+		delete(l.into.objects, k) // the pages so far would pass for the whole
+		return nil
 	}
-	delete(l.into.objects, k) // the pages so far would pass for the whole
+	l.into.listed.Insert(k.name)
 	return nil
+}
+
+// mayServe is false only if discovery shows that the server lacks a kind.
+// A server checks permissions first, so it also forbids what it does not have.
+func (l lister) mayServe(ctx context.Context, k *kind) bool {
+	return slices.ContainsFunc(k.apiVersions, func(apiVersion string) bool {
+		var served metav1.APIResourceList
+		if err := get(ctx, l.client.Get().AbsPath(pathOf(apiVersion)), &served); err != nil {
+			return !apierrors.IsNotFound(err)
+		}
+		isKind := func(r metav1.APIResource) bool { return r.Name == k.resource }
+		return served.GroupVersion != apiVersion || slices.ContainsFunc(served.APIResources, isKind)
+	})
+}
+
+func pathOf(apiVersion string) string {
+	if groupOf(apiVersion) == "" {
+		return path.Join("/api", apiVersion)
+	}
+	return path.Join("/apis", apiVersion)
 }
 
 type page struct {
@@ -125,11 +149,7 @@ func (l lister) readPages(ctx context.Context, k *kind, apiVersion string) error
 }
 
 func (l lister) readPage(ctx context.Context, k *kind, apiVersion, token string) (page, error) {
-	root := "/apis"
-	if groupOf(apiVersion) == "" {
-		root = "/api"
-	}
-	request := l.client.Get().AbsPath(path.Join(root, apiVersion, k.resource)).Param("limit", strconv.Itoa(pageSize))
+	request := l.client.Get().AbsPath(pathOf(apiVersion), k.resource).Param("limit", strconv.Itoa(pageSize))
 	if token != "" {
 		request.Param("continue", token)
 	}

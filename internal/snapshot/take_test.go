@@ -23,6 +23,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/shakedown/shakedown/clusters/embedded"
+	"github.com/shakedown/shakedown/internal/testsupport/tier"
 )
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -52,6 +53,7 @@ func TestTheDocumentedRoleGrantsNothingUnused(t *testing.T) {
 }
 
 func TestTakeFromARealAPIServer(t *testing.T) {
+	tier.Integration(t)
 	g, ctx := NewWithT(t), t.Context()
 	cluster, err := embedded.Start(ctx, embedded.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
@@ -115,7 +117,7 @@ func TestTakeFromARealAPIServer(t *testing.T) {
 		g.Expect(s.Pods).To(And(HaveLen(pageSize+1), HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", ""))))))
 		g.Expect(requests).To(HaveEach(HavePrefix("GET ")))
 		g.Expect(requests[:5]).To(Equal([]string{"GET version", "GET pods", "GET pods", "GET replicasets", "GET poddisruptionbudgets"}))
-		g.Expect(mustRead(t, written(t, s))).To(Equal(s))
+		g.Expect(readBack(t, s)).To(Equal(s))
 		expectHashOfItsFile(t, s)
 	})
 	t.Run("a kind that the role lacks is denied", func(t *testing.T) {
@@ -196,7 +198,8 @@ func TestTakeReadsAnOlderServerInItsOwnVersions(t *testing.T) {
 		"/apis/batch/v1beta1/cronjobs":              {pageOf("CronJob", "a", "")},
 	})
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(s.Listed).To(Equal([]string{"CronJob", "Node", "Pod", "PodDisruptionBudget"}))
+	g.Expect(s.Listed).To(HaveLen(len(kinds)), "a kind that is not served is listed and empty")
+	g.Expect(s.CronJobs).To(HaveLen(1))
 	g.Expect(s.Budgets).To(ConsistOf(HaveField("Spec.Selector", BeNil())))
 }
 
@@ -207,5 +210,30 @@ func TestTakeNeverPassesAPartForTheWhole(t *testing.T) {
 	}
 	g.Expect(endingIn(failure(http.StatusForbidden, metav1.StatusReasonForbidden, ""))).To(And(HaveField("Services", BeEmpty()), HaveField("Denied", ConsistOf("Service"))))
 	g.Expect(endingIn(failure(http.StatusInternalServerError, metav1.StatusReasonInternalError, ""))).Error().To(MatchError("listing services: InternalError"))
+	g.Expect(endingIn(failure(http.StatusNotFound, metav1.StatusReasonNotFound, ""))).Error().To(MatchError("listing services: NotFound"))
 	g.Expect(endingIn(answer{http.StatusOK, `{"login": "required"}`})).Error().To(MatchError(errNotAnAPIServer))
+}
+
+func TestAForbiddenKindIsDeniedOnlyIfTheServerMayHaveIt(t *testing.T) {
+	forbidden := failure(http.StatusForbidden, metav1.StatusReasonForbidden, "")
+	serving := func(resource string) answer {
+		return answer{http.StatusOK, fmt.Sprintf(`{"groupVersion": "resource.k8s.io/v1beta1", "resources": [{"name": %q}]}`, resource)}
+	}
+	for discovery, denied := range map[answer]bool{
+		serving("deviceclasses"):                 true,
+		forbidden:                                true,
+		{http.StatusOK, `{"login": "required"}`}: true,
+		serving("resourceslices"):                false,
+		failure(http.StatusNotFound, metav1.StatusReasonNotFound, ""): false,
+	} {
+		g := NewWithT(t)
+		s, err := takeScripted(t, map[string][]answer{"/apis/resource.k8s.io/v1/deviceclasses": {forbidden}, "/apis/resource.k8s.io/v1beta1": {discovery}})
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(slices.Contains(s.Denied, "DeviceClass")).To(Equal(denied), discovery.body)
+		g.Expect(s.Has("DeviceClass")).To(Equal(!denied), discovery.body)
+	}
+}
+
+func TestTheDocsShowTheKubectlCommand(t *testing.T) {
+	NewWithT(t).Expect(os.ReadFile("../../docs/snapshots.md")).To(ContainSubstring("\n" + KubectlCommand + "\n"))
 }

@@ -14,6 +14,8 @@ const Image = "twin.invalid/nothing:0"
 // adaptSpec makes a spec one that the twin's API server takes and its scheduler places.
 func (b *builder) adaptSpec(spec *corev1.PodSpec) {
 	spec.SchedulerName, spec.ResourceClaims, spec.RuntimeClassName = corev1.DefaultSchedulerName, nil, nil
+	// A ReplicaSet that stands in for a Job may have no deadline, and the twin decides when a deleted pod is gone.
+	spec.ActiveDeadlineSeconds, spec.TerminationGracePeriodSeconds = nil, nil
 	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
 		for i := range containers {
 			containers[i].Image, containers[i].Resources.Claims = Image, nil

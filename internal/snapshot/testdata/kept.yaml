@@ -20,7 +20,9 @@ items:
     nodeInfo: {kubeletVersion: v1.30.5}
 - apiVersion: v1
   kind: Namespace
-  metadata: {name: shop, labels: {team: shop}}
+  metadata: {name: shop, labels: {team: shop}, finalizers: [example.org/backup], deletionTimestamp: "2026-03-01T12:00:00Z"}
+  spec: {finalizers: [kubernetes]}
+  status: {phase: Terminating}
 - apiVersion: v1
   kind: Pod
   metadata:
@@ -28,7 +30,13 @@ items:
     namespace: shop
     generation: 2
     deletionTimestamp: "2026-03-01T12:00:00Z"
-    annotations: {kubernetes.io/config.mirror: 5e1f}
+    finalizers: [example.org/drain]
+    managedFields: [{operation: Update, subresource: resize}]
+    annotations:
+      kubernetes.io/config.mirror: 5e1f
+      seccomp.security.alpha.kubernetes.io/pod: runtime/default
+      container.seccomp.security.alpha.kubernetes.io/proxy: unconfined
+      container.apparmor.security.beta.kubernetes.io/app: localhost/withheld
     ownerReferences:
     - {apiVersion: apps/v1, kind: ReplicaSet, name: web-6d4, uid: 0b0c7a52-0002-4000-8000-000000000002, controller: true}
   spec:
@@ -49,6 +57,21 @@ items:
     preemptionPolicy: Never
     overhead: {cpu: 10m}
     runtimeClassName: gvisor
+    serviceAccountName: web
+    activeDeadlineSeconds: 600
+    terminationGracePeriodSeconds: 45
+    os: {name: linux}
+    securityContext:
+      runAsNonRoot: true
+      runAsUser: 0
+      seLinuxOptions: {type: spc_t, user: withheld, role: withheld}
+      seccompProfile: {type: Localhost, localhostProfile: withheld}
+      appArmorProfile: {type: RuntimeDefault}
+      windowsOptions: {hostProcess: false}
+      sysctls: [{name: kernel.msgmax}]
+    hostPID: true
+    hostIPC: true
+    hostUsers: true
     hostNetwork: true
     restartPolicy: Always
     resources: {requests: {cpu: "1"}, limits: {cpu: "2"}}
@@ -59,14 +82,25 @@ items:
     - name: app
       resources: {requests: {cpu: 500m}, limits: {memory: 1Gi}}
       ports: [{containerPort: 53, hostPort: 53, protocol: UDP, hostIP: 127.0.0.1}]
+      securityContext: {privileged: true, allowPrivilegeEscalation: true, procMount: Default, capabilities: {add: [NET_ADMIN], drop: [ALL]}}
+      readinessProbe: {httpGet: {host: withheld.invalid, port: 1}}
+      lifecycle: {preStop: {httpGet: {host: withheld.invalid, port: 1}}}
     volumes:
     - {name: data, persistentVolumeClaim: {claimName: data, readOnly: true}}
     - {name: cache, emptyDir: {medium: Memory}}
     - {name: host, hostPath: {path: /}}
-    - {name: scratch, ephemeral: {}}
+    - {name: share, nfs: {server: nfs.invalid, path: /}}
+    - name: scratch
+      ephemeral:
+        volumeClaimTemplate:
+          spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, storageClassName: fast, volumeMode: Filesystem}
   status:
     phase: Running
     reason: NodeLost
+    resize: InProgress
+    extendedResourceClaimStatus:
+      resourceClaimName: web-1-gpu
+      requestMappings: [{containerName: app, resourceName: example.org/gpu, requestName: container-0-request-0}]
     startTime: "2026-03-01T10:03:00Z"
     conditions:
     - {type: Ready, status: "False", reason: ContainersNotReady, lastTransitionTime: "2026-03-01T10:04:00Z"}
@@ -96,7 +130,7 @@ items:
   status: {phase: Bound}
 - apiVersion: v1
   kind: PersistentVolumeClaim
-  metadata: {name: data, namespace: shop, annotations: {volume.beta.kubernetes.io/storage-class: fast}}
+  metadata: {name: data, namespace: shop, finalizers: [kubernetes.io/pvc-protection], annotations: {volume.beta.kubernetes.io/storage-class: fast}}
   spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, volumeName: pv-1, storageClassName: fast, volumeMode: Block}
   status: {phase: Bound}
 - apiVersion: apps/v1
@@ -177,7 +211,7 @@ items:
 - apiVersion: storage.k8s.io/v1
   kind: CSIDriver
   metadata: {name: ebs.csi.aws.com}
-  spec: {attachRequired: false}
+  spec: {attachRequired: false, storageCapacity: true}
 - apiVersion: admissionregistration.k8s.io/v1
   kind: MutatingWebhookConfiguration
   metadata: {name: inject}
@@ -200,6 +234,58 @@ items:
     objectSelector: {matchLabels: {app: web}}
     matchConditions: [{name: not-system}]
     clientConfig: {service: {namespace: shop, name: web}}
+- apiVersion: v1
+  kind: ServiceAccount
+  metadata: {name: web, namespace: shop}
+- apiVersion: v1
+  kind: ResourceQuota
+  metadata: {name: team, namespace: shop}
+  spec:
+    hard: {pods: "10"}
+    scopes: [NotTerminating]
+    scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}
+  status: {hard: {pods: "10"}, used: {pods: "4"}}
+- apiVersion: v1
+  kind: LimitRange
+  metadata: {name: team, namespace: shop}
+  spec: {limits: [{type: Container, max: {cpu: "2"}, defaultRequest: {cpu: 100m}}]}
+- apiVersion: node.k8s.io/v1
+  kind: RuntimeClass
+  metadata: {name: gvisor}
+  handler: runsc
+  overhead: {podFixed: {cpu: 10m}}
+  scheduling: {nodeSelector: {disk: ssd}, tolerations: [{key: sandbox, operator: Exists}]}
+- apiVersion: storage.k8s.io/v1
+  kind: StorageClass
+  metadata: {name: fast, annotations: {storageclass.kubernetes.io/is-default-class: "true"}}
+  provisioner: ebs.csi.aws.com
+  volumeBindingMode: WaitForFirstConsumer
+  allowedTopologies: [{matchLabelExpressions: [{key: topology.kubernetes.io/zone, values: [az1]}]}]
+- apiVersion: storage.k8s.io/v1
+  kind: CSIStorageCapacity
+  metadata: {name: az1, namespace: shop}
+  storageClassName: fast
+  nodeTopology: {matchLabels: {topology.kubernetes.io/zone: az1}}
+  capacity: 500Gi
+  maximumVolumeSize: 100Gi
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingAdmissionPolicy
+  metadata: {name: registries}
+  spec:
+    failurePolicy: Fail
+    matchConstraints:
+      matchPolicy: Equivalent
+      objectSelector: {matchLabels: {app: web}}
+      resourceRules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods]}]
+      excludeResourceRules: [{operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], resourceNames: [db-0]}]
+- apiVersion: admissionregistration.k8s.io/v1
+  kind: ValidatingAdmissionPolicyBinding
+  metadata: {name: registries}
+  spec: {policyName: registries, validationActions: [Deny], matchResources: {namespaceSelector: {matchLabels: {team: shop}}}}
+- apiVersion: resource.k8s.io/v1
+  kind: DeviceClass
+  metadata: {name: gpu.example.org}
+  spec: {extendedResourceName: example.org/gpu}
 kind: List
 metadata:
   resourceVersion: ""
