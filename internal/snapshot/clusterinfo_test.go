@@ -30,7 +30,7 @@ func TestFlagsAndVersionComeFromControlPlanePods(t *testing.T) {
 		"kube-controller-manager": {"node-monitor-period": "2s", "node-eviction-rate": "2"},
 		"kube-scheduler":          {"config": "given"},
 	}))
-	g.Expect(mustRead(t, written(t, s))).To(Equal(s))
+	g.Expect(readBack(t, s)).To(Equal(s))
 
 	g.Expect(besideANode(t, pods[1], "clientVersion: {gitVersion: v1.34.0}\nserverVersion: {gitVersion: v1.31.2-eks-1}").Version).To(Equal("v1.31.2-eks-1"))
 	g.Expect(besideANode(t, `{"clientVersion": {"gitVersion": "v1.34.0"}}`).Version).To(BeEmpty())

@@ -25,7 +25,11 @@ type yamlReader struct {
 	itemIndent    int
 	isArray       bool
 	hasAPIVersion bool
+	// earlyKeys is the place of the piece's last top-level keys, if they all sort before "apiVersion".
+	earlyKeys *place
 }
+
+type place struct{ offset, line int }
 
 type yamlState int
 
@@ -85,13 +89,37 @@ func (r *yamlReader) addLine(ctx context.Context, line []byte) error {
 	case indent == 0 && startsWithWord(line, "apiVersion:"):
 		// kubectl's outputs, appended to one file, have nothing between them.
 		if r.hasAPIVersion {
-			if err := r.endDocument(ctx, r.line-1); err != nil {
+			if err := r.beginAppendedDocument(ctx); err != nil {
 				return err
 			}
 		}
 		r.hasAPIVersion = true
 	}
-	return r.addContent(ctx, line, indent)
+	if err := r.addContent(ctx, line, indent); err != nil {
+		return err
+	}
+	switch {
+	case indent > 0 || line[0] == '-':
+	case string(line) >= "apiVersion":
+		r.earlyKeys = nil
+	case r.earlyKeys == nil:
+		r.earlyKeys = &place{len(r.piece) - len(line), r.line}
+	}
+	return nil
+}
+
+// beginAppendedDocument is called at a second "apiVersion". kubectl sorts keys, so the new document
+// began earlier if it has a key such as a StorageClass's "allowedTopologies".
+func (r *yamlReader) beginAppendedDocument(ctx context.Context) error {
+	if r.earlyKeys == nil || r.state != inFields {
+		return r.endDocument(ctx, r.line-1)
+	}
+	start := *r.earlyKeys
+	moved := bytes.Clone(r.piece[start.offset:])
+	r.piece = r.piece[:start.offset]
+	err := r.endDocument(ctx, start.line-1)
+	r.document, r.piece, r.pieceLine = r.into.newDocument(start.line), moved, start.line
+	return err
 }
 
 func (r *yamlReader) addContent(ctx context.Context, line []byte, indent int) error {
@@ -105,7 +133,7 @@ func (r *yamlReader) addContent(ctx context.Context, line []byte, indent int) er
 	var err error
 	switch {
 	case r.state == afterItemsKey && isItem:
-		r.piece, r.state, r.itemIndent = r.piece[:0], inItems, indent
+		r.piece, r.earlyKeys, r.state, r.itemIndent = r.piece[:0], nil, inItems, indent
 		err = r.document.beginItems()
 	case r.state == afterItemsKey:
 		r.state = inFields
@@ -143,7 +171,7 @@ func (r *yamlReader) endPiece(ctx context.Context) error {
 		return nil
 	}
 	root, err := r.parser.parse(r.piece, r.pieceLine)
-	r.piece = r.piece[:0]
+	r.piece, r.earlyKeys = r.piece[:0], nil
 	switch {
 	case err != nil:
 		return err
