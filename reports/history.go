@@ -12,6 +12,7 @@ type History []Entry
 
 // An Entry is one line of history.jsonl. Beside Spec and At, exactly one field is set.
 type Entry struct {
+	// Spec is a spec's id, or in a rehearsal the repeat, as in "repeat-1".
 	Spec string `json:"spec"`
 	// At is the time since the spec began, on a monotonic clock.
 	At Seconds `json:"at"`
@@ -27,6 +28,17 @@ type Entry struct {
 	Fault    *Fault    `json:"fault,omitempty"`
 	Call     *Call     `json:"call,omitempty"`
 	Gap      *Gap      `json:"gap,omitempty"`
+
+	// These are a rehearsal's.
+	Start           *Start           `json:"start,omitempty"`
+	UserWorkload    *UserWorkload    `json:"userWorkload,omitempty"`
+	Webhook         *Webhook         `json:"webhook,omitempty"`
+	Unmodelled      *Unmodelled      `json:"unmodelled,omitempty"`
+	Probe           *Probe           `json:"probe,omitempty"`
+	Action          *Action          `json:"action,omitempty"`
+	RefusedEviction *RefusedEviction `json:"refusedEviction,omitempty"`
+	RefusedCreation *RefusedCreation `json:"refusedCreation,omitempty"`
+	Steady          *Steady          `json:"steady,omitempty"`
 }
 
 // Pod is a pod's state after a change.
@@ -39,8 +51,10 @@ type Pod struct {
 	Phase     corev1.PodPhase `json:"phase"`
 	// Unschedulable is the scheduler's reason for leaving the pod Pending.
 	Unschedulable string `json:"unschedulable,omitempty"`
-	Started       bool   `json:"started,omitempty"`
-	Ready         bool   `json:"ready,omitempty"`
+	// Gated is true while it has a scheduling gate.
+	Gated   bool `json:"gated,omitempty"`
+	Started bool `json:"started,omitempty"`
+	Ready   bool `json:"ready,omitempty"`
 	// Disruption is the reason of its DisruptionTarget condition: who told it to go.
 	Disruption  string `json:"disruption,omitempty"`
 	Terminating bool   `json:"terminating,omitempty"`
@@ -56,7 +70,11 @@ func (p Pod) Leaving() bool { return p.Terminating || p.Deleted }
 type Demands struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	// Owner is the kind of its controller.
-	Owner           string                   `json:"owner,omitempty"`
+	Owner string `json:"owner,omitempty"`
+	// Controller is that controller, as Kind/namespace/name. The kind of a custom resource ends in its API group.
+	Controller string `json:"controller,omitempty"`
+	// NodeName is set for a template that names its node.
+	NodeName        string                   `json:"nodeName,omitempty"`
 	NodeSelector    map[string]string        `json:"nodeSelector,omitempty"`
 	NodeAffinity    *corev1.NodeSelector     `json:"nodeAffinity,omitempty"`
 	PodAffinity     []corev1.PodAffinityTerm `json:"podAffinity,omitempty"`
@@ -66,6 +84,11 @@ type Demands struct {
 	Requests        corev1.ResourceList      `json:"requests,omitempty"`
 	Claims          []string                 `json:"claims,omitempty"`
 	InitContainers  bool                     `json:"initContainers,omitempty"`
+	// SpreadKeys are the topology keys of its topologySpreadConstraints.
+	SpreadKeys []string `json:"spreadKeys,omitempty"`
+	// EmptyDir, which includes generic ephemeral volumes, and HostPath are true if it has such a volume. An injected one does not count.
+	EmptyDir bool `json:"emptyDir,omitempty"`
+	HostPath bool `json:"hostPath,omitempty"`
 }
 
 // Node is a node's state after a change.
@@ -90,6 +113,9 @@ type Volume struct {
 	NodeAffinity *corev1.NodeSelector `json:"nodeAffinity,omitempty"`
 	// Released is true once the claim, or the volume itself, is gone.
 	Released bool `json:"released,omitempty"`
+	// In a rehearsal, Local is true of one on a node's own disk, and Exclusive of one that attaches to one node at a time.
+	Local     bool `json:"local,omitempty"`
+	Exclusive bool `json:"exclusive,omitempty"`
 }
 
 // Budget is a PodDisruptionBudget's state after a change.
@@ -98,8 +124,11 @@ type Budget struct {
 	Name      string                `json:"name"`
 	Selector  *metav1.LabelSelector `json:"selector,omitempty"`
 	// MinAvailable is the number of healthy pods that it keeps, however it says so.
-	MinAvailable int  `json:"minAvailable"`
-	Deleted      bool `json:"deleted,omitempty"`
+	MinAvailable int `json:"minAvailable"`
+	// ExpectedPods is from its status, and so is Failure: why the disruption controller cannot compute it.
+	ExpectedPods int    `json:"expectedPods,omitempty"`
+	Failure      string `json:"failure,omitempty"`
+	Deleted      bool   `json:"deleted,omitempty"`
 }
 
 // Workload is the number of replicas that a spec is about to ask a controller to keep.

@@ -38,7 +38,7 @@ type Waiver struct {
 	Expires string `json:"expires"`
 }
 
-// A Rehearsal says what was played, and on a copy of what.
+// A Rehearsal says what was simulated, and on a copy of what.
 type Rehearsal struct {
 	// Drill is upgrade, node-loss or zone-loss.
 	Drill string `json:"drill"`
@@ -48,20 +48,22 @@ type Rehearsal struct {
 	// From is the release of the snapshot, if it says, and To the one rehearsed. They are equal if no version changes.
 	From string `json:"from"`
 	To   string `json:"to"`
-	// Snapshot says what the twin was built from. Earlier releases did not record it.
+	// Snapshot says what the twin was built from.
 	Snapshot Snapshot `json:"snapshot,omitzero"`
 	// Nodes and Pods are the size of the twin.
 	Nodes int `json:"nodes"`
 	Pods  int `json:"pods"`
-	// Steps are the nodes or zones that were played, in order.
+	// Steps are the nodes or zones that were drained or lost, in order.
 	Steps []string `json:"steps"`
 	// Zones has the nodes of each step that is a zone.
 	Zones map[string][]string `json:"zones,omitempty"`
-	// Repeats counts the times that the drill was played to its end.
+	// Repeats counts the times that it ran to its end.
 	Repeats int `json:"repeats"`
+	// Entries counts the lines of its history, from which the findings follow. It is 0 if it has none.
+	Entries int `json:"entries,omitempty"`
 	// FailOn is the mildest severity that fails: blocker or risk.
 	FailOn string `json:"failOn"`
-	// Adjustments are how the snapshot was brought to rest.
+	// Adjustments are how the snapshot was made steady.
 	Adjustments []string `json:"adjustments,omitempty"`
 	// Notes are assumptions, and what is worth knowing but is no finding.
 	Notes []string `json:"notes,omitempty"`

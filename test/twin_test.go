@@ -26,7 +26,7 @@ func TestABadRehearsalGetsOneLineBeforeAnythingStarts(t *testing.T) {
 	defer emptySite.Close()
 	healthy := healthySnapshot(t)
 	for args, want := range map[string]string{
-		"":                                           "name a drill",
+		"":                                           "name what to rehearse",
 		"upgrad":                                     `unknown command "upgrad"`,
 		"upgrade":                                    "--snapshot FILE or --context NAME",
 		"upgrade c.yaml":                             `unexpected argument "c.yaml"`,

@@ -9,7 +9,7 @@ import (
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/kube/kubeconfig"
-	"github.com/shakedown/shakedown/internal/rehearsal"
+	"github.com/shakedown/shakedown/internal/rehearsal/platform"
 	"github.com/shakedown/shakedown/internal/runner"
 	"github.com/shakedown/shakedown/internal/runner/workerapi"
 )
@@ -19,7 +19,7 @@ func addCompletion(root *cobra.Command) {
 	completeFlags(root, map[string]cobra.CompletionFunc{
 		"cluster":  oneOf(runner.Auto, workerapi.Embedded, workerapi.Kind, workerapi.Existing),
 		"timing":   oneOf(controlplane.Fast, controlplane.Default),
-		"strategy": oneOf(rehearsal.InPlace, rehearsal.Surge),
+		"strategy": oneOf(platform.InPlace.String(), platform.Surge.String()),
 		"fail-on":  oneOf(finding.Blocker, finding.Risk),
 		"focus":    specIDs,
 		"context":  contextNames,

@@ -8,6 +8,7 @@ import (
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/rehearsal"
 	"github.com/shakedown/shakedown/internal/runner"
+	"github.com/shakedown/shakedown/reports"
 )
 
 const rehearsalExits = `
@@ -17,42 +18,42 @@ Exit codes: 0 go, 1 no-go, 2 bad input, 3 something could not be modelled, 130 i
 func rehearseCommand(exitCode *int) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "rehearse",
-		Short: "Play an upgrade or a loss on a twin of your cluster, and see what it does to your workloads",
+		Short: "Simulate an upgrade or a loss on a twin of your cluster, and see what it does to your workloads",
 		Example: `  shakedown rehearse upgrade --context production --to 1.34.3
   shakedown rehearse zone-loss --snapshot production.json.gz`,
 		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return withHelpHint(command, errors.New("name a drill: upgrade, node-loss or zone-loss"))
+			return withHelpHint(command, errors.New("name what to rehearse: upgrade, node-loss or zone-loss"))
 		},
 	}
 
 	var upgrade, nodeLoss, zoneLoss rehearsal.Options
-	upgradeDrill := drillCommand(rehearsal.Upgrade, "Drain every node in turn, through the eviction API", &upgrade, exitCode)
-	upgradeDrill.Example = `  shakedown rehearse upgrade --context production --to 1.34.3
+	upgradeCommand := rehearsalCommand(reports.Upgrade, "Drain every node in turn, through the eviction API", &upgrade, exitCode)
+	upgradeCommand.Example = `  shakedown rehearse upgrade --context production --to 1.34.3
   shakedown rehearse upgrade --snapshot cluster.yaml --strategy surge --parallel 3 --repeat 5`
-	flags := upgradeDrill.Flags()
-	flags.StringVar(&upgrade.Strategy, "strategy", rehearsal.InPlace, "in-place returns each node; surge adds a new one first, and deletes the old")
+	flags := upgradeCommand.Flags()
+	flags.StringVar(&upgrade.Strategy, "strategy", "", "in-place (the default) returns each node; surge adds a new one first, and deletes the old")
 	flags.IntVar(&upgrade.Parallel, "parallel", 1, "how many workers are drained at once")
 	flags.StringVar(&upgrade.Nodes, "nodes", "", "drain only the nodes that this label `selector` selects")
 	flags.StringVar(&upgrade.Order, "order", "", "a `file` with a node's name on each line; these go first, in that order")
 
-	nodeDrill := drillCommand(rehearsal.NodeLoss, "Lose a node, and see what goes down and what returns", &nodeLoss, exitCode)
-	nodeDrill.Example = `  shakedown rehearse node-loss --context production
+	nodeCommand := rehearsalCommand(reports.NodeLoss, "Lose a node, and see what goes down and what returns", &nodeLoss, exitCode)
+	nodeCommand.Example = `  shakedown rehearse node-loss --context production
   shakedown rehearse node-loss --snapshot cluster.yaml --node worker-1`
-	nodeDrill.Flags().StringArrayVar(&nodeLoss.Lose, "node", nil, "the `name` of a node to lose; may be repeated (default: each in turn)")
-	zoneDrill := drillCommand(rehearsal.ZoneLoss, "Lose a zone, and see what goes down and what returns", &zoneLoss, exitCode)
-	zoneDrill.Example = `  shakedown rehearse zone-loss --context production
+	nodeCommand.Flags().StringArrayVar(&nodeLoss.Lose, "node", nil, "the `name` of a node to lose; may be repeated (default: each in turn)")
+	zoneCommand := rehearsalCommand(reports.ZoneLoss, "Lose a zone, and see what goes down and what returns", &zoneLoss, exitCode)
+	zoneCommand.Example = `  shakedown rehearse zone-loss --context production
   shakedown rehearse zone-loss --snapshot cluster.yaml --zone eu-west-1a`
-	zoneDrill.Flags().StringArrayVar(&zoneLoss.Lose, "zone", nil, "the `name` of a zone to lose; may be repeated (default: each in turn)")
+	zoneCommand.Flags().StringArrayVar(&zoneLoss.Lose, "zone", nil, "the `name` of a zone to lose; may be repeated (default: each in turn)")
 
-	command.AddCommand(upgradeDrill, nodeDrill, zoneDrill)
+	command.AddCommand(upgradeCommand, nodeCommand, zoneCommand)
 	return command
 }
 
-func drillCommand(drill, summary string, options *rehearsal.Options, exitCode *int) *cobra.Command {
-	options.Drill = drill
+func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode *int) *cobra.Command {
+	options.Kind = kind
 	command := &cobra.Command{
-		Use:   drill + " (--snapshot FILE | --context NAME)",
+		Use:   kind + " (--snapshot FILE | --context NAME)",
 		Short: summary,
 		Long:  summary + ".\nIt happens on a twin on this machine. Your cluster is only read." + rehearsalExits,
 		Args: func(command *cobra.Command, args []string) error {
@@ -75,10 +76,10 @@ func drillCommand(drill, summary string, options *rehearsal.Options, exitCode *i
 	flags.StringVar(&options.Context, "context", "", "the `name` of a context to take a snapshot of")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` that has it (default: kubectl's)")
 	flags.StringVar(&options.To, "to", "", "the `release` to upgrade to (default: the snapshot's own)")
-	flags.IntVar(&options.Repeat, "repeat", 1, "how many times to play it, since the scheduler breaks ties at random")
+	flags.IntVar(&options.Repeat, "repeat", 1, "how many times to run it, since the scheduler breaks ties at random")
 	flags.StringVar(&options.FailOn, "fail-on", finding.Blocker, "the mildest `severity` that exits 1: blocker or risk")
 	flags.StringVar(&options.Config, "config", "", "a YAML `file` with waivers")
-	flags.BoolVar(&options.Keep, "keep", false, "build the twin, play nothing, and leave it up for kubectl until Ctrl-C")
+	flags.BoolVar(&options.Keep, "keep", false, "build the twin, simulate nothing, and leave it up for kubectl until Ctrl-C")
 	flags.StringVar(&options.Binaries, "binaries", "", "a `folder` with the control plane programs")
 	flags.StringVar(&options.Out, "out", "artifacts", "the `folder` for the report and logs")
 	return command

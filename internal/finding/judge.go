@@ -18,11 +18,11 @@ func Judge(report *reports.Report, waivers []reports.Waiver, now time.Time) {
 	report.Verdict = Verdict(*report)
 }
 
-// JudgeAsRecorded is Judge with the waivers that the findings of a rehearsal carry.
-func JudgeAsRecorded(report *reports.Report, now time.Time) {
+// JudgeAsRecorded is Judge with the waivers that RecordedWaivers found in the saved report.
+func JudgeAsRecorded(report *reports.Report, recorded []reports.Waiver, now time.Time) {
 	// These are about waivers that no finding carries, and time cannot make them untrue.
 	earlier := report.Rehearsal.WaiverNotes
-	Judge(report, recordedWaivers(report.Findings), now)
+	Judge(report, recorded, now)
 	report.Rehearsal.WaiverNotes = distinct(slices.Concat(earlier, report.Rehearsal.WaiverNotes))
 }
 
@@ -37,8 +37,8 @@ func Verdict(report reports.Report) reports.Verdict {
 			verdict = reports.Inconclusive
 		}
 	}
-	played := report.Rehearsal != nil && report.Rehearsal.Repeats > 0 && len(report.Rehearsal.Steps) > 0
-	if !played || len(report.Problems) > 0 || report.Interrupted {
+	completed := report.Rehearsal != nil && report.Rehearsal.Repeats > 0 && len(report.Rehearsal.Steps) > 0
+	if !completed || len(report.Problems) > 0 || report.Interrupted {
 		return reports.Inconclusive
 	}
 	return verdict

@@ -115,7 +115,7 @@ func TestAStallIsWaivedOnlyWithWhatItCaused(t *testing.T) {
 		g.Expect(judged(report, ofStall, waiver(code, web, lastDay)).Verdict).To(Equal(reports.Pass), string(code))
 		g.Expect(report.Rehearsal.WaiverNotes).To(BeEmpty())
 
-		finding.JudgeAsRecorded(report, today)
+		finding.JudgeAsRecorded(report, finding.RecordedWaivers(report.Findings), today)
 		g.Expect(report.Verdict).To(Equal(reports.Pass), string(code))
 	}
 	deep := played(found(finding.DrainStalls, db, found(finding.Outage, web, found(finding.NeverReturns, web))))
@@ -129,7 +129,7 @@ func TestAWaiverThatDoesNotApplyIsSaidOnce(t *testing.T) {
 	for range 2 {
 		g.Expect(judged(report, expired, idle, idle, waiver(finding.Outage, web, lastDay)).Rehearsal.WaiverNotes).To(Equal(want))
 	}
-	finding.JudgeAsRecorded(report, today)
+	finding.JudgeAsRecorded(report, finding.RecordedWaivers(report.Findings), today)
 	g.Expect(report.Rehearsal.WaiverNotes).To(Equal(want))
 }
 
@@ -137,9 +137,9 @@ func TestRecordedWaiversLastAsLongAsTheFileWouldHave(t *testing.T) {
 	g := NewWithT(t)
 	report := judged(played(found(finding.DrainStalls, db)),
 		waiver(finding.DrainStalls, db, lastDay), waiver(finding.DrainStalls, "*", "2027-04-30"), waiver(finding.DrainStalls, "S*", lastDay))
-	finding.JudgeAsRecorded(report, today.AddDate(0, 1, 0))
+	finding.JudgeAsRecorded(report, finding.RecordedWaivers(report.Findings), today.AddDate(0, 1, 0))
 	g.Expect(report.Verdict).To(Equal(reports.Pass))
-	finding.JudgeAsRecorded(report, today.AddDate(0, 2, 0))
+	finding.JudgeAsRecorded(report, finding.RecordedWaivers(report.Findings), today.AddDate(0, 2, 0))
 	g.Expect(report.Verdict).To(Equal(reports.Fail))
 	g.Expect(report.Rehearsal.WaiverNotes).To(ConsistOf(HaveSuffix("its last day was 2027-04-30")))
 }

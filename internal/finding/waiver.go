@@ -96,7 +96,8 @@ func matches(pattern, object string) bool {
 	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
 }
 
-func recordedWaivers(findings []reports.Finding) []reports.Waiver {
+// RecordedWaivers returns those that the findings carry.
+func RecordedWaivers(findings []reports.Finding) []reports.Waiver {
 	var waivers []reports.Waiver
 	for _, each := range findings {
 		if each.Particulars == nil {
@@ -105,7 +106,7 @@ func recordedWaivers(findings []reports.Finding) []reports.Waiver {
 		if each.Waiver != nil {
 			waivers = append(waivers, *each.Waiver)
 		}
-		waivers = append(waivers, recordedWaivers(each.Caused)...)
+		waivers = append(waivers, RecordedWaivers(each.Caused)...)
 	}
 	return distinct(waivers)
 }

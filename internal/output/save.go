@@ -73,7 +73,7 @@ func SaveCopy(path string, report reports.Report, sources []Saved, say func(stri
 	if err != nil {
 		return err
 	}
-	if report.Rehearsal == nil { // whose history has no entries
+	if report.Rehearsal == nil || report.Rehearsal.Entries > 0 {
 		for _, source := range sources {
 			if failure := source.readHistory(folder.appendAllButHeader); !KilledWithinALine(report, failure) {
 				err = errors.Join(err, failure)

@@ -31,8 +31,8 @@ func (o Options) inputs(waivers []reports.Waiver, steps []step) (inputs []report
 	add(o.Config != "", "--config", provenance.Digest(waived...))
 	add(o.Nodes != "", "--nodes", o.Nodes)
 	add(o.Order != "", "--order", provenance.Digest(ordered...))
-	add(lost != "" && o.Drill == NodeLoss, "--node", lost)
-	add(lost != "" && o.Drill == ZoneLoss, "--zone", lost)
+	add(lost != "" && o.Kind == reports.NodeLoss, "--node", lost)
+	add(lost != "" && o.Kind == reports.ZoneLoss, "--zone", lost)
 	add(o.Repeat > 1, "--repeat", strconv.Itoa(o.Repeat))
 	return inputs
 }

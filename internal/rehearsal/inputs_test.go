@@ -15,10 +15,10 @@ import (
 
 func TestInputsAreTheFlagsThatWereGiven(t *testing.T) {
 	g := NewWithT(t)
-	g.Expect(Options{Drill: Upgrade, Repeat: 1}.inputs(nil, nil)).To(BeEmpty())
-	g.Expect(Options{Drill: Upgrade, Nodes: "pool=a", Repeat: 3}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--nodes", Value: "pool=a"}, {Flag: "--repeat", Value: "3"}}))
-	g.Expect(Options{Drill: NodeLoss, Lose: []string{"b", "a"}}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--node", Value: "a,b"}}))
-	g.Expect(Options{Drill: ZoneLoss, Lose: []string{"az1"}}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--zone", Value: "az1"}}))
+	g.Expect(Options{Kind: reports.Upgrade, Repeat: 1}.inputs(nil, nil)).To(BeEmpty())
+	g.Expect(Options{Kind: reports.Upgrade, Nodes: "pool=a", Repeat: 3}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--nodes", Value: "pool=a"}, {Flag: "--repeat", Value: "3"}}))
+	g.Expect(Options{Kind: reports.NodeLoss, Lose: []string{"b", "a"}}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--node", Value: "a,b"}}))
+	g.Expect(Options{Kind: reports.ZoneLoss, Lose: []string{"az1"}}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--zone", Value: "az1"}}))
 }
 
 func TestAFileCountsByWhatItSaysAndNotByHowItWasSaved(t *testing.T) {
@@ -29,7 +29,7 @@ func TestAFileCountsByWhatItSaysAndNotByHowItWasSaved(t *testing.T) {
 		nodes = append(nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: ready})
 	}
 	inputs := func(waivers, order string) []reports.Input {
-		options := Options{Drill: Upgrade, Config: filepath.Join(t.TempDir(), "config"), Order: filepath.Join(t.TempDir(), "order")}
+		options := Options{Kind: reports.Upgrade, Config: filepath.Join(t.TempDir(), "config"), Order: filepath.Join(t.TempDir(), "order")}
 		g.Expect(os.WriteFile(options.Config, []byte(waivers), 0o644)).To(Succeed())
 		g.Expect(os.WriteFile(options.Order, []byte(order), 0o644)).To(Succeed())
 		loaded, err := config.Load(options.Config)

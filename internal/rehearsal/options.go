@@ -1,33 +1,26 @@
 package rehearsal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/rehearsal/platform"
 	"github.com/shakedown/shakedown/internal/snapshot"
-)
-
-// The drills.
-const (
-	Upgrade  = "upgrade"
-	NodeLoss = "node-loss"
-	ZoneLoss = "zone-loss"
-)
-
-// The strategies of an upgrade.
-const (
-	InPlace = "in-place"
-	Surge   = "surge"
+	"github.com/shakedown/shakedown/reports"
 )
 
 const mostRepeats = 100
 
-// Options are the drill and the flags of "shakedown rehearse".
+// Options are the kind of rehearsal and the flags of "shakedown rehearse".
 type Options struct {
-	Drill               string
+	// Kind is reports.Upgrade, reports.NodeLoss or reports.ZoneLoss.
+	Kind                string
 	Snapshots           []string
 	Kubeconfig, Context string
 	To, Binaries        string
@@ -53,14 +46,13 @@ func (o Options) check() error {
 		return fmt.Errorf("unknown --fail-on %q: use %s or %s", o.FailOn, finding.Blocker, finding.Risk)
 	case o.Repeat < 1 || o.Repeat > mostRepeats:
 		return fmt.Errorf("--repeat is %d: use 1 to %d", o.Repeat, mostRepeats)
-	case o.Drill != Upgrade:
+	case o.Kind != reports.Upgrade:
 		return nil
-	case o.Strategy != InPlace && o.Strategy != Surge:
-		return fmt.Errorf("unknown --strategy %q: use %s or %s", o.Strategy, InPlace, Surge)
 	case o.Parallel < 1:
 		return fmt.Errorf("--parallel is %d: use 1 or more", o.Parallel)
 	default:
-		return nil
+		_, err := platform.ParseStrategy(o.Strategy)
+		return err
 	}
 }
 
@@ -69,4 +61,11 @@ func (o Options) source(ctx context.Context, stdin io.Reader) (*snapshot.Snapsho
 		return snapshot.Take(ctx, o.Kubeconfig, o.Context)
 	}
 	return snapshot.Read(ctx, o.Snapshots, stdin)
+}
+
+// strategyFor returns the strategy that the user named, or else that of the node's platform.
+func (o Options) strategyFor(node *corev1.Node) platform.Strategy {
+	named, _ := platform.ParseStrategy(o.Strategy) // check has refused an unknown one
+	managing, _ := platform.Of(node)
+	return cmp.Or(named, managing.Strategy)
 }

@@ -1,4 +1,5 @@
-// Package rehearsal plays an upgrade or a loss on a twin of a cluster, and reports what it does to the workloads.
+// Package rehearsal simulates an upgrade or a loss on a twin of a cluster, and records its history.
+// The findings follow from that history, by the rules in finding/rules.
 package rehearsal
 
 import (
@@ -14,6 +15,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/config"
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/finding/rules"
 	"github.com/shakedown/shakedown/internal/host/tempdir"
 	"github.com/shakedown/shakedown/internal/output"
 	"github.com/shakedown/shakedown/internal/output/console"
@@ -28,15 +30,13 @@ type rehearsal struct {
 	console *console.Console
 	waivers []reports.Waiver
 
-	plan       *model.Model
+	model      *model.Model
 	autoscaler string
 	releases   releases
 	steps      []step
 	building   twin.Options
 
 	result reports.Report
-	// merged has the findings of all the repeats.
-	merged ledger
 }
 
 // Run returns the report, which it has saved and shown. An error means that the request was refused, and nothing was written.
@@ -44,7 +44,7 @@ func Run(ctx context.Context, options Options, stdin io.Reader, out io.Writer) (
 	r := &rehearsal{options: options, console: console.New(out), result: reports.Report{
 		SchemaVersion: reports.SchemaVersion, Verdict: reports.Inconclusive, StartedAt: time.Now(), Tool: provenance.Tool(),
 		Cluster: reports.Cluster{Type: "twin", SimulatedNodes: true}, Specs: []reports.Spec{}, Findings: []reports.Finding{},
-		Rehearsal: &reports.Rehearsal{Drill: options.Drill, Strategy: options.Strategy, Parallel: options.Parallel, FailOn: options.FailOn, Steps: []string{}},
+		Rehearsal: &reports.Rehearsal{Drill: options.Kind, Parallel: options.Parallel, FailOn: options.FailOn, Steps: []string{}},
 	}}
 	if err := r.prepare(ctx, stdin); err != nil && ctx.Err() == nil {
 		return r.result, err
@@ -59,7 +59,7 @@ func Run(ctx context.Context, options Options, stdin io.Reader, out io.Writer) (
 	}
 	for repeat := 0; repeat < options.Repeat && err == nil && ctx.Err() == nil; repeat++ {
 		r.building.Logs = filepath.Join(folder.Path, "logs", fmt.Sprint("twin-", repeat+1))
-		err = r.once(ctx, repeat)
+		err = r.once(ctx, folder, repeat)
 	}
 	r.finish(ctx, folder, err)
 	return r.result, nil
@@ -84,11 +84,11 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if about.Snapshot.SHA256, err = source.SHA256(); err != nil {
 		return err
 	}
-	if r.plan, err = model.Build(source); err != nil {
+	if r.model, err = model.Build(source); err != nil {
 		return err
 	}
 	r.autoscaler = source.Autoscaler
-	if r.steps, err = r.options.steps(r.plan.Nodes); err != nil {
+	if r.steps, err = r.options.steps(r.model.Nodes); err != nil {
 		return err
 	}
 	r.result.Inputs = r.options.inputs(r.waivers, r.steps)
@@ -101,30 +101,33 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	}
 	r.building = twin.Options{Programs: r.releases.programs, Settings: settings}
 	r.result.Cluster.Version, r.result.Cluster.Timing = r.releases.programs.Release.String(), settings.Timing
-	about.From, about.To, about.Nodes = r.releases.from, r.releases.to, len(r.plan.Nodes)
-	about.Adjustments, about.Notes = r.plan.Adjustments, slices.Concat(r.releases.notes, leftOut, r.plan.Assumptions)
-	for _, group := range r.plan.Groups {
+	about.From, about.To, about.Nodes = r.releases.from, r.releases.to, len(r.model.Nodes)
+	about.Adjustments, about.Notes = r.model.Adjustments, slices.Concat(r.releases.notes, leftOut, r.model.Assumptions)
+	for _, group := range r.model.Groups {
 		about.Pods += len(group.Pods)
+	}
+	if r.options.Kind == reports.Upgrade {
+		about.Strategy = r.options.strategyFor(nodeNamed(r.model.Nodes, r.steps[0].name)).String()
 	}
 	about.Zones = map[string][]string{}
 	for _, step := range r.steps {
 		about.Steps = append(about.Steps, step.name)
-		if r.options.Drill == ZoneLoss {
+		if r.options.Kind == reports.ZoneLoss {
 			about.Zones[step.name] = step.nodes
 		}
 	}
 	return nil
 }
 
-// once plays the drill on a twin of its own.
-func (r *rehearsal) once(ctx context.Context, repeat int) error {
+// once runs one repeat, on a twin of its own.
+func (r *rehearsal) once(ctx context.Context, folder *output.Folder, repeat int) error {
 	of := ""
 	if r.options.Repeat > 1 {
 		of = fmt.Sprintf(" (repeat %d of %d)", repeat+1, r.options.Repeat)
 	}
 	loading := newPace(r.console)
 	r.building.Progress = func(done, total int) { loading.show(done, total, 0, "building the twin"+of) }
-	built, err := twin.Build(ctx, r.plan, r.building)
+	built, err := twin.Build(ctx, r.model, r.building)
 	if err != nil {
 		return fmt.Errorf("building the twin: %w", err)
 	}
@@ -134,34 +137,32 @@ func (r *rehearsal) once(ctx context.Context, repeat int) error {
 		}
 	}()
 	if r.options.Keep {
-		r.console.Say("The twin is up, and nothing is played on it:\n  export KUBECONFIG=" + shellescape.Quote(built.Kubeconfig()) + "\nPress Ctrl-C to remove it.")
+		r.console.Say("The twin is up, and nothing is simulated on it:\n  export KUBECONFIG=" + shellescape.Quote(built.Kubeconfig()) + "\nPress Ctrl-C to remove it.")
 		return built.Serve(ctx)
 	}
-	d := newDrill(r, built)
-	playing := newPace(r.console)
-	d.progress = func(done int, what string) {
-		playing.show(done, len(r.steps), (r.options.Repeat-repeat-1)*len(r.steps), what+of)
+	simulating := newPace(r.console)
+	s := &simulation{rehearsal: r, twin: built, history: newHistory(folder, repeat)}
+	s.progress = func(done int, what string) {
+		simulating.show(done, len(r.steps), (r.options.Repeat-repeat-1)*len(r.steps), what+of)
 	}
-	err = built.RootCause(d.play(ctx))
-	r.merged.merge(d.found)
-	if about := r.result.Rehearsal; repeat == 0 {
-		about.Notes, about.Recoveries = append(about.Notes, d.notes()...), d.recoveries
-	}
-	if err == nil {
-		r.result.Rehearsal.Repeats++
-	}
-	return err
+	return errors.Join(built.RootCause(s.run(ctx)), s.history.flush())
 }
 
 func (r *rehearsal) finish(ctx context.Context, folder *output.Folder, failure error) {
 	report := &r.result
-	if report.Interrupted = ctx.Err() != nil; failure != nil && !report.Interrupted {
+	report.Interrupted = ctx.Err() != nil
+	if failure != nil && !report.Interrupted {
 		report.Problems = append(report.Problems, failure.Error())
 	}
 	if err := tempdir.Sweep(); err != nil {
 		report.Leftovers = append(report.Leftovers, err.Error())
 	}
-	report.Findings, report.Seconds = r.merged.findings(), reports.SecondsOf(time.Since(report.StartedAt))
+	result, err := rules.Apply(output.Saved(folder.Path).ScanHistory)
+	if err != nil {
+		report.Problems = append(report.Problems, "cannot read the history: "+err.Error())
+	}
+	result.Fill(report)
+	report.Seconds = reports.SecondsOf(time.Since(report.StartedAt))
 	finding.Judge(report, r.waivers, time.Now())
 	if err := folder.Save(*report); err != nil {
 		report.Problems = append(report.Problems, "cannot save the report: "+err.Error())

@@ -12,7 +12,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/host/userfile"
 	"github.com/shakedown/shakedown/internal/kube/objects"
-	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/reports"
 )
 
 // A step is a node to drain or to lose, or a zone to lose.
@@ -26,7 +26,7 @@ type step struct {
 func (o Options) steps(all []*corev1.Node) ([]step, error) {
 	nodes := slices.SortedFunc(slices.Values(all), controlPlaneFirst)
 	switch {
-	case o.Drill == ZoneLoss:
+	case o.Kind == reports.ZoneLoss:
 		return zoneSteps(nodes, o.Lose)
 	case len(o.Lose) > 0:
 		return namedSteps(nodes, o.Lose)
@@ -55,9 +55,9 @@ func (o Options) steps(all []*corev1.Node) ([]step, error) {
 
 func controlPlaneFirst(a, b *corev1.Node) int {
 	switch {
-	case model.IsControlPlane(a) == model.IsControlPlane(b):
+	case objects.IsControlPlane(a) == objects.IsControlPlane(b):
 		return strings.Compare(a.Name, b.Name)
-	case model.IsControlPlane(a):
+	case objects.IsControlPlane(a):
 		return -1
 	default:
 		return 1
@@ -87,7 +87,7 @@ func nodeNamed(nodes []*corev1.Node, name string) *corev1.Node {
 func zoneSteps(nodes []*corev1.Node, wanted []string) (steps []step, _ error) {
 	inZone := map[string][]string{}
 	for _, node := range nodes {
-		if zone := model.Zone(node); zone != "" && objects.NodeReady(node) {
+		if zone := objects.Zone(node); zone != "" && objects.NodeReady(node) {
 			inZone[zone] = append(inZone[zone], node.Name)
 		}
 	}

@@ -35,7 +35,7 @@ func Rejudge(options RejudgeOptions, out io.Writer) (int, error) {
 	screen := console.New(out)
 	show := screen.Summary
 	if report.Rehearsal != nil {
-		show, err = screen.Rehearsal, options.judgeRehearsal(&report)
+		show, err = screen.Rehearsal, options.judgeRehearsal(&report, saved[0])
 	} else {
 		err = options.judgeRun(&report, saved)
 	}
@@ -118,9 +118,13 @@ func (o RejudgeOptions) judgeRun(report *reports.Report, saved []output.Saved) e
 	return nil
 }
 
-func (o RejudgeOptions) judgeRehearsal(report *reports.Report) error {
+func (o RejudgeOptions) judgeRehearsal(report *reports.Report, saved output.Saved) error {
+	recorded := finding.RecordedWaivers(report.Findings)
+	if err := applyRules(report, saved); err != nil {
+		return err
+	}
 	if o.Config == "" {
-		finding.JudgeAsRecorded(report, time.Now())
+		finding.JudgeAsRecorded(report, recorded, time.Now())
 		return nil
 	}
 	loaded, err := config.Load(o.Config)

@@ -32,17 +32,23 @@ func nodeDescriber() describer {
 		before, known := reported[node.Name]
 		now := objects.NodeReadiness(node).LastHeartbeatTime
 		reported[node.Name] = now
-		return reports.Entry{Node: &reports.Node{
-			Name:          node.Name,
-			Ready:         objects.NodeReady(node),
-			Unschedulable: node.Spec.Unschedulable,
-			Labels:        node.Labels,
-			Taints:        node.Spec.Taints,
-			Allocatable:   node.Status.Allocatable,
-			Heartbeat:     known && !now.Equal(&before),
-			Deleted:       deleted,
-		}}
+		state := DescribeNode(node, deleted)
+		state.Heartbeat = known && !now.Equal(&before)
+		return reports.Entry{Node: state}
 	})
+}
+
+// DescribeNode returns a node's state.
+func DescribeNode(node *corev1.Node, deleted bool) *reports.Node {
+	return &reports.Node{
+		Name:          node.Name,
+		Ready:         objects.NodeReady(node),
+		Unschedulable: node.Spec.Unschedulable,
+		Labels:        node.Labels,
+		Taints:        node.Spec.Taints,
+		Allocatable:   node.Status.Allocatable,
+		Deleted:       deleted,
+	}
 }
 
 func describeLease(lease *coordinationv1.Lease, deleted bool) reports.Entry {
@@ -70,11 +76,12 @@ func volumeDescriber(namespace string) describer {
 		if claim := volume.Spec.ClaimRef; claim == nil || namespace != "" && claim.Namespace != namespace {
 			return reports.Entry{}
 		}
-		return describeVolume(volume, deleted)
+		return reports.Entry{Volume: DescribeVolume(volume, deleted)}
 	})
 }
 
-func describeVolume(volume *corev1.PersistentVolume, deleted bool) reports.Entry {
+// DescribeVolume returns the state of a PersistentVolume that has a claim.
+func DescribeVolume(volume *corev1.PersistentVolume, deleted bool) *reports.Volume {
 	claim := volume.Spec.ClaimRef
 	state := &reports.Volume{
 		Name: volume.Name, Claim: claim.Namespace + "/" + claim.Name, Labels: volume.Labels,
@@ -83,17 +90,29 @@ func describeVolume(volume *corev1.PersistentVolume, deleted bool) reports.Entry
 	if volume.Spec.NodeAffinity != nil {
 		state.NodeAffinity = volume.Spec.NodeAffinity.Required
 	}
-	return reports.Entry{Volume: state}
+	return state
 }
 
-func describeBudget(budget *policyv1.PodDisruptionBudget, deleted bool) reports.Entry {
+func describePDB(pdb *policyv1.PodDisruptionBudget, deleted bool) reports.Entry {
+	return reports.Entry{Budget: DescribePDB(pdb, deleted)}
+}
+
+// DescribePDB returns a PodDisruptionBudget's state.
+func DescribePDB(pdb *policyv1.PodDisruptionBudget, deleted bool) *reports.Budget {
 	state := &reports.Budget{
-		Namespace: budget.Namespace, Name: budget.Name, Selector: budget.Spec.Selector,
-		MinAvailable: int(budget.Status.DesiredHealthy), Deleted: deleted,
+		Namespace:    pdb.Namespace,
+		Name:         pdb.Name,
+		Selector:     pdb.Spec.Selector,
+		MinAvailable: int(pdb.Status.DesiredHealthy),
+		ExpectedPods: int(pdb.Status.ExpectedPods),
+		Deleted:      deleted,
 	}
-	// Where the budget gives the number itself, we need not take its controller's word.
-	if least := budget.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
+	// Where the PDB gives the number itself, we need not wait for its controller.
+	if least := pdb.Spec.MinAvailable; least != nil && least.Type == intstr.Int {
 		state.MinAvailable = least.IntValue()
 	}
-	return reports.Entry{Budget: state}
+	if failure := objects.SyncFailure(pdb); failure != nil {
+		state.Failure = failure.Message
+	}
+	return state
 }

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	resourcehelper "k8s.io/component-helpers/resource"
 
@@ -18,23 +17,8 @@ import (
 func podDescriber() describer {
 	recorded := map[types.UID]*reports.Demands{}
 	return describing(func(pod *corev1.Pod, deleted bool) reports.Entry {
-		state := &reports.Pod{
-			Namespace:     pod.Namespace,
-			Name:          pod.Name,
-			UID:           pod.UID,
-			Workload:      pod.Labels[objects.WorkloadLabel],
-			Node:          pod.Spec.NodeName,
-			Phase:         pod.Status.Phase,
-			Unschedulable: objects.Unschedulable(pod),
-			Started: slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
-				return container.State.Running != nil || container.State.Terminated != nil
-			}),
-			Ready:       objects.PodReady(pod),
-			Disruption:  objects.Disruption(pod),
-			Terminating: pod.DeletionTimestamp != nil,
-			Deleted:     deleted,
-		}
-		if now := demands(pod); !equality.Semantic.DeepEqual(now, recorded[pod.UID]) {
+		state := DescribePod(pod, deleted)
+		if now := DescribeDemands(pod); !equality.Semantic.DeepEqual(now, recorded[pod.UID]) {
 			state.Demands, recorded[pod.UID] = now, now
 		}
 		if deleted {
@@ -44,7 +28,29 @@ func podDescriber() describer {
 	})
 }
 
-func demands(pod *corev1.Pod) *reports.Demands {
+// DescribePod returns a pod's state, without its demands.
+func DescribePod(pod *corev1.Pod, deleted bool) *reports.Pod {
+	return &reports.Pod{
+		Namespace:     pod.Namespace,
+		Name:          pod.Name,
+		UID:           pod.UID,
+		Workload:      pod.Labels[objects.WorkloadLabel],
+		Node:          pod.Spec.NodeName,
+		Phase:         pod.Status.Phase,
+		Unschedulable: objects.Unschedulable(pod),
+		Gated:         len(pod.Spec.SchedulingGates) > 0,
+		Started: slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
+			return container.State.Running != nil || container.State.Terminated != nil
+		}),
+		Ready:       objects.PodReady(pod),
+		Disruption:  objects.Disruption(pod),
+		Terminating: pod.DeletionTimestamp != nil,
+		Deleted:     deleted,
+	}
+}
+
+// DescribeDemands returns what decides where a pod may be.
+func DescribeDemands(pod *corev1.Pod) *reports.Demands {
 	d := &reports.Demands{
 		Labels:         pod.Labels,
 		NodeSelector:   pod.Spec.NodeSelector,
@@ -52,8 +58,12 @@ func demands(pod *corev1.Pod) *reports.Demands {
 		Requests:       resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}),
 		InitContainers: len(pod.Spec.InitContainers) > 0,
 	}
-	if owner := metav1.GetControllerOf(pod); owner != nil {
-		d.Owner = owner.Kind
+	if controller, found := objects.ControllerOf(pod); found {
+		d.Owner, d.Controller = controller.Kind, controller.ID()
+	}
+	d.EmptyDir, d.HostPath = objects.HasEmptyDir(pod.Spec.Volumes), objects.HasHostPath(pod.Spec.Volumes)
+	for _, spread := range pod.Spec.TopologySpreadConstraints {
+		d.SpreadKeys = append(d.SpreadKeys, spread.TopologyKey)
 	}
 	affinity := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
 	if affinity.NodeAffinity != nil {
@@ -66,7 +76,11 @@ func demands(pod *corev1.Pod) *reports.Demands {
 		d.PodAntiAffinity = affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 	}
 	for _, container := range pod.Spec.Containers {
-		d.HostPorts = append(d.HostPorts, slices.DeleteFunc(slices.Clone(container.Ports), func(port corev1.ContainerPort) bool { return port.HostPort == 0 })...)
+		for _, port := range container.Ports {
+			if port.HostPort != 0 {
+				d.HostPorts = append(d.HostPorts, port)
+			}
+		}
 	}
 	for _, volume := range pod.Spec.Volumes {
 		if claim := volume.PersistentVolumeClaim; claim != nil {

@@ -53,7 +53,7 @@ func sources(client kubernetes.Interface, scope Scope) []*source {
 		all = append(all, states(source{client: core, resource: "persistentvolumes", describe: volumeDescriber(scope.Namespace)}))
 	}
 	return append(all,
-		states(source{client: client.PolicyV1().RESTClient(), resource: "poddisruptionbudgets", namespace: scope.Namespace, describe: describing(describeBudget)}),
+		states(source{client: client.PolicyV1().RESTClient(), resource: "poddisruptionbudgets", namespace: scope.Namespace, describe: describing(describePDB)}),
 		&source{client: core, resource: "events", namespace: scope.Namespace, describe: describing(describeEvent)})
 }
 

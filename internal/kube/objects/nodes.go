@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // NodeReadiness returns the node's Ready condition, which is zero if it has none.
@@ -53,3 +54,35 @@ const (
 	NotReady = "not Ready"
 	Leaving  = "being removed"
 )
+
+// IsControlPlane goes by either of kubeadm's labels.
+func IsControlPlane(node *corev1.Node) bool {
+	_, old := node.Labels[MasterRole]
+	_, current := node.Labels[ControlPlaneRole]
+	return old || current
+}
+
+// Zone is empty for a node in none.
+func Zone(node *corev1.Node) string {
+	if zone := node.Labels[corev1.LabelTopologyZone]; zone != "" {
+		return zone
+	}
+	return node.Labels[corev1.LabelFailureDomainBetaZone]
+}
+
+// NodeLike returns a new machine of a node's pool: it has the same labels, taints and size, under another name.
+func NodeLike(old *corev1.Node, name string) *corev1.Node {
+	old = old.DeepCopy()
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: old.Labels}, Spec: old.Spec, Status: old.Status}
+	hostname := old.Labels[corev1.LabelHostname]
+	for key, value := range node.Labels {
+		if value == old.Name || value == hostname && hostname != "" {
+			node.Labels[key] = name
+		}
+	}
+	// These are about the old machine's health.
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		return ByCondition(taint) && taint.Key != corev1.TaintNodeUnschedulable
+	})
+	return node
+}

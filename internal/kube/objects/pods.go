@@ -14,7 +14,7 @@ func PodReady(pod *corev1.Pod) bool {
 	})
 }
 
-// Finished reports whether the pod has stopped for good, and so holds no room.
+// Finished reports whether the pod has stopped permanently, and so uses no capacity.
 func Finished(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
@@ -55,7 +55,7 @@ func PullFailure(pod *corev1.Pod) string {
 	return ""
 }
 
-// RejectedByKubelet reports whether the pod's kubelet has refused it for lack of room, which is final.
+// RejectedByKubelet reports whether the pod's kubelet has refused it for lack of capacity, which is final.
 func RejectedByKubelet(pod *corev1.Pod) bool { return strings.HasPrefix(pod.Status.Reason, "OutOf") }
 
 // Restarts counts those of all the pod's containers.
@@ -76,4 +76,14 @@ func HostPort(pod *corev1.Pod) int32 {
 		}
 	}
 	return 0
+}
+
+// HasEmptyDir reports whether any of the volumes is deleted with its pod: an emptyDir, or a generic ephemeral volume.
+func HasEmptyDir(volumes []corev1.Volume) bool {
+	return slices.ContainsFunc(volumes, func(volume corev1.Volume) bool { return volume.EmptyDir != nil || volume.Ephemeral != nil })
+}
+
+// HasHostPath reports whether any of the volumes is a hostPath.
+func HasHostPath(volumes []corev1.Volume) bool {
+	return slices.ContainsFunc(volumes, func(volume corev1.Volume) bool { return volume.HostPath != nil })
 }

@@ -47,3 +47,17 @@ func Tolerating(taint corev1.Taint) corev1.Toleration {
 
 // ByCondition reports whether Kubernetes itself sets the taint, for a state of the node.
 func ByCondition(taint corev1.Taint) bool { return strings.HasPrefix(taint.Key, "node.kubernetes.io/") }
+
+// SetTaint adds or removes a taint.
+func SetTaint(node *corev1.Node, taint corev1.Taint, present bool) {
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(other corev1.Taint) bool { return other.MatchTaint(&taint) })
+	if present {
+		node.Spec.Taints = append(node.Spec.Taints, taint)
+	}
+}
+
+// The taints that the node controller adds to a cordoned node, and to evict the pods of a lost one.
+var (
+	CordonTaint      = corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	UnreachableTaint = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+)

@@ -7,7 +7,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/snapshot"
+	"github.com/shakedown/shakedown/reports"
 )
 
 // addControllers makes a group for each controller that the twin runs. Rolling updates are off in all.
@@ -15,12 +17,12 @@ func (b *builder) addControllers() {
 	for _, source := range b.source.Deployments {
 		copied := &appsv1.Deployment{ObjectMeta: bareMeta(source.ObjectMeta), Spec: *source.Spec.DeepCopy()}
 		copied.Spec.Replicas = new(ptr.Deref(source.Spec.Replicas, 1))
-		b.workload(Replicated, refer(deployment, source)).Deployment = copied
+		b.workload(reports.Replicated, objects.Refer(deployment, source)).Deployment = copied
 	}
 	for _, source := range oldestFirst(b.source.ReplicaSets) {
-		name := refer(replicaSet, source)
-		workload := b.workload(Replicated, cmp.Or(b.owners[name], name))
-		if owner := b.owners[name]; owner.is(deployment) && workload.Deployment == nil && !b.source.Has(deployment) {
+		name := objects.Refer(replicaSet, source)
+		workload := b.workload(reports.Replicated, cmp.Or(b.owners[name], name))
+		if owner := b.owners[name]; owner.Is(deployment) && workload.Deployment == nil && !b.source.Has(deployment) {
 			b.noteMissing(deployment, name.String())
 		}
 		group := b.group(workload, name)
@@ -28,11 +30,11 @@ func (b *builder) addControllers() {
 		group.ReplicaSet.Spec.Replicas = new(ptr.Deref(source.Spec.Replicas, 1))
 	}
 	for _, source := range b.source.StatefulSets {
-		name := refer(statefulSet, source)
+		name := objects.Refer(statefulSet, source)
 		set := &appsv1.StatefulSet{ObjectMeta: bareMeta(source.ObjectMeta), Spec: *source.Spec.DeepCopy()}
 		set.Spec.Replicas = new(ptr.Deref(source.Spec.Replicas, 1))
 		set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
-		group := b.group(b.workload(Stateful, name), name)
+		group := b.group(b.workload(reports.Stateful, name), name)
 		group.StatefulSet = set
 		// Below a partition, a pod comes back as it was.
 		if rolling := source.Spec.UpdateStrategy.RollingUpdate; rolling == nil || ptr.Deref(rolling.Partition, 0) == 0 {
@@ -40,10 +42,10 @@ func (b *builder) addControllers() {
 		}
 	}
 	for _, source := range b.source.DaemonSets {
-		name := refer(daemonSet, source)
+		name := objects.Refer(daemonSet, source)
 		set := &appsv1.DaemonSet{ObjectMeta: bareMeta(source.ObjectMeta), Spec: *source.Spec.DeepCopy()}
 		set.Spec.UpdateStrategy = appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType}
-		b.group(b.workload(Daemon, name), name).DaemonSet = set
+		b.group(b.workload(reports.Daemon, name), name).DaemonSet = set
 	}
 }
 
@@ -56,22 +58,25 @@ func oldestFirst(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
 }
 
 // workload finds or adds one. A custom resource may own pods of more than one kind.
-func (b *builder) workload(kind Kind, name reference) *Workload {
+func (b *builder) workload(kind reports.WorkloadKind, name objects.Reference) *Workload {
 	key := workloadKey{kind, name}
 	if b.workloads[key] == nil {
-		b.workloads[key] = &Workload{Kind: kind, Name: name.String(), Owner: b.owners.top(name).String()}
+		b.workloads[key] = &Workload{Kind: kind, Name: name.String(), Owner: b.owners.top(name).String(), reference: name}
 		b.Workloads = append(b.Workloads, b.workloads[key])
 	}
 	return b.workloads[key]
 }
 
 type workloadKey struct {
-	kind Kind
-	name reference
+	kind reports.WorkloadKind
+	name objects.Reference
 }
 
-func (b *builder) group(workload *Workload, name reference) *Group {
-	group := &Group{Workload: workload, Namespace: name.namespace}
+func (b *builder) group(workload *Workload, name objects.Reference) *Group {
+	group := &Group{Workload: workload, Namespace: name.Namespace, reference: name}
+	if !name.Is("Pod") {
+		group.Controller = name
+	}
 	b.groups[name] = group
 	workload.Groups = append(workload.Groups, group)
 	return group

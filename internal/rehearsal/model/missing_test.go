@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/reports"
 )
 
 func TestTheKindsThatWereSkippedAreAnAssumption(t *testing.T) {
@@ -38,5 +38,5 @@ func TestAnOperatorsPodIsNoTaskForLackOfThePermissionToListServices(t *testing.T
 	g.Expect(cluster.build(g).Missing).To(HaveKeyWithValue("Service", ContainSubstring("Grid/shop/grid")))
 
 	cluster.Denied = nil
-	g.Expect(cluster.build(g)).To(SatisfyAll(HaveField("Missing", BeEmpty()), HaveField("Workloads", ContainElement(HaveField("Kind", model.Batch)))))
+	g.Expect(cluster.build(g)).To(SatisfyAll(HaveField("Missing", BeEmpty()), HaveField("Workloads", ContainElement(HaveField("Kind", reports.Batch)))))
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
@@ -39,7 +40,7 @@ type builder struct {
 	owners    owners
 	nodes     map[string]*corev1.Node
 	workloads map[workloadKey]*Workload
-	groups    map[reference]*Group
+	groups    map[objects.Reference]*Group
 	// inNamespace narrows the search for what a selector selects.
 	inNamespace map[string][]*Group
 	adjusted    adjustments
@@ -56,7 +57,7 @@ func Build(source *snapshot.Snapshot) (*Model, error) {
 			Storage: map[string]*Storage{}, Missing: map[string]string{},
 		},
 		source: source, owners: indexOwners(source), nodes: map[string]*corev1.Node{},
-		workloads: map[workloadKey]*Workload{}, groups: map[reference]*Group{}, inNamespace: map[string][]*Group{},
+		workloads: map[workloadKey]*Workload{}, groups: map[objects.Reference]*Group{}, inNamespace: map[string][]*Group{},
 	}
 	b.addNodes()
 	b.addControllers()

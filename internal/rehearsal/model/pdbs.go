@@ -4,10 +4,12 @@ import (
 	"fmt"
 
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/reports"
 )
 
 // A PDB has the status that the snapshot gave it.
@@ -21,15 +23,6 @@ type PDB struct {
 // NeedsScale reports whether the budget is worked out from the replicas that its pods' owners ask for.
 func (b *PDB) NeedsScale() bool {
 	return b.Spec.MaxUnavailable != nil || b.Spec.MinAvailable != nil && b.Spec.MinAvailable.Type == intstr.String
-}
-
-// SyncFailure is the condition of a budget that the disruption controller cannot work out, or nil.
-func SyncFailure(budget *policyv1.PodDisruptionBudget) *metav1.Condition {
-	condition := meta.FindStatusCondition(budget.Status.Conditions, policyv1.DisruptionAllowedCondition)
-	if condition == nil || condition.Reason != policyv1.SyncFailedReason {
-		return nil
-	}
-	return condition
 }
 
 func (b *builder) addPDBs() {
@@ -54,16 +47,16 @@ func (b *builder) addPDBs() {
 // failPDB keeps an owner that has no scale, so that the budget fails in the twin as it does in the cluster.
 func (g *Group) failPDB(budget *PDB) {
 	switch g.Workload.Kind {
-	case Operated:
-		if SyncFailure(budget.PodDisruptionBudget) == nil {
+	case reports.Operated:
+		if objects.SyncFailure(budget.PodDisruptionBudget) == nil {
 			return
 		}
 		g.Workload.markUnmodelled(fmt.Sprintf("its budget %s allows no eviction, since the operator's resource has no scale; but operators often move such pods themselves", budget.Name))
-	case Static:
+	case reports.Static:
 		if metav1.GetControllerOfNoCopy(g.Pods[0]) == nil {
 			return
 		}
-	case Batch, Daemon:
+	case reports.Batch, reports.Daemon:
 	default:
 		return
 	}

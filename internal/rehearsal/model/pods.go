@@ -10,14 +10,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/operator"
+	"github.com/shakedown/shakedown/reports"
 )
 
 // addPods gives each pod that is there to stay its group.
 func (b *builder) addPods() {
 	for _, source := range b.source.Pods {
-		name := refer("Pod", source)
+		name := objects.Refer("Pod", source)
 		switch {
 		case objects.Finished(source):
 			b.adjusted.add("finished pods dropped", name.String())
@@ -38,10 +41,10 @@ func (b *builder) addPods() {
 // blocksReplacement decides on a terminating pod whose successor must wait for it. On a dead node it waits for good.
 // An operator's is kept while it restarts, since nothing in the twin would know to make it again.
 func (b *builder) blocksReplacement(pod *corev1.Pod) bool {
-	owner, _ := controllerOf(pod)
+	owner, _ := objects.ControllerOf(pod)
 	node, claims := b.nodes[pod.Spec.NodeName], Claims(pod)
 	switch {
-	case node == nil || !owner.is(statefulSet) && (owner.group == "" || len(claims) == 0):
+	case node == nil || !owner.Is(statefulSet) && (owner.Group == "" || len(claims) == 0):
 		return false
 	case !objects.NodeReady(node):
 		return true
@@ -49,52 +52,54 @@ func (b *builder) blocksReplacement(pod *corev1.Pod) bool {
 		b.groupOf(pod).Workload.markUnmodelled(pod.Name + " has long been Terminating, so it is not replaced, and a drain may wait for it")
 		return true
 	default:
-		return owner.group != "" && !slices.ContainsFunc(b.source.Pods, func(other *corev1.Pod) bool {
+		return owner.Group != "" && !slices.ContainsFunc(b.source.Pods, func(other *corev1.Pod) bool {
 			return other.DeletionTimestamp == nil && other.Namespace == pod.Namespace && slices.Equal(Claims(other), claims)
 		})
 	}
 }
 
 func (b *builder) groupOf(pod *corev1.Pod) *Group {
-	name := refer("Pod", pod)
-	owner, owned := controllerOf(pod)
-	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror || owner.is("Node") {
-		return b.group(b.workload(Static, name), name)
+	name := objects.Refer("Pod", pod)
+	owner, owned := objects.ControllerOf(pod)
+	if _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; mirror || owner.Is("Node") {
+		return b.group(b.workload(reports.Static, name), name)
 	}
 	if !owned {
-		return b.group(b.workload(Bare, name), name)
+		return b.group(b.workload(reports.Bare, name), name)
 	}
-	if group := b.groups[owner]; group != nil && !owner.is("Pod") {
+	if group := b.groups[owner]; group != nil && !owner.Is("Pod") {
 		return group
 	}
 	workload := b.workloadWithoutController(owner, pod)
 	group := b.group(workload, name)
-	group.standsIn = workload.Kind != Static
+	if workload.Kind != reports.Static {
+		group.Controller, group.standsIn = owner, true
+	}
 	return group
 }
 
 // workloadWithoutController is for a pod whose owner the twin does not run.
-func (b *builder) workloadWithoutController(owner reference, source *corev1.Pod) *Workload {
-	switch pod := refer("Pod", source); {
-	case owner.is(job):
-		return b.workload(Batch, owner)
-	case owner.is("ReplicationController"):
-		return b.workload(Replicated, owner)
-	case owner.is(replicaSet):
+func (b *builder) workloadWithoutController(owner objects.Reference, source *corev1.Pod) *Workload {
+	switch pod := objects.Refer("Pod", source); {
+	case owner.Is(job):
+		return b.workload(reports.Batch, owner)
+	case owner.Is("ReplicationController"):
+		return b.workload(reports.Replicated, owner)
+	case owner.Is(replicaSet):
 		// A Deployment names its ReplicaSets after itself and the hash on their pods.
-		if name, hashed := strings.CutSuffix(owner.name, "-"+source.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); hashed {
-			b.owners[owner] = reference{kind: deployment, namespace: owner.namespace, name: name}
+		if name, hashed := strings.CutSuffix(owner.Name, "-"+source.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); hashed {
+			b.owners[owner] = objects.Reference{Kind: deployment, Namespace: owner.Namespace, Name: name}
 		}
-		return b.noteMissingOwner(owner, pod, b.workload(Replicated, owner))
-	case owner.is(statefulSet):
-		return b.noteMissingOwner(owner, pod, b.workload(Stateful, owner))
-	case owner.is(daemonSet):
-		return b.noteMissingOwner(owner, pod, b.workload(Static, owner))
+		return b.noteMissingOwner(owner, pod, b.workload(reports.Replicated, owner))
+	case owner.Is(statefulSet):
+		return b.noteMissingOwner(owner, pod, b.workload(reports.Stateful, owner))
+	case owner.Is(daemonSet):
+		return b.noteMissingOwner(owner, pod, b.workload(reports.Static, owner))
 	case b.isDaemonOfOperator(source):
-		return b.workload(Static, owner)
+		return b.workload(reports.Static, owner)
 	default:
-		workload := b.workload(Operated, owner)
-		workload.Postgres = owner.group == "postgresql.cnpg.io" && owner.kind == "Cluster"
+		workload := b.workload(reports.Operated, owner)
+		workload.Operator = operator.For(schema.GroupKind{Group: owner.Group, Kind: owner.Kind})
 		return workload
 	}
 }
@@ -123,10 +128,10 @@ func NodeMeantFor(pod *corev1.Pod) string {
 // findTasks takes an operator's pods for a Job's if they run to an end and no Service sends them traffic: a CI runner, say.
 func (b *builder) findTasks() {
 	for _, workload := range b.Workloads {
-		if workload.Kind == Operated && !workload.Postgres && len(workload.Services) == 0 && !slices.ContainsFunc(workload.Groups, func(group *Group) bool {
+		if workload.Kind == reports.Operated && workload.Operator == nil && len(workload.Services) == 0 && !slices.ContainsFunc(workload.Groups, func(group *Group) bool {
 			return cmp.Or(group.Pods[0].Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 		}) {
-			workload.Kind = Batch
+			workload.Kind = reports.Batch
 			if slices.Contains(b.source.Denied, "Service") {
 				b.Missing["Service"] = cmp.Or(b.Missing["Service"], "the cluster refused to list them, and "+workload.Owner+" counts as a Job only if none selects it")
 			}
@@ -135,11 +140,11 @@ func (b *builder) findTasks() {
 }
 
 // noteMissingOwner records that a pod's controller is not in the snapshot.
-func (b *builder) noteMissingOwner(owner, pod reference, workload *Workload) *Workload {
-	if b.source.Has(owner.kind) {
-		workload.markUnmodelled(fmt.Sprintf("%s, which owns %s, is not in the snapshot", owner, pod.name))
+func (b *builder) noteMissingOwner(owner, pod objects.Reference, workload *Workload) *Workload {
+	if b.source.Has(owner.Kind) {
+		workload.markUnmodelled(fmt.Sprintf("%s, which owns %s, is not in the snapshot", owner, pod.Name))
 	} else {
-		b.noteMissing(owner.kind, pod.String())
+		b.noteMissing(owner.Kind, pod.String())
 	}
 	return workload
 }

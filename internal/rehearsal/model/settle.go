@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
@@ -38,11 +39,11 @@ func (b *builder) settle() {
 	b.Workloads = slices.DeleteFunc(b.Workloads, func(workload *Workload) bool { return len(workload.Groups) == 0 && workload.Unmodelled == "" })
 	for _, cron := range b.source.CronJobs {
 		if !ptr.Deref(cron.Spec.Suspend, false) {
-			b.adjusted.add("CronJobs frozen", refer(cronJob, cron).String())
+			b.adjusted.add("CronJobs frozen", objects.Refer(cronJob, cron).String())
 		}
 	}
 	for _, scaler := range b.source.PodAutoscalers {
-		b.adjusted.add("autoscalers frozen", refer("HorizontalPodAutoscaler", scaler).String())
+		b.adjusted.add("autoscalers frozen", objects.Refer("HorizontalPodAutoscaler", scaler).String())
 	}
 }
 
@@ -103,7 +104,7 @@ func (b *builder) settleGroup(group *Group) {
 		b.adjust(group.Workload, "workloads given the pods that they lack", group.Workload.Name)
 	}
 	for _, pod := range group.In(Starting) {
-		b.adjust(group.Workload, "starting pods taken to be Ready", refer("Pod", pod).String())
+		b.adjust(group.Workload, "starting pods taken to be Ready", objects.Refer("Pod", pod).String())
 	}
 }
 
@@ -125,7 +126,7 @@ func (b *builder) settleReplicaSet(group *Group) {
 func (b *builder) dropSurplus(group *Group, surplus func(*Pod) bool) {
 	group.Pods = slices.DeleteFunc(group.Pods, func(pod *Pod) bool {
 		if surplus(pod) {
-			b.adjust(group.Workload, "surplus pods dropped", refer("Pod", pod).String())
+			b.adjust(group.Workload, "surplus pods dropped", objects.Refer("Pod", pod).String())
 		}
 		return surplus(pod)
 	})

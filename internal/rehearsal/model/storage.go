@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	storage "k8s.io/component-helpers/storage/volume"
 	"k8s.io/utils/ptr"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
 )
 
 // Storage is a claim with its volume.
@@ -131,7 +133,7 @@ func (b *builder) storageFor(s storageIndex, workload *Workload, pod *Pod, name 
 	case b.source.Has(lacked):
 		workload.markUnmodelled(fmt.Sprintf("the %s for the claim %s of %s is not in the snapshot", lacked, name, pod.Name))
 	default:
-		b.noteMissing(lacked, refer("Pod", pod).String())
+		b.noteMissing(lacked, objects.Refer("Pod", pod).String())
 	}
 	return b.bind(claim, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("shakedown-made-up-", len(b.Storage))},

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/shakedown/shakedown/reports"
 )
 
 const (
@@ -30,7 +32,7 @@ func (b *builder) adaptTemplates() {
 			group.OwnVolumes = template.Spec.Volumes
 			b.checkPriorityClass(group)
 			group.followLivePods(template)
-			group.Workload.notePlacer(&template.Spec)
+			group.Workload.noteOtherScheduler(&template.Spec)
 			template.Annotations = map[string]string{GroupAnnotation: id}
 			template.Spec.SchedulingGates, template.Spec.RestartPolicy = nil, corev1.RestartPolicyAlways
 			b.adaptSpec(&template.Spec)
@@ -45,8 +47,16 @@ func (b *builder) adaptTemplates() {
 			workload.Deployment.Spec.Template.Spec.SchedulingGates = nil
 			b.adaptSpec(&workload.Deployment.Spec.Template.Spec)
 		}
-		if workload.Postgres {
-			workload.returnAsReplicas()
+		if workload.Operator != nil {
+			workload.labelAsItsOperator()
+		}
+	}
+}
+
+func (w *Workload) labelAsItsOperator() {
+	for _, group := range w.Groups {
+		if template := group.Template(); template != nil {
+			template.Labels = w.Operator.ReplacementLabels(template.Labels, len(w.Groups))
 		}
 	}
 }
@@ -118,14 +128,14 @@ func (b *builder) checkPriorityClass(group *Group) {
 	}
 }
 
-func (w *Workload) notePlacer(spec *corev1.PodSpec) {
+func (w *Workload) noteOtherScheduler(spec *corev1.PodSpec) {
 	switch {
 	case !slices.Contains([]string{"", corev1.DefaultSchedulerName, gkeProfile}, spec.SchedulerName):
-		w.Placer = "the scheduler " + spec.SchedulerName
+		w.OtherScheduler = "the scheduler " + spec.SchedulerName
 	case len(spec.SchedulingGates) > 0:
-		w.Placer = "the scheduling gate " + spec.SchedulingGates[0].Name
+		w.OtherScheduler = "the scheduling gate " + spec.SchedulingGates[0].Name
 	case len(spec.ResourceClaims) > 0:
-		w.Placer = "the device claim " + spec.ResourceClaims[0].Name
+		w.OtherScheduler = "the device claim " + spec.ResourceClaims[0].Name
 	}
 }
 
@@ -134,7 +144,7 @@ func (g *Group) adaptMeta(pod *corev1.Pod, id string) {
 	owner := metav1.GetControllerOf(pod)
 	pod.ObjectMeta = bareMeta(pod.ObjectMeta)
 	pod.Annotations = map[string]string{GroupAnnotation: id}
-	if g.Workload.Kind == Static {
+	if g.Workload.Kind == reports.Static {
 		pod.Annotations[corev1.MirrorPodAnnotationKey] = id
 	}
 	if owner != nil && g.Template() == nil {

@@ -6,52 +6,46 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/operator"
+	"github.com/shakedown/shakedown/reports"
 )
 
 // GroupAnnotation ties each pod of a twin, and each replacement, to its Group.
 const GroupAnnotation = "shakedown.test/group"
 
-// A Kind says how a workload's pods come back.
-type Kind int
-
-// The kinds of workload.
-const (
-	// Replicated pods are interchangeable: a Deployment's, or a ReplicaSet's under any owner.
-	Replicated Kind = iota
-	Stateful
-	Daemon
-	// Operated pods are owned directly by a custom resource.
-	Operated
-	// Batch pods run to an end, as a Job's do. They hold room, and serve nobody.
-	Batch
-	// Bare pods have no owner.
-	Bare
-	// Static pods come and go with their node: a kubelet's own, or those of a DaemonSet that the twin cannot run.
-	Static
-)
-
-// A Workload is a set of replicas that stand in for each other.
+// A Workload is a set of pods that are replicas of each other.
 type Workload struct {
-	Kind Kind
+	Kind reports.WorkloadKind
 	// Name and Owner, which is the top-level one, are Kind/namespace/name.
 	Name, Owner string
 	Groups      []*Group
 	Services    []string
 	// Deployment is set if the workload is one.
 	Deployment *appsv1.Deployment
-	// Postgres is true of a CloudNativePG cluster's instances.
-	Postgres bool
+	// Operator is set if the pods are managed by one that the twin simulates.
+	Operator *operator.Operator
 	// Unmodelled says why the twin cannot be trusted for this workload, or is empty.
 	Unmodelled string
-	// Placer names what has a say in placing its pods and is not in the twin, or is empty.
-	Placer string
+	// OtherScheduler names what takes part in placing its pods and is not in the twin, or is empty.
+	OtherScheduler string
 	// Adjusted is true if it does not have the Ready pods that it had in the snapshot.
 	Adjusted bool
+
+	reference objects.Reference
 }
 
-// Serves reports whether it matters how many of the workload's pods are Ready.
-func (w *Workload) Serves() bool { return w.Kind < Batch }
+// ID is what a history calls the workload.
+func (w *Workload) ID() string {
+	// One custom resource may own static pods beside others.
+	if w.Kind == reports.Static && len(w.Groups) > 0 {
+		return w.Groups[0].reference.ID()
+	}
+	return w.reference.ID()
+}
 
+// markUnmodelled keeps the first reason.
 func (w *Workload) markUnmodelled(reason string) { w.Unmodelled = cmp.Or(w.Unmodelled, reason) }
 
 // A Group is the pods of one controller in the twin, or one pod that nothing replaces.
@@ -63,12 +57,17 @@ type Group struct {
 	ReplicaSet  *appsv1.ReplicaSet
 	StatefulSet *appsv1.StatefulSet
 	DaemonSet   *appsv1.DaemonSet
-	// Unscalable is an owner with no scale to read, kept because a budget fails on it.
+	// Unscalable is an owner with no scale to read, kept because a PDB fails on it.
 	Unscalable bool
 	// OwnVolumes are those that its author wrote, without what admission added.
 	OwnVolumes []corev1.Volume
 
-	standsIn bool
+	// Controller is the one that its pods have in the snapshot. It is zero for static and bare pods.
+	Controller objects.Reference
+
+	// reference names its controller, or else its one pod.
+	reference objects.Reference
+	standsIn  bool
 	// revision is the one that a StatefulSet makes every replacement from, or empty if any pod will do as a model.
 	revision string
 }
@@ -110,8 +109,8 @@ const (
 	Failing
 	// Stranded pods are on a node that is not Ready.
 	Stranded
-	// Waiting pods were turned down by the scheduler a moment ago.
+	// Waiting pods became unschedulable a moment ago.
 	Waiting
-	// Stuck pods have long been turned down. If the twin finds one a node, it still does not become Ready.
+	// Stuck pods have long been unschedulable. If the twin finds one a node, it still does not become Ready.
 	Stuck
 )

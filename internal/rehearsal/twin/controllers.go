@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
@@ -61,8 +62,8 @@ func (t *Twin) coversItsNodes(group *model.Group) bool {
 		present[node], staying[node] = true, staying[node] || live(pod)
 	}
 	for name, node := range t.nodes {
-		selected := Selects(&spec, node)
-		if !present[name] && selected && Tolerates(&spec, node) || staying[name] && (!selected || !tolerates(&spec, node, corev1.TaintEffectNoExecute)) {
+		selected := objects.Selects(&spec, node)
+		if !present[name] && selected && objects.Tolerates(&spec, node) || staying[name] && (!selected || !objects.ToleratesEffects(&spec, node, corev1.TaintEffectNoExecute)) {
 			return false
 		}
 	}

@@ -11,13 +11,11 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 )
 
-// Evict asks the eviction API once for each pod, and returns its reason for each that it refuses.
+// Evict asks the eviction API once for each pod, and returns how many it refused.
 // No replacement starts meanwhile, as none would in the moment that a drain takes to ask.
-func (t *Twin) Evict(ctx context.Context, pods []*corev1.Pod) (refused map[types.UID]string, _ error) {
-	refused = map[types.UID]string{}
+func (t *Twin) Evict(ctx context.Context, pods []*corev1.Pod) (refused int, _ error) {
 	for len(pods) > 0 {
 		// One pod of a budget at a time: two would conflict, and the API server then pauses for half a second.
 		var round, later []*corev1.Pod
@@ -34,29 +32,31 @@ func (t *Twin) Evict(ctx context.Context, pods []*corev1.Pod) (refused map[types
 			}
 		}
 		if err := t.awaitPDBs(ctx, slices.Collect(maps.Keys(asked))); err != nil {
-			return nil, err
+			return 0, err
 		}
-		if err := t.evictRound(ctx, round, refused); err != nil {
-			return nil, err
+		more, err := t.evictRound(ctx, round)
+		if err != nil {
+			return 0, err
 		}
+		refused += more
 		pods = later
 	}
 	return refused, nil
 }
 
-func (t *Twin) evictRound(ctx context.Context, pods []*corev1.Pod, refused map[types.UID]string) error {
+func (t *Twin) evictRound(ctx context.Context, pods []*corev1.Pod) (refused int, _ error) {
 	reasons := make([]string, len(pods))
 	if err := inParallel(ctx, pods, func(ctx context.Context, i int, pod *corev1.Pod) (err error) {
 		reasons[i], err = t.evict(ctx, pod)
 		return err
 	}); err != nil {
-		return err
+		return 0, err
 	}
 	var evicted []*corev1.Pod
 	charged := map[*PDB]*policyv1.PodDisruptionBudget{}
 	for i, pod := range pods {
 		if reasons[i] != "" {
-			refused[pod.UID] = reasons[i]
+			t.recordRefusedEviction(pod, reasons[i])
 			continue
 		}
 		evicted = append(evicted, pod)
@@ -64,7 +64,7 @@ func (t *Twin) evictRound(ctx context.Context, pods []*corev1.Pod, refused map[t
 			charged[pdbs[0]] = pdbs[0].now
 		}
 	}
-	return t.await(ctx, "the evictions to show", func() bool {
+	return len(pods) - len(evicted), t.await(ctx, "the evictions to show", func() bool {
 		// Until the budget has seen a pod go, it would take a StatefulSet's next of that name for the old one.
 		maps.DeleteFunc(charged, func(budget *PDB, before *policyv1.PodDisruptionBudget) bool {
 			return budget.now != before && len(budget.now.Status.DisruptedPods) == 0

@@ -2,7 +2,6 @@ package twin
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -50,7 +49,7 @@ func (t *Twin) kubeletActions() (kubeletActions []kubeletAction) {
 			kubeletActions = append(kubeletActions, kubeletAction{pod, func(ctx context.Context) error { return t.deletePod(ctx, pod, immediately(pod)) }})
 		case len(labelsOnceRunning(group, pod)) > len(pod.Labels):
 			kubeletActions = append(kubeletActions, t.setLabels(pod, labelsOnceRunning(group, pod)))
-		case t.refusing(down, pod) == nil && t.attachedElsewhere(pod, starting) == "":
+		case t.refusing(down, pod) == nil && !t.attachedElsewhere(pod, starting):
 			status := running(true)
 			if model := t.failsLike(group, pod, failing[group]); model != nil {
 				status = initialStatus(model)
@@ -65,7 +64,7 @@ func (t *Twin) kubeletActions() (kubeletActions []kubeletAction) {
 	if len(kubeletActions) > 0 {
 		return kubeletActions
 	}
-	return t.switchovers()
+	return t.operatorActions()
 }
 
 func (t *Twin) setStatus(pod *corev1.Pod, status corev1.PodStatus) kubeletAction {
@@ -117,8 +116,8 @@ func (t *Twin) failsLike(group *model.Group, pod *corev1.Pod, alreadyChosen int)
 	return &model.Pod{Pod: models[0].Pod, State: model.Failing}
 }
 
-// attachedElsewhere says which of the pod's volumes another node holds, or is empty.
-func (t *Twin) attachedElsewhere(pod *corev1.Pod, starting podSet) string {
+// attachedElsewhere reports whether another node holds one of the pod's ReadWriteOnce volumes.
+func (t *Twin) attachedElsewhere(pod *corev1.Pod, starting podSet) bool {
 	for _, claim := range model.Claims(pod) {
 		if storage := t.model.Storage[claim]; storage == nil || !storage.Exclusive {
 			continue
@@ -126,36 +125,12 @@ func (t *Twin) attachedElsewhere(pod *corev1.Pod, starting podSet) string {
 		for _, users := range []podSet{t.mounting[claim], starting} {
 			for _, other := range users {
 				if other.Spec.NodeName != pod.Spec.NodeName && slices.Contains(model.Claims(other), claim) {
-					return fmt.Sprintf("the ReadWriteOnce volume of the claim %s is attached to %s", claim, other.Spec.NodeName)
+					return true
 				}
 			}
 		}
 	}
-	return ""
-}
-
-// WhyUnready explains a pod of a twin that is at rest, in the scheduler's words where it has any.
-func (t *Twin) WhyUnready(pod *corev1.Pod) string {
-	switch {
-	case serving(pod):
-		return ""
-	case len(pod.Spec.SchedulingGates) > 0:
-		return "is Pending behind a scheduling gate"
-	case !bound(pod):
-		return "is Pending: " + Obstacles(pod)
-	case t.nodes[pod.Spec.NodeName] == nil:
-		return "is tied to " + pod.Spec.NodeName + ", which is gone"
-	case !t.Alive(pod.Spec.NodeName) && !live(pod):
-		return "stays Terminating on " + pod.Spec.NodeName + ", where no kubelet confirms its end"
-	case !t.Alive(pod.Spec.NodeName):
-		return "stays on " + pod.Spec.NodeName + ", which is down"
-	case started(pod):
-		return "does not become Ready, as in the snapshot"
-	case t.refusing(t.downWebhooks(), pod) != nil:
-		return "is refused by a webhook that is down"
-	default:
-		return "cannot start: " + t.attachedElsewhere(pod, nil)
-	}
+	return false
 }
 
 // initialStatus keeps a failing pod's phase, since budgets protect a Running pod and not a Pending one.

@@ -87,7 +87,7 @@ func (l *loader) node(ctx context.Context, _ int, node *corev1.Node) error {
 	if !isRefusal(err) {
 		return err
 	}
-	l.Refused["Node/"+node.Name] = err.Error()
+	l.refused["Node/"+node.Name] = err.Error()
 	return nil
 }
 

@@ -1,37 +1,43 @@
 package twin
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
-	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/reports"
 )
-
-// Unreachable is the taint that evicts pods from a lost node.
-var Unreachable = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
 
 // Node is nil for one that is not there. It must not be changed.
 func (t *Twin) Node(name string) *corev1.Node { return t.nodes[name] }
 
-// Nodes returns them all, in no order.
-func (t *Twin) Nodes() []*corev1.Node { return slices.Collect(maps.Values(t.nodes)) }
+// Nodes returns them all, by name.
+func (t *Twin) Nodes() []*corev1.Node {
+	return slices.SortedFunc(maps.Values(t.nodes), func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) })
+}
 
 // Alive reports whether the node is there, with a kubelet that works.
 func (t *Twin) Alive(node string) bool {
 	return t.nodes[node] != nil && objects.NodeReady(t.nodes[node])
 }
 
-// Edit changes a node's labels or spec.
-func (t *Twin) Edit(ctx context.Context, name string, edit func(*corev1.Node)) error {
+// Edit changes a node's labels or spec, and reports whether that made any difference.
+func (t *Twin) Edit(ctx context.Context, name string, edit func(*corev1.Node)) (changed bool, _ error) {
+	edited := t.nodes[name].DeepCopy()
+	edit(edited)
+	if equality.Semantic.DeepEqual(t.nodes[name], edited) {
+		return false, nil
+	}
 	t.touchDaemonSets()
-	return t.update(ctx, name, edit)
+	return true, t.update(ctx, name, edit)
 }
 
 // Cordon returns once the scheduler knows of it.
@@ -48,7 +54,7 @@ func (t *Twin) Uncordon(ctx context.Context, name string) error { return t.setCo
 func (t *Twin) setCordon(ctx context.Context, name string, cordoned bool) error {
 	return t.update(ctx, name, func(node *corev1.Node) {
 		node.Spec.Unschedulable = cordoned
-		model.SetTaint(node, model.CordonTaint, cordoned)
+		objects.SetTaint(node, objects.CordonTaint, cordoned)
 	})
 }
 
@@ -64,7 +70,9 @@ func (t *Twin) update(ctx context.Context, name string, edit func(*corev1.Node))
 
 // noteNode takes nil for one that is gone.
 func (t *Twin) noteNode(name string, node *corev1.Node) {
-	if t.nodes[name] = node; node == nil {
+	t.recordNode(t.nodes[name], node)
+	t.nodes[name] = node
+	if node == nil {
 		delete(t.nodes, name)
 	}
 	t.unseen = true
@@ -77,7 +85,7 @@ func (t *Twin) touchDaemonSets() {
 	}
 }
 
-// createNode gives it the attachment limits of the blueprint's node of that name.
+// createNode gives it the attachment limits of the model's node of that name.
 func (t *Twin) createNode(ctx context.Context, node *corev1.Node, like string) (*corev1.Node, error) {
 	created, err := t.client.CoreV1().Nodes().Create(ctx, node, creating)
 	if err != nil {
@@ -90,20 +98,9 @@ func (t *Twin) createNode(ctx context.Context, node *corev1.Node, like string) (
 	return created, ctrlclient.IgnoreAlreadyExists(err)
 }
 
-// AddSurgeNode adds a new machine of a node's pool, with the same static pods.
-func (t *Twin) AddSurgeNode(ctx context.Context, name string) error {
-	old := t.nodes[name].DeepCopy()
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: t.freeName(name), Labels: old.Labels}, Spec: old.Spec, Status: old.Status}
-	hostname := old.Labels[corev1.LabelHostname]
-	for key, value := range node.Labels {
-		if value == name || value == hostname && hostname != "" {
-			node.Labels[key] = node.Name
-		}
-	}
-	// These are about the old machine's health.
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
-		return objects.ByCondition(taint) && taint.Key != corev1.TaintNodeUnschedulable
-	})
+// AddSurgeNode adds the node that newNode makes of an old one, with the same static pods.
+func (t *Twin) AddSurgeNode(ctx context.Context, name string, newNode func(old *corev1.Node, name string) *corev1.Node) error {
+	node := newNode(t.nodes[name], t.freeName(name))
 	created, err := t.createNode(ctx, node, name)
 	if err != nil {
 		return err
@@ -111,7 +108,7 @@ func (t *Twin) AddSurgeNode(ctx context.Context, name string) error {
 	t.noteNode(node.Name, created)
 	t.touchDaemonSets()
 	for _, pod := range t.PodsOn(name) {
-		if t.GroupOf(pod).Workload.Kind != model.Static {
+		if t.GroupOf(pod).Workload.Kind != reports.Static {
 			continue
 		}
 		pod = asNew(pod)
@@ -148,9 +145,9 @@ func (t *Twin) Remove(ctx context.Context, name string) error {
 // Lose leaves nodes as the node controller does once their grace period is over: tainted, with no pod Ready.
 func (t *Twin) Lose(ctx context.Context, names []string) error {
 	for _, name := range names {
-		if err := t.Edit(ctx, name, func(node *corev1.Node) {
-			model.SetTaint(node, corev1.Taint{Key: Unreachable.Key, Effect: corev1.TaintEffectNoSchedule}, true)
-			model.SetTaint(node, Unreachable, true)
+		if _, err := t.Edit(ctx, name, func(node *corev1.Node) {
+			objects.SetTaint(node, corev1.Taint{Key: objects.UnreachableTaint.Key, Effect: corev1.TaintEffectNoSchedule}, true)
+			objects.SetTaint(node, objects.UnreachableTaint, true)
 		}); err != nil {
 			return err
 		}

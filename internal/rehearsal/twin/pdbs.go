@@ -1,9 +1,11 @@
 package twin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -24,17 +26,6 @@ type PDB struct {
 	*model.PDB
 	now *policyv1.PodDisruptionBudget
 }
-
-// Failure is the disruption controller's reason for allowing nothing at all, or empty.
-func (b *PDB) Failure() string {
-	if condition := model.SyncFailure(b.now); condition != nil {
-		return condition.Message
-	}
-	return ""
-}
-
-// AllowsAny reports whether a pod could be evicted if all were Ready.
-func (b *PDB) AllowsAny() bool { return b.now.Status.DesiredHealthy < b.now.Status.ExpectedPods }
 
 func (v *view) addPDB(source *model.PDB, created *policyv1.PodDisruptionBudget) {
 	budget := &PDB{source, created}
@@ -100,7 +91,7 @@ func (t *Twin) awaitPDB(ctx context.Context, budget *PDB) error {
 }
 
 func (t *Twin) upToDate(budget *PDB) bool {
-	status, failed := budget.now.Status, model.SyncFailure(budget.now) != nil
+	status, failed := budget.now.Status, objects.SyncFailure(budget.now) != nil
 	healthy, unscalable := int32(0), false
 	pods := t.PodsUnder(budget)
 	for _, pod := range pods {
@@ -139,4 +130,10 @@ func (t *Twin) scaleOf(pods []*corev1.Pod) (total int32) {
 		}
 	}
 	return total
+}
+
+func (v *view) sortedPDBs() []*PDB {
+	return slices.SortedFunc(maps.Values(v.pdbs), func(a, b *PDB) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
 }

@@ -6,13 +6,13 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/unschedulable"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
@@ -20,12 +20,6 @@ var errSchedulerBehind = errors.New("the twin's scheduler did not see a change t
 
 // An Answer is the node that the scheduler chose, or its reason for choosing none. Both are empty for a pod that the API server refused.
 type Answer struct{ Node, Reason string }
-
-// Obstacles is the scheduler's reason for finding the pod no node, without its remarks on preemption.
-func Obstacles(pod *corev1.Pod) string {
-	reason, _, _ := strings.Cut(objects.Unschedulable(pod), ". ")
-	return strings.TrimSuffix(reason, ".")
-}
 
 // Ask finds out where the scheduler would put each of the pods, were it the only new one. The twin is then as it was built.
 func (t *Twin) Ask(ctx context.Context, pods []*corev1.Pod) ([]Answer, error) {
@@ -87,7 +81,7 @@ func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.Pr
 					answers[i].Node = now.Status.NominatedNodeName
 				}
 				if answers[i].Node == "" {
-					answers[i].Reason = Obstacles(now)
+					answers[i].Reason = objects.Unschedulable(now)
 				}
 			}
 		}
@@ -129,7 +123,7 @@ func (t *Twin) awaitScheduler(ctx context.Context) error {
 	defer cancel()
 	for {
 		answers, err := t.probe(ctx, []*corev1.Pod{probe}, corev1.PreemptNever)
-		if err != nil || strings.Contains(answers[0].Reason, objects.ProbeResource) {
+		if err != nil || unschedulable.Parse(answers[0].Reason).Has(unschedulable.Insufficient(objects.ProbeResource)) {
 			return err
 		}
 	}

@@ -35,7 +35,6 @@ func (t *Twin) Checkpoint(ctx context.Context) error {
 func (t *Twin) saveCheckpoint() {
 	t.saved = checkpoint{maps.Clone(t.nodes), maps.Clone(t.pods), t.moves}
 	t.retriedAt = t.moves
-	t.Changes()
 	clear(t.bypassed)
 }
 
@@ -99,8 +98,9 @@ func (t *Twin) resetNodes(ctx context.Context) error {
 				return err
 			}
 			t.noteNode(name, created)
+			t.touchDaemonSets()
 		}
-		if err := t.Edit(ctx, name, func(node *corev1.Node) { node.Spec = before.Spec }); err != nil {
+		if _, err := t.Edit(ctx, name, func(node *corev1.Node) { node.Spec = before.Spec }); err != nil {
 			return err
 		}
 		if err := t.setConditions(ctx, name, before.Status.Conditions); err != nil {

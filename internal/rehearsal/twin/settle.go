@@ -40,7 +40,6 @@ func (t *Twin) Serve(ctx context.Context) error {
 		if err != nil && !errors.Is(err, errSilent) {
 			return err
 		}
-		t.Changes()
 	}
 }
 

@@ -36,8 +36,8 @@ type Twin struct {
 	retriedAt int
 
 	unmodelled map[*model.Workload]string
-	// Refused says, by Node/name, why the API server would not take a node.
-	Refused map[string]string
+	// refused says, by Kind/name, why the API server would not take an object that belongs to no workload.
+	refused map[string]string
 	// uncontrolled groups have no controller that can be waited for.
 	uncontrolled map[*model.Group]bool
 	// failing counts the pods of each group that do not become Ready.
@@ -66,7 +66,7 @@ func Build(ctx context.Context, source *model.Model, options Options) (*Twin, er
 	}
 	t := &Twin{
 		model: source, plane: plane, client: plane.Client, view: newView(source),
-		nodes: map[string]*corev1.Node{}, unmodelled: map[*model.Workload]string{}, Refused: map[string]string{},
+		nodes: map[string]*corev1.Node{}, unmodelled: map[*model.Workload]string{}, refused: map[string]string{},
 		uncontrolled: map[*model.Group]bool{}, failing: map[*model.Group]int{}, bypassed: map[*model.Webhook]bool{},
 	}
 	if err := t.build(ctx, options.Progress); err != nil {
@@ -110,6 +110,7 @@ func (t *Twin) Unmodelled(workload *model.Workload) string {
 func (t *Twin) markUnmodelled(workload *model.Workload, reason string) {
 	if t.unmodelled[workload] == "" {
 		t.unmodelled[workload] = reason
+		t.recordUnmodelled(workload)
 	}
 }
 

@@ -3,9 +3,9 @@ package twin
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
@@ -22,7 +22,7 @@ func (t *Twin) verify(ctx context.Context) error {
 			t.markUnmodelled(group.Workload, "the twin does not match the snapshot: "+mismatch)
 		}
 	}
-	pdbs := slices.Collect(maps.Values(t.pdbs))
+	pdbs := t.sortedPDBs()
 	if err := t.awaitPDBs(ctx, pdbs); err != nil {
 		return err
 	}
@@ -74,9 +74,9 @@ func (t *Twin) mismatch(group *model.Group) string {
 func (b *PDB) mismatch() string {
 	was, is := b.Status, b.now.Status
 	switch {
-	case model.SyncFailure(b.PodDisruptionBudget) != nil && b.Failure() == "":
+	case objects.SyncFailure(b.PodDisruptionBudget) != nil && objects.SyncFailure(b.now) == nil:
 		return fmt.Sprintf("the budget %s is SyncFailed in the cluster, so it allows no eviction; a finished Job's pod with the same labels is the usual cause", b.Name)
-	case was.ObservedGeneration == 0 || b.Failure() != "" || was.CurrentHealthy != is.CurrentHealthy ||
+	case was.ObservedGeneration == 0 || objects.SyncFailure(b.now) != nil || was.CurrentHealthy != is.CurrentHealthy ||
 		slices.ContainsFunc(b.Workloads, func(workload *model.Workload) bool { return workload.Adjusted }):
 		return ""
 	case was.DesiredHealthy != is.DesiredHealthy:

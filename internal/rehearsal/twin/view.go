@@ -11,6 +11,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/reports"
 )
 
 type podSet map[types.UID]*corev1.Pod
@@ -33,8 +34,12 @@ func nameOf(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 // A view is what the watches have told so far. It is indexed so that no step has to look at the whole cluster.
 type view struct {
 	groups, daemonSets []*model.Group
-	postgres           []*model.Workload
-	updates            chan func()
+	// operated workloads have an operator that is simulated.
+	operated []*model.Workload
+	updates  chan func()
+
+	// record is nil until the twin is built.
+	record func(reports.Entry)
 
 	pods    podSet
 	inGroup map[*model.Group]podSet
@@ -45,29 +50,19 @@ type view struct {
 	unsettled podSet
 	// touched groups may not have the pods that their controller wants.
 	touched map[*model.Group]bool
-	ready   map[*model.Workload]int
 	// moves counts the changes that could let a Pending pod in.
-	moves   int
-	changes Changes
+	moves int
 
 	pdbs   map[types.UID]*PDB
 	pdbsOf map[*model.Workload][]*PDB
-}
-
-// Changes are what happened to the workloads, each in order.
-type Changes struct {
-	// Removed are the pods that were told to leave their node.
-	Removed []*corev1.Pod
-	// Last are those that were their workload's last Ready pod, as they stopped being Ready.
-	Last []*corev1.Pod
 }
 
 func newView(source *model.Model) view {
 	v := view{
 		groups: source.Groups, updates: make(chan func(), 1024),
 		pods: podSet{}, inGroup: map[*model.Group]podSet{}, onNode: map[string]podSet{}, mounting: map[string]podSet{}, unsettled: podSet{},
-		touched: map[*model.Group]bool{}, ready: map[*model.Workload]int{},
-		pdbs: map[types.UID]*PDB{}, pdbsOf: map[*model.Workload][]*PDB{},
+		touched: map[*model.Group]bool{},
+		pdbs:    map[types.UID]*PDB{}, pdbsOf: map[*model.Workload][]*PDB{},
 	}
 	for _, group := range source.Groups {
 		v.touched[group] = true
@@ -75,15 +70,12 @@ func newView(source *model.Model) view {
 			v.daemonSets = append(v.daemonSets, group)
 		}
 	}
-	v.postgres = slices.DeleteFunc(slices.Clone(source.Workloads), func(workload *model.Workload) bool { return !workload.Postgres })
+	for _, workload := range source.Workloads {
+		if workload.Operator != nil {
+			v.operated = append(v.operated, workload)
+		}
+	}
 	return v
-}
-
-// Changes returns what has happened since the last call.
-func (v *view) Changes() Changes {
-	changes := v.changes
-	v.changes = Changes{}
-	return changes
 }
 
 // GroupOf is nil for a probe.
@@ -93,9 +85,6 @@ func (v *view) GroupOf(pod *corev1.Pod) *model.Group {
 	}
 	return nil
 }
-
-// Ready counts the pods that are Ready and not terminating.
-func (v *view) Ready(workload *model.Workload) int { return v.ready[workload] }
 
 // PodsOn returns a node's pods by name.
 func (v *view) PodsOn(node string) []*corev1.Pod { return v.onNode[node].sorted() }
@@ -144,17 +133,7 @@ func (v *view) observe(uid types.UID, now *corev1.Pod) {
 	if bound(before) != bound(now) {
 		v.moves++
 	}
-	if bound(before) && live(before) && !live(now) {
-		v.changes.Removed = append(v.changes.Removed, pod)
-	}
-	switch {
-	case !serving(before) && serving(now):
-		v.ready[group.Workload]++
-	case serving(before) && !serving(now):
-		if v.ready[group.Workload]--; v.ready[group.Workload] == 0 {
-			v.changes.Last = append(v.changes.Last, pod)
-		}
-	}
+	v.recordPod(group, before, now)
 }
 
 func put(set podSet, uid types.UID, pod *corev1.Pod, member bool) {

@@ -32,6 +32,7 @@ func (t *Twin) watch(ctx context.Context) error {
 	})
 	pdbs, budgetErr := follow(life, factory.Policy().V1().PodDisruptionBudgets().Informer(), t.updates, func(budget *policyv1.PodDisruptionBudget, _ bool) {
 		if known := t.pdbs[budget.UID]; known != nil {
+			t.recordPDB(known.now, budget)
 			known.now = budget
 		}
 	})

@@ -1,4 +1,4 @@
-package twin
+package objects
 
 import (
 	"slices"
@@ -17,10 +17,11 @@ func Selects(spec *corev1.PodSpec, node *corev1.Node) bool {
 
 // Tolerates reports whether the node's taints let the pod on.
 func Tolerates(spec *corev1.PodSpec, node *corev1.Node) bool {
-	return tolerates(spec, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
+	return ToleratesEffects(spec, node, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
 }
 
-func tolerates(spec *corev1.PodSpec, node *corev1.Node, effects ...corev1.TaintEffect) bool {
+// ToleratesEffects is Tolerates for only the taints with those effects.
+func ToleratesEffects(spec *corev1.PodSpec, node *corev1.Node, effects ...corev1.TaintEffect) bool {
 	_, found := scheduling.FindMatchingUntoleratedTaint(klog.Logger{}, node.Spec.Taints, spec.Tolerations, func(taint *corev1.Taint) bool {
 		return slices.Contains(effects, taint.Effect)
 	}, true)

@@ -1,0 +1,107 @@
+// Package replay rebuilds the state of a cluster from its history, one entry at a time, for the rules to look at.
+// It ties pods to workloads by their owner references, and does not care whether a twin or a real cluster was recorded.
+package replay
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A Cluster is as the entries so far have left it.
+type Cluster struct {
+	reports.Start
+	// Workloads and Webhooks are in the order of the history.
+	Workloads []*Workload
+	Webhooks  []*reports.Webhook
+	// NodeChanges are what the upgrade has done to nodes' labels and taints.
+	NodeChanges []string
+	// Loss is the one under way, or nil.
+	Loss *Loss
+	// Moves are those that led to the latest steady point.
+	Moves Moves
+
+	nodes   map[string]*corev1.Node
+	pods    podSet
+	onNode  map[string]podSet
+	volumes map[string]*reports.Volume
+	pdbs    map[types.NamespacedName]*reports.Budget
+	// byID and byMember index the workloads.
+	byID, byMember map[string]*Workload
+	// moving are the moves since the latest steady point.
+	moving Moves
+}
+
+// Moves are what happened to pods between two steady points, each in order. The pods are as they were at that moment.
+type Moves struct {
+	// Removed were told to leave their node.
+	Removed []*Pod
+	// LastReady were their workload's last Ready pod, and stopped being Ready.
+	LastReady []*Pod
+}
+
+// New returns an empty cluster.
+func New() *Cluster {
+	return &Cluster{
+		nodes:    map[string]*corev1.Node{},
+		pods:     podSet{},
+		onNode:   map[string]podSet{},
+		volumes:  map[string]*reports.Volume{},
+		pdbs:     map[types.NamespacedName]*reports.Budget{},
+		byID:     map[string]*Workload{},
+		byMember: map[string]*Workload{},
+	}
+}
+
+// Apply takes in the next entry.
+func (c *Cluster) Apply(entry reports.Entry) {
+	switch {
+	case entry.Start != nil:
+		c.Start = *entry.Start
+	case entry.UserWorkload != nil:
+		c.addWorkload(*entry.UserWorkload)
+	case entry.Unmodelled != nil && entry.Unmodelled.Workload != "":
+		c.Workload(entry.Unmodelled.Workload).Unmodelled = true
+	case entry.Webhook != nil:
+		c.Webhooks = append(c.Webhooks, entry.Webhook)
+	case entry.Volume != nil:
+		c.volumes[entry.Volume.Claim] = entry.Volume
+	case entry.Budget != nil:
+		c.applyPDB(entry.Budget)
+	case entry.Node != nil:
+		c.applyNode(entry.Node)
+	case entry.Pod != nil:
+		c.applyPod(*entry.Pod)
+	case entry.RefusedEviction != nil:
+		for _, pod := range c.Pods(entry.RefusedEviction.Pod) {
+			pod.RefusedEviction = *entry.RefusedEviction
+		}
+	case entry.Action != nil:
+		c.applyAction(*entry.Action)
+	case entry.Steady != nil:
+		c.Moves, c.moving = c.moving, Moves{}
+		if c.Loss != nil {
+			c.Loss.countReturns(entry.Steady.AfterSeconds)
+		}
+	}
+}
+
+func (c *Cluster) applyAction(action reports.Action) {
+	switch action.Verb {
+	case reports.Baseline:
+		c.Loss, c.moving = nil, Moves{}
+		for _, workload := range c.Workloads {
+			workload.Baseline = workload.Ready
+		}
+	case reports.ChangeNode:
+		c.NodeChanges = finding.Union(c.NodeChanges, action.Detail)
+	case reports.Lose:
+		c.Loss = c.newLoss(action)
+	case reports.Fence:
+		if c.Loss != nil {
+			c.fence()
+		}
+	}
+}

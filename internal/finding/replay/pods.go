@@ -1,0 +1,85 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/shakedown/shakedown/internal/kube/unschedulable"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A Pod is a pod's latest state. Its Demands are never nil.
+type Pod struct {
+	reports.Pod
+	Workload *Workload
+	// RefusedEviction is the latest, or zero.
+	RefusedEviction reports.RefusedEviction
+}
+
+// Serving reports whether the pod is Ready and has not been told to go.
+func (p *Pod) Serving() bool { return p.Ready && !p.Leaving() }
+
+// SchedulerSaid returns why the scheduler found the pod no node.
+func (p *Pod) SchedulerSaid() unschedulable.Message { return unschedulable.Parse(p.Unschedulable) }
+
+type podSet map[types.UID]*Pod
+
+func (s podSet) sorted() []*Pod {
+	return slices.SortedFunc(maps.Values(s), func(a, b *Pod) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+}
+
+// Pods returns those of the pods that are still there.
+func (c *Cluster) Pods(uids ...types.UID) (pods []*Pod) {
+	for _, uid := range uids {
+		if pod := c.pods[uid]; pod != nil {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+// PodsOn returns a node's pods by name.
+func (c *Cluster) PodsOn(node string) []*Pod { return c.onNode[node].sorted() }
+
+func (c *Cluster) applyPod(state reports.Pod) {
+	before := cmp.Or(c.pods[state.UID], &Pod{})
+	state.Demands = cmp.Or(state.Demands, before.Demands, &reports.Demands{})
+	now := *before
+	now.Pod = state
+	if now.Workload == nil {
+		now.Workload = c.workloadOf(state)
+	}
+	c.index(before, &now)
+
+	if before.Node != "" && !before.Leaving() && now.Leaving() {
+		c.moving.Removed = append(c.moving.Removed, &now)
+	}
+	switch {
+	case !before.Serving() && now.Serving():
+		now.Workload.Ready++
+	case before.Serving() && !now.Serving():
+		now.Workload.Ready--
+		if now.Workload.Ready == 0 {
+			c.moving.LastReady = append(c.moving.LastReady, &now)
+		}
+	}
+}
+
+func (c *Cluster) index(before, now *Pod) {
+	delete(c.onNode[before.Node], now.UID)
+	if c.onNode[now.Node] == nil {
+		c.onNode[now.Node] = podSet{}
+	}
+	for _, set := range []podSet{c.pods, c.onNode[now.Node], now.Workload.pods} {
+		if now.Deleted {
+			delete(set, now.UID)
+		} else {
+			set[now.UID] = now
+		}
+	}
+}

@@ -1,0 +1,52 @@
+package replay
+
+import (
+	"fmt"
+	"slices"
+)
+
+// WhyUnready explains a pod at a steady point, as in "web-1 is Pending: …". It uses the scheduler's words where it has any.
+func (c *Cluster) WhyUnready(pod *Pod) string { return pod.Name + " " + c.obstacle(pod) }
+
+func (c *Cluster) obstacle(pod *Pod) string {
+	switch {
+	case pod.Gated:
+		return "is Pending behind a scheduling gate"
+	case pod.Node == "":
+		return "is Pending: " + pod.SchedulerSaid().String()
+	case c.nodes[pod.Node] == nil:
+		return "is tied to " + pod.Node + ", which is gone"
+	case !c.Alive(pod.Node) && pod.Leaving():
+		return "stays Terminating on " + pod.Node + ", where no kubelet confirms its end"
+	case !c.Alive(pod.Node):
+		return "stays on " + pod.Node + ", which is down"
+	case pod.Started:
+		return "does not become Ready, as in the snapshot"
+	}
+	if claim, node := c.AttachedElsewhere(pod.Namespace, pod.Demands, pod.Node); claim != "" {
+		return fmt.Sprintf("cannot start: the ReadWriteOnce volume of the PersistentVolumeClaim %s is attached to %s", claim, node)
+	}
+	return "is refused by a webhook that is down"
+}
+
+// MostTelling returns the unready pod that best explains why replicas are missing, or nil. It prefers one that waits
+// for a node, then one that cannot start, then one on a lost node, to one that was failing anyway.
+func (c *Cluster) MostTelling(pods []*Pod) *Pod {
+	unready := slices.DeleteFunc(slices.Clone(pods), (*Pod).Serving)
+	if len(unready) == 0 {
+		return nil
+	}
+	rank := func(pod *Pod) int {
+		switch {
+		case pod.Node == "":
+			return 0
+		case !pod.Started:
+			return 1
+		case !c.Alive(pod.Node):
+			return 2
+		default:
+			return 3
+		}
+	}
+	return slices.MinFunc(unready, func(a, b *Pod) int { return rank(a) - rank(b) })
+}

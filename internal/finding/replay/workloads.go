@@ -1,0 +1,59 @@
+package replay
+
+import (
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A Workload is a set of pods that are replicas of each other.
+type Workload struct {
+	reports.UserWorkload
+	// Ready counts the pods that are Ready and not terminating, and Baseline how many were at the latest baseline.
+	Ready, Baseline int
+	// Unmodelled is true if the history is known not to show what the real workload would do.
+	Unmodelled bool
+
+	pods podSet
+}
+
+// Lacks returns how many Ready replicas it has fewer than at the baseline.
+func (w *Workload) Lacks() int { return w.Baseline - w.Ready }
+
+// Pods returns them by name.
+func (w *Workload) Pods() []*Pod { return w.pods.sorted() }
+
+// Workload returns the one with that ID. One that the history does not describe is taken to be replicated.
+func (c *Cluster) Workload(id string) *Workload { return c.workloadOrNew(id, reports.Replicated) }
+
+func (c *Cluster) workloadOrNew(id string, kind reports.WorkloadKind) *Workload {
+	if c.byID[id] == nil {
+		c.byID[id] = &Workload{UserWorkload: reports.UserWorkload{ID: id, Kind: kind, Name: id, Owner: id}, pods: podSet{}}
+		c.Workloads = append(c.Workloads, c.byID[id])
+	}
+	return c.byID[id]
+}
+
+// addWorkload may also give a known workload more members, as a rollout does.
+func (c *Cluster) addWorkload(described reports.UserWorkload) {
+	workload := c.Workload(described.ID)
+	workload.UserWorkload = described
+	for _, member := range described.Members {
+		c.byMember[member] = workload
+	}
+}
+
+func (c *Cluster) workloadOf(pod reports.Pod) *Workload {
+	own := objects.Reference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}.ID()
+	switch controller := pod.Demands.Controller; {
+	case c.byMember[own] != nil:
+		return c.byMember[own]
+	case pod.Demands.Owner == "Node":
+		return c.workloadOrNew(own, reports.Static)
+	case controller == "":
+		return c.workloadOrNew(own, reports.Bare)
+	case c.byMember[controller] != nil:
+		return c.byMember[controller]
+	default:
+		return c.Workload(controller)
+	}
+}

@@ -1,0 +1,82 @@
+package rules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/finding/replay"
+	"github.com/shakedown/shakedown/reports"
+)
+
+const operatorsMayAct = "; but operators often move such pods themselves"
+
+// drainStalls reports each workload that blocks a drain permanently. What forcing the drain causes is listed under it.
+func drainStalls(j *judge, entry reports.Entry) {
+	if !did(entry, reports.Force) {
+		return
+	}
+	node := entry.Action.Target
+	j.stalls = map[*replay.Workload]*finding.Draft{}
+	for _, pod := range j.Pods(entry.Action.Pods...) {
+		code, cause, fix := explainStall(j.Cluster, pod)
+		refusal := strings.TrimSuffix(pod.RefusedEviction.Message, ".")
+		message := fmt.Sprintf("the drain of %s cannot evict %s: %s; %s", node, pod.Name, refusal, cause)
+		if code == finding.DrainStalls && entry.Action.Detail != "" {
+			message += "; " + entry.Action.Detail
+		}
+		j.stalls[pod.Workload] = j.reportUnder(nil, pod.Workload, code, message, fix, node)
+		j.firstStall = cmp.Or(j.firstStall, j.stalls[pod.Workload])
+	}
+}
+
+func explainStall(c *replay.Cluster, pod *replay.Pod) (code finding.Code, cause, fix string) {
+	unknownOperator := pod.Workload.Kind == reports.Operated && pod.Workload.Operator == ""
+	pdbs := c.PDBsOf(pod)
+	if len(pdbs) != 1 {
+		var names []string
+		for _, pdb := range pdbs {
+			names = append(names, pdb.Name)
+		}
+		code, cause = finding.DrainStalls, "it is selected by "+strings.Join(names, " and ")
+		if unknownOperator {
+			code, cause = finding.Unmodelled, cause+operatorsMayAct
+		}
+		return code, cause, "change the selectors of the PodDisruptionBudgets so that only one selects each pod"
+	}
+	pdb := pdbs[0]
+	selected := c.PodsUnder(pdb)
+	job := slices.IndexFunc(selected, func(pod *replay.Pod) bool { return pod.Workload.Kind == reports.Batch })
+	code, cause, fix = explainPDB(c, pdb, selected)
+	switch {
+	case unknownOperator:
+		return finding.Unmodelled, cause + operatorsMayAct, "find out whether its operator acts when a node is cordoned, and if so waive the finding"
+	case pod.RefusedEviction.OperatorCause != "":
+		return code, pod.RefusedEviction.OperatorCause, pod.RefusedEviction.OperatorFix
+	case job >= 0 && (pod.Workload.Kind == reports.Batch || pdb.Failure != ""):
+		cause = fmt.Sprintf("the drain waits until %s ends, which the twin cannot foresee", selected[job].Workload.Name)
+		return finding.Unmodelled, cause, "let the Job finish first, or keep its pods out of the PodDisruptionBudget " + pdb.Name
+	default:
+		return code, cause, fix
+	}
+}
+
+func explainPDB(c *replay.Cluster, pdb *reports.Budget, selected []*replay.Pod) (code finding.Code, cause, fix string) {
+	name := "the PodDisruptionBudget " + pdb.Name
+	if pdb.Failure != "" {
+		fix = "give " + name + " a whole number as minAvailable, or select only pods whose owner has a scale"
+		return finding.DrainStalls, "the PDB cannot be computed: " + pdb.Failure, fix
+	}
+	pod := c.MostTelling(selected)
+	if pod == nil || pdb.MinAvailable >= pdb.ExpectedPods {
+		fix = "set maxUnavailable: 1 on " + name + ", or run more replicas than it needs"
+		return finding.DrainStalls, "the PDB allows no eviction even with every pod Ready", fix
+	}
+	code, cause = unlessPlaced(c, pod, finding.DrainStalls, c.WhyUnready(pod))
+	if pod.Started {
+		return code, cause, "make its failing pods Ready first, or set unhealthyPodEvictionPolicy: AlwaysAllow on " + name + ", which lets those go"
+	}
+	return code, cause, fixFor(c, pod)
+}

@@ -1,0 +1,58 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/finding/replay"
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/kube/unschedulable"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// fixFor says what would let an unready pod run.
+func fixFor(c *replay.Cluster, pod *replay.Pod) string {
+	switch {
+	case pod.Node == "":
+		return fixForPending(c, pod)
+	case !c.Alive(pod.Node):
+		return "drop the nodeName from its template, and any toleration of every taint"
+	case pod.Started:
+		return "make its failing pods Ready first"
+	default:
+		return "give each replica a PersistentVolumeClaim of its own with a StatefulSet, or use a ReadWriteMany volume"
+	}
+}
+
+func fixForPending(c *replay.Cluster, pod *replay.Pod) string {
+	switch said := pod.SchedulerSaid(); {
+	case c.HasLocalVolume(pod):
+		return "its volume is on one node's disk: move the data to a volume that other nodes can attach, or replicate it in the application"
+	case len(c.UsableBy(pod.Demands)) == 0:
+		return fixForSelector(c, pod.Demands)
+	case len(c.UsableWithVolumes(pod)) == 0:
+		return "its volume can be attached on no node that is left: keep another node in the volume's zone, or replicate the data across zones"
+	case isFull(said):
+		return "add a node that it can use, or lower its requests, so that there is capacity for it with one node out"
+	case said.Has(unschedulable.TopologySpread):
+		return "set nodeTaintsPolicy: Honor or whenUnsatisfiable: ScheduleAnyway on its topologySpreadConstraints"
+	default:
+		return "add a node that it can use, or make its required pod affinity or anti-affinity a preferred one"
+	}
+}
+
+// fixForSelector is for a pod that no node in service both matches and admits.
+func fixForSelector(c *replay.Cluster, demands *reports.Demands) string {
+	selected := len(c.SelectedBy(demands)) > 0
+	toleratesMaster := slices.ContainsFunc(demands.Tolerations, func(t corev1.Toleration) bool { return t.Key == objects.MasterRole })
+	switch {
+	case len(c.NodeChanges) > 0 && (!selected || toleratesMaster):
+		return "select and tolerate " + objects.ControlPlaneRole + " before the upgrade, since " + strings.Join(c.NodeChanges, ", and ")
+	case !selected:
+		return "no node matches its nodeSelector or affinity any more: select a label that a pool of nodes has"
+	default:
+		return "add a second node that it selects and tolerates, or widen its nodeSelector, affinity or tolerations"
+	}
+}

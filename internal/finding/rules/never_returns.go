@@ -1,0 +1,86 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/finding/replay"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// neverReturns reports a workload that ends with fewer Ready replicas than it began with.
+func neverReturns() rule {
+	short := shortfalls{}
+	return func(j *judge, entry reports.Entry) {
+		switch {
+		case entry.Steady != nil:
+			for _, pod := range j.Moves.Removed {
+				short.noteRemoval(pod, j.stallOf(pod.Workload))
+			}
+		case did(entry, reports.Force), did(entry, reports.Upgraded):
+			short.update()
+		case did(entry, reports.End):
+			short.update()
+			for _, workload := range j.Workloads {
+				if short[workload] != nil {
+					reportShortfall(j, workload, short[workload])
+				}
+			}
+			clear(short)
+		}
+	}
+}
+
+// shortfalls follow each workload from the removal of a pod until it has recovered.
+type shortfalls map[*replay.Workload]*shortfall
+
+type shortfall struct {
+	// lacks is how many replicas were missing after the last node, and nodes are where that grew.
+	lacks int
+	nodes []string
+	// recent are the nodes that it has left since.
+	recent []string
+	// stall is set if no replica was missing until that drain was forced.
+	stall *finding.Draft
+}
+
+func (s shortfalls) noteRemoval(pod *replay.Pod, stall *finding.Draft) {
+	if !pod.Workload.Kind.Serves() {
+		return
+	}
+	if s[pod.Workload] == nil {
+		s[pod.Workload] = &shortfall{stall: stall}
+	}
+	s[pod.Workload].recent = finding.Union(s[pod.Workload].recent, pod.Node)
+}
+
+// update forgets the workloads that have recovered.
+func (s shortfalls) update() {
+	for workload, short := range s {
+		if workload.Lacks() > short.lacks {
+			short.nodes = finding.Union(short.nodes, short.recent...)
+		}
+		short.lacks, short.recent = workload.Lacks(), nil
+		if short.lacks <= 0 {
+			delete(s, workload)
+		}
+	}
+}
+
+func reportShortfall(j *judge, workload *replay.Workload, short *shortfall) {
+	when := "after the upgrade"
+	if j.Loss != nil {
+		when = "with " + j.Loss.Name + " lost, even after fencing"
+	}
+	code := finding.NeverReturns
+	message := fmt.Sprintf("%s, it has %d of its %d Ready replicas", when, workload.Ready, workload.Baseline)
+	fix := "correct its nodeSelector, affinity or tolerations"
+	if pod := j.MostTelling(workload.Pods()); pod != nil {
+		code, message = unlessPlaced(j.Cluster, pod, code, message+": "+j.WhyUnready(pod))
+		fix = fixFor(j.Cluster, pod)
+	} else if workload.Template != nil {
+		message += ": its controller no longer wants a pod on every node that had one"
+		fix = fixForSelector(j.Cluster, workload.Template)
+	}
+	j.reportUnder(short.stall, workload, code, message, fix, short.nodes...)
+}

@@ -1,0 +1,21 @@
+package rules
+
+import (
+	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// otherScheduler reports a pod that was moved, and that the default scheduler does not place alone.
+func otherScheduler(j *judge, entry reports.Entry) {
+	if entry.Steady == nil {
+		return
+	}
+	for _, pod := range j.Moves.Removed {
+		workload := pod.Workload
+		if workload.OtherScheduler == "" || !workload.Kind.Serves() {
+			continue
+		}
+		message := workload.OtherScheduler + " takes part in placing its pods, and the twin has only the default scheduler"
+		j.report(workload, finding.Unmodelled, message, "check by hand that its pods can be placed with a node gone, and waive the finding", pod.Node)
+	}
+}

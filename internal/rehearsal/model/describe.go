@@ -1,0 +1,80 @@
+package model
+
+import (
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// Describe returns the part of the cluster's first state that a rehearsal never changes.
+func (m *Model) Describe() (history reports.History) {
+	for _, kind := range slices.Sorted(maps.Keys(m.Missing)) {
+		history = append(history, reports.Entry{Unmodelled: &reports.Unmodelled{Kind: kind, Reason: m.Missing[kind]}})
+	}
+	for _, workload := range m.Workloads {
+		history = append(history, reports.Entry{UserWorkload: workload.describe()})
+	}
+	for _, claim := range slices.Sorted(maps.Keys(m.Storage)) {
+		if storage := m.Storage[claim]; storage.Volume != nil {
+			volume := recorder.DescribeVolume(storage.Volume, false)
+			volume.Local, volume.Exclusive = storage.Local, storage.Exclusive
+			history = append(history, reports.Entry{Volume: volume})
+		}
+	}
+	for _, webhook := range m.Webhooks {
+		history = append(history, reports.Entry{Webhook: m.describeWebhook(webhook)})
+	}
+	return history
+}
+
+func (w *Workload) describe() *reports.UserWorkload {
+	described := &reports.UserWorkload{
+		ID:             w.ID(),
+		Kind:           w.Kind,
+		Name:           w.Name,
+		Owner:          w.Owner,
+		Services:       w.Services,
+		StoresData:     w.Kind == reports.Stateful,
+		OtherScheduler: w.OtherScheduler,
+	}
+	if w.Operator != nil {
+		described.Operator, described.StoresData = w.Operator.Name, w.Operator.StoresData
+	}
+	for _, group := range w.Groups {
+		member := group.reference
+		if group.Controller.Kind != "" {
+			member = group.Controller
+		}
+		described.Members = append(described.Members, member.ID())
+		if group.DaemonSet != nil {
+			described.Template = DescribeTemplate(group.Template().Spec)
+		}
+	}
+	described.Members = slices.Compact(described.Members)
+	return described
+}
+
+// DescribeTemplate returns the demands of a pod that is yet to be made.
+func DescribeTemplate(spec corev1.PodSpec) *reports.Demands {
+	demands := recorder.DescribeDemands(&corev1.Pod{Spec: spec})
+	demands.NodeName = spec.NodeName
+	return demands
+}
+
+func (m *Model) describeWebhook(w *Webhook) *reports.Webhook {
+	described := &reports.Webhook{Name: w.Name, Configuration: w.Configuration, Service: w.Service, Conditional: w.Conditional}
+	for _, backend := range w.Backends {
+		described.Backends = append(described.Backends, backend.ID())
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.Namespaces)) {
+		// An eviction has no labels of its own.
+		if w.JudgesEvictions && w.Sees(m.Namespaces[name], nil) {
+			described.EvictionsIn = append(described.EvictionsIn, name)
+		}
+	}
+	return described
+}

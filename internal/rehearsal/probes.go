@@ -1,0 +1,130 @@
+package rehearsal
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/shakedown/shakedown/internal/kube/objects"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A probe is one more pod of a workload, which the scheduler is asked to place.
+type probe struct {
+	workload *model.Workload
+	pod      *corev1.Pod
+}
+
+func (s *simulation) ask(ctx context.Context, purpose reports.Purpose, probes []probe) error {
+	var pods []*corev1.Pod
+	for _, each := range probes {
+		pods = append(pods, each.pod)
+	}
+	answers, err := s.twin.Ask(ctx, pods)
+	for i, answer := range answers {
+		s.history.add(reports.Entry{Probe: &reports.Probe{
+			Purpose:       purpose,
+			Workload:      probes[i].workload.ID(),
+			Demands:       *model.DescribeTemplate(pods[i].Spec),
+			Node:          answer.Node,
+			Unschedulable: answer.Reason,
+		}})
+	}
+	return err
+}
+
+// probeOtherNodes asks, for each workload with all its replicas on one node, whether another node would take one.
+func (s *simulation) probeOtherNodes(ctx context.Context) error {
+	var probes []probe
+	for _, workload := range s.model.Workloads {
+		pods := s.readyPodsOf(workload)
+		if len(pods) < 2 || !s.isAwaited(pods[0]) {
+			continue
+		}
+		node := pods[0].Spec.NodeName
+		if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Spec.NodeName != node }) {
+			continue
+		}
+		group := s.twin.GroupOf(pods[0])
+		pod := probeLike(group, pods[0].Labels, pods[0].Spec)
+		pod.Spec.NodeName = group.Template().Spec.NodeName
+		pod.Spec.PreemptionPolicy = new(corev1.PreemptNever)
+		avoid(&pod.Spec, node)
+		probes = append(probes, probe{workload, pod})
+	}
+	return s.ask(ctx, reports.OtherNode, probes)
+}
+
+// probeRollouts tries the first new pod of each Deployment that may not stop an old one before that is Ready.
+func (s *simulation) probeRollouts(ctx context.Context) error {
+	var probes []probe
+	for _, workload := range s.model.Workloads {
+		if workload.Deployment == nil || !mustSurge(workload.Deployment) || workload.OtherScheduler != "" {
+			continue
+		}
+		if pods := s.readyPodsOf(workload); len(pods) == 0 || !s.isAwaited(pods[0]) {
+			continue
+		}
+		group := workload.Groups[len(workload.Groups)-1]
+		pod := probeLike(group, group.Template().Labels, group.Template().Spec)
+		// The Deployment's own rules still name the label keys that a new revision changes.
+		written := workload.Deployment.Spec.Template.Spec.DeepCopy()
+		pod.Spec.Affinity, pod.Spec.TopologySpreadConstraints = written.Affinity, written.TopologySpreadConstraints
+		probes = append(probes, probe{workload, pod})
+	}
+	return s.ask(ctx, reports.NextRollout, probes)
+}
+
+func (s *simulation) readyPodsOf(workload *model.Workload) []*corev1.Pod {
+	return slices.DeleteFunc(s.twin.PodsOf(workload), func(pod *corev1.Pod) bool { return !objects.PodReady(pod) })
+}
+
+// probeLike returns a pod of a new revision, which the group's controller will not adopt.
+func probeLike(group *model.Group, podLabels map[string]string, spec corev1.PodSpec) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: group.Namespace, Labels: maps.Clone(podLabels)}, Spec: *spec.DeepCopy()}
+	model.Unmerge(&pod.Spec)
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.DefaultDeploymentUniqueLabelKey, "next")
+	if group.ReplicaSet == nil {
+		return pod
+	}
+	selector, err := metav1.LabelSelectorAsSelector(group.ReplicaSet.Spec.Selector)
+	if err != nil || selector.Matches(labels.Set(pod.Labels)) {
+		pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "shakedown-probe", UID: "none", Controller: new(true)}}
+	}
+	return pod
+}
+
+// avoid adds a node to those that a pod's required affinity rules out.
+func avoid(spec *corev1.PodSpec, node string) {
+	spec.Affinity = cmp.Or(spec.Affinity, &corev1.Affinity{})
+	spec.Affinity.NodeAffinity = cmp.Or(spec.Affinity.NodeAffinity, &corev1.NodeAffinity{})
+	required := &spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	*required = cmp.Or(*required, &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{}}})
+	elsewhere := corev1.NodeSelectorRequirement{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpNotIn, Values: []string{node}}
+	for i := range (*required).NodeSelectorTerms {
+		term := &(*required).NodeSelectorTerms[i]
+		term.MatchFields = append(term.MatchFields, elsewhere)
+	}
+}
+
+// mustSurge rounds as the Deployment controller does, which allows one pod to be unavailable if both come to zero.
+func mustSurge(deployment *appsv1.Deployment) bool {
+	if deployment.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType {
+		return false
+	}
+	rolling := cmp.Or(deployment.Spec.Strategy.RollingUpdate, &appsv1.RollingUpdateDeployment{})
+	scaled := func(value *intstr.IntOrString, roundUp bool) int {
+		value = intstr.ValueOrDefault(value, intstr.FromString("25%"))
+		count, _ := intstr.GetScaledValueFromIntOrPercent(value, int(*deployment.Spec.Replicas), roundUp)
+		return count
+	}
+	return scaled(rolling.MaxUnavailable, false) == 0 && scaled(rolling.MaxSurge, true) > 0
+}

@@ -1,0 +1,103 @@
+package rehearsal
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/shakedown/shakedown/internal/rehearsal/platform"
+	"github.com/shakedown/shakedown/internal/rehearsal/twin"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// A simulation is one repeat of a rehearsal. It acts on the twin and records, and draws no conclusions.
+type simulation struct {
+	*rehearsal
+	twin     *twin.Twin
+	history  *history
+	progress func(done int, what string)
+}
+
+func (s *simulation) run(ctx context.Context) error {
+	s.history.add(reports.Entry{Start: &reports.Start{Rehearsal: s.options.Kind, Autoscaler: s.autoscaler}})
+	s.twin.Record(s.history.add)
+	stages := []func(context.Context) error{s.probeOtherNodes, s.loseEach}
+	if s.options.Kind == reports.Upgrade {
+		stages = []func(context.Context) error{s.probeOtherNodes, s.probeRollouts, s.upgrade}
+	}
+	for _, stage := range stages {
+		if err := stage(ctx); err != nil {
+			return err
+		}
+	}
+	s.history.addAction(reports.Action{Verb: reports.Complete})
+	return nil
+}
+
+// settle waits until the twin is steady, and records that. A webhook that is down is recorded and then
+// bypassed, so that the rest is rehearsed too.
+func (s *simulation) settle(ctx context.Context, steady reports.Steady) error {
+	for bypassed := true; bypassed; {
+		if err := s.twin.Settle(ctx); err != nil {
+			return err
+		}
+		bypassed = false
+		for _, refusal := range s.twin.Refusals() {
+			s.history.add(reports.Entry{RefusedCreation: &reports.RefusedCreation{
+				Webhook:       refusal.Webhook.Name,
+				Configuration: refusal.Webhook.Configuration,
+				Pods:          uidsOf(refusal.Pods),
+				Node:          steady.Node,
+			}})
+			if slices.ContainsFunc(refusal.Pods, s.isAwaited) {
+				s.twin.Bypass(refusal.Webhook)
+				bypassed = true
+			}
+		}
+	}
+	s.history.add(reports.Entry{Steady: &steady})
+	return s.history.flush()
+}
+
+// isAwaited reports whether it matters to the outcome that the pod becomes Ready.
+func (s *simulation) isAwaited(pod *corev1.Pod) bool {
+	workload := s.twin.GroupOf(pod).Workload
+	return workload.Kind.Serves() && s.twin.Unmodelled(workload) == ""
+}
+
+// movablePodsOn returns those that a drain or a loss takes off the nodes.
+func (s *simulation) movablePodsOn(nodes ...string) (pods []*corev1.Pod) {
+	for _, node := range nodes {
+		pods = append(pods, s.twin.PodsOn(node)...)
+	}
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return s.twin.GroupOf(pod).Workload.Kind.StaysOnNode() })
+}
+
+// changeNodes makes the changes of each node's platform, for every release that the upgrade arrives at.
+func (s *simulation) changeNodes(ctx context.Context) error {
+	for _, original := range s.twin.Nodes() {
+		managing, _ := platform.Of(original)
+		for _, change := range managing.Changes {
+			if !s.releases.passes(change.Minor) {
+				continue
+			}
+			changed, err := s.twin.Edit(ctx, original.Name, change.Apply)
+			if err != nil {
+				return err
+			}
+			if changed {
+				s.history.addAction(reports.Action{Verb: reports.ChangeNode, Target: original.Name, Detail: change.Description})
+			}
+		}
+	}
+	return nil
+}
+
+func uidsOf(pods []*corev1.Pod) (uids []types.UID) {
+	for _, pod := range pods {
+		uids = append(uids, pod.UID)
+	}
+	return uids
+}

@@ -1,0 +1,177 @@
+package reports
+
+import "k8s.io/apimachinery/pkg/types"
+
+// The kinds of rehearsal.
+const (
+	Upgrade  = "upgrade"
+	NodeLoss = "node-loss"
+	ZoneLoss = "zone-loss"
+)
+
+// Start is the first entry of each repeat of a rehearsal. The cluster's first state follows it.
+type Start struct {
+	// Rehearsal is Upgrade, NodeLoss or ZoneLoss.
+	Rehearsal string `json:"rehearsal"`
+	// Autoscaler names what adds nodes to the cluster, if anything does.
+	Autoscaler string `json:"autoscaler,omitempty"`
+}
+
+// UserWorkload is a set of pods in the user's cluster that are replicas of each other.
+type UserWorkload struct {
+	// ID is what other entries call it.
+	ID   string       `json:"id"`
+	Kind WorkloadKind `json:"kind"`
+	// Name and Owner, which is its top-level owner, are Kind/namespace/name.
+	Name  string `json:"name"`
+	Owner string `json:"owner"`
+	// Members are the controllers whose pods belong to it, and those of its pods that no controller replaces.
+	Members []string `json:"members,omitempty"`
+	// Services select its pods.
+	Services []string `json:"services,omitempty"`
+	// Operator names the simulated operator that manages its pods.
+	Operator string `json:"operator,omitempty"`
+	// StoresData is true if each pod has data of its own, as a StatefulSet's does.
+	StoresData bool `json:"storesData,omitempty"`
+	// OtherScheduler names what takes part in placing its pods, and is not simulated.
+	OtherScheduler string `json:"otherScheduler,omitempty"`
+	// Template is set for a DaemonSet, which makes no pod that could show why it left a node.
+	Template *Demands `json:"template,omitempty"`
+}
+
+// A WorkloadKind says how a workload's pods are replaced.
+type WorkloadKind string
+
+// The kinds of workload.
+const (
+	// Replicated pods are interchangeable: a Deployment's, or a ReplicaSet's under any owner.
+	Replicated WorkloadKind = "replicated"
+	Stateful   WorkloadKind = "stateful"
+	Daemon     WorkloadKind = "daemon"
+	// Operated pods are owned directly by a custom resource.
+	Operated WorkloadKind = "operated"
+	// Batch pods run to completion, as a Job's do.
+	Batch WorkloadKind = "batch"
+	// Bare pods have no owner.
+	Bare WorkloadKind = "bare"
+	// Static pods come and go with their node: a kubelet's own, or those of a DaemonSet that the twin cannot run.
+	Static WorkloadKind = "static"
+)
+
+// Serves reports whether it matters how many of the workload's pods are Ready.
+func (k WorkloadKind) Serves() bool { return k != Batch && k != Bare && k != Static }
+
+// StaysOnNode reports whether a drain leaves the workload's pods where they are.
+func (k WorkloadKind) StaysOnNode() bool { return k == Daemon || k == Static }
+
+// Webhook is an admission webhook that new pods must pass, or that is asked about evictions.
+type Webhook struct {
+	Name string `json:"name"`
+	// Configuration is Kind/name.
+	Configuration string `json:"configuration"`
+	// Service is namespace/name, and Backends are the IDs of the workloads behind it.
+	Service  string   `json:"service,omitempty"`
+	Backends []string `json:"backends,omitempty"`
+	// Conditional is true if it has matchConditions.
+	Conditional bool `json:"conditional,omitempty"`
+	// EvictionsIn lists the namespaces whose evictions it is asked about.
+	EvictionsIn []string `json:"evictionsIn,omitempty"`
+}
+
+// Unmodelled is something that the twin does not reproduce. One of Kind, Object and Workload is set.
+type Unmodelled struct {
+	// Kind is one that the snapshot lacks.
+	Kind string `json:"kind,omitempty"`
+	// Object is the Kind/name of one that the twin's API server refused.
+	Object   string `json:"object,omitempty"`
+	Workload string `json:"workload,omitempty"`
+	Reason   string `json:"reason"`
+}
+
+// Probe is the scheduler's answer about one more pod of a workload, which is then removed.
+type Probe struct {
+	Purpose  Purpose `json:"purpose"`
+	Workload string  `json:"workload"`
+	Demands  Demands `json:"demands"`
+	// Node is where the pod went, and Unschedulable why it went nowhere. Both are empty if the API server refused it.
+	Node          string `json:"node,omitempty"`
+	Unschedulable string `json:"unschedulable,omitempty"`
+}
+
+// A Purpose is the question that a probe asks.
+type Purpose string
+
+// The purposes of a probe.
+const (
+	// OtherNode asks whether another node would take a replica, of a workload that has them all on one.
+	OtherNode Purpose = "other-node"
+	// NextRollout asks where the first pod of a Deployment's next revision would go.
+	NextRollout Purpose = "next-rollout"
+)
+
+// Action is a step of an upgrade or a loss.
+type Action struct {
+	Verb Verb `json:"verb"`
+	// Target is the node or zone that it is about, and Nodes are those of a Lose.
+	Target string   `json:"target,omitempty"`
+	Nodes  []string `json:"nodes,omitempty"`
+	// Pods are those that a Drain will evict, or a Force will delete.
+	Pods []types.UID `json:"pods,omitempty"`
+	// ReplacesMachine is true of a Drain whose node does not come back.
+	ReplacesMachine bool `json:"replacesMachine,omitempty"`
+	// Detail is what a ChangeNode changed, or what the platform would do in place of a Force.
+	Detail string `json:"detail,omitempty"`
+}
+
+// A Verb names an action.
+type Verb string
+
+// The verbs.
+const (
+	// Baseline marks the state that later ones are compared with.
+	Baseline Verb = "baseline"
+	// ChangeNode follows a change that the upgrade makes to a node's labels or taints.
+	ChangeNode Verb = "change-node"
+	// Drain precedes the first eviction from a cordoned node.
+	Drain Verb = "drain"
+	// Force precedes the deletion of the pods that block a drain permanently.
+	Force Verb = "force"
+	// Upgraded follows the return or the removal of a drained node.
+	Upgraded Verb = "upgraded"
+	// Lose precedes the loss of nodes.
+	Lose Verb = "lose"
+	// Fence precedes the deletion of the pods that are left on lost nodes.
+	Fence Verb = "fence"
+	// End follows the last effect of an upgrade, or of one loss.
+	End Verb = "end"
+	// Complete is the last entry of a repeat that was not cut short.
+	Complete Verb = "complete"
+)
+
+// RefusedEviction is the eviction API's refusal of a pod.
+type RefusedEviction struct {
+	Pod     types.UID `json:"pod"`
+	Message string    `json:"message"`
+	// OperatorCause and OperatorFix are set where a simulated operator is why the pod stays.
+	OperatorCause string `json:"operatorCause,omitempty"`
+	OperatorFix   string `json:"operatorFix,omitempty"`
+}
+
+// RefusedCreation is admission's refusal of new pods, in a cluster that is otherwise steady.
+type RefusedCreation struct {
+	// Webhook and Configuration name one that fails closed, and has no Ready backend.
+	Webhook       string `json:"webhook,omitempty"`
+	Configuration string `json:"configuration,omitempty"`
+	// Pods are those that it would have refused. The twin calls no webhook, so they exist, and do not start.
+	Pods []types.UID `json:"pods,omitempty"`
+	// Node is the one being drained or lost.
+	Node string `json:"node,omitempty"`
+}
+
+// Steady is a point at which nothing more happens in the cluster without a further action.
+type Steady struct {
+	// Node is the one being drained or lost.
+	Node string `json:"node"`
+	// AfterSeconds is, in a loss, how long after it the cluster's own timers would get here.
+	AfterSeconds Seconds `json:"afterSeconds,omitempty"`
+}
