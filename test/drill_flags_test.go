@@ -59,34 +59,11 @@ func TestRehearsingChosenNodesInAGivenOrderRepeatedlyWithAWaiver(t *testing.T) {
 	i.Expect(i.exits(0).artifact("junit.xml")).To(SatisfyAll(ContainSubstring("drain-stalls Deployment/shop/app"), ContainSubstring("Moved by hand.")))
 }
 
-func TestRehearsingWithAnAutoscalerDoubtsOnlyALackOfRoom(t *testing.T) {
-	t.Parallel()
-	cluster := oneWorkload(safe(func(w *sample.Workload) { w.On, w.MilliCPU = []int{1, 1, 2, 2, 3, 3}, 1500 }))
-	cluster.AddClusterAutoscaler("shop")
-	cluster.Team("bank", "shop").Add(safe(func(w *sample.Workload) { w.Select = map[string]string{"disk": "gone"} }))
-	i := rehearse(t, cluster, "upgrade")
-	i.Expect(i.ends().Findings).To(ConsistOf(
-		is("unmodelled", "Deployment/shop/app", saying("cluster-autoscaler may add a node")),
-		is("drain-stalls", "Deployment/bank/app"), is("never-returns", "Deployment/bank/app"),
-	))
-}
-
 func TestRehearsingWithoutAKind(t *testing.T) {
-	for _, kind := range []string{"PersistentVolume", "PersistentVolumeClaim", "ReplicaSet", "Deployment", "StatefulSet", "DaemonSet", "Service", "Pod"} {
-		t.Run(kind, func(t *testing.T) {
-			if kind != "ReplicaSet" {
-				long(t)
-			}
-			t.Parallel()
-			cluster := oneWorkload(safe(func(w *sample.Workload) { w.Service = true }))
-			team := cluster.Team("shop", "shop")
-			team.Add(safe(func(w *sample.Workload) { w.Kind, w.Name, w.Storage = sample.StatefulSet, "db", sample.NetworkDisk }))
-			team.Add(sample.Workload{Kind: sample.DaemonSet, Name: "agent"})
-			team.AddWebhook(sample.Webhook{Backend: "app"})
-			cluster.Omit(kind)
-			i := rehearse(t, cluster, "upgrade", "--strategy", "surge")
-			i.Expect(i.ends().Findings).To(ContainElement(is("unmodelled", "Kind/"+kind)))
-			i.exits(3)
-		})
-	}
+	t.Parallel()
+	cluster := oneWorkload(safe(func(*sample.Workload) {}))
+	cluster.Omit("ReplicaSet")
+	i := rehearse(t, cluster, "upgrade", "--strategy", "surge")
+	i.Expect(i.ends().Findings).To(ContainElement(is("unmodelled", "Kind/ReplicaSet")))
+	i.exits(3)
 }

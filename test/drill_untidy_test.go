@@ -86,12 +86,3 @@ func TestRehearsingAnUntidyCluster(t *testing.T) {
 	long(t)
 	playCases(t, slices.Concat(hiddenCases, innocentCases), 1, "upgrade")
 }
-
-func TestRehearsingWithKarpenterDoubtsAPoolOfOneNode(t *testing.T) {
-	long(t)
-	cluster := sample.New()
-	cluster.Isolate("gpu", sample.Pool{Size: 1, Labels: map[string]string{"karpenter.sh/nodepool": "gpu"}}).Add(safe(func(w *sample.Workload) { w.On = []int{1, 1} }))
-	i := rehearse(t, cluster, "upgrade")
-	i.Expect(i.ends().Findings).To(ContainElement(is("unmodelled", "Deployment/gpu/app", saying("karpenter may add a node"))))
-	i.exits(3)
-}

@@ -25,6 +25,8 @@ type Twin struct {
 	model  *model.Model
 	plane  *local.Plane
 	client kubernetes.Interface
+	// life ends when a component of the control plane dies.
+	life context.Context
 	view
 
 	// nodes need no watch, since nothing else writes them.
@@ -64,15 +66,26 @@ func Build(ctx context.Context, source *model.Model, options Options) (*Twin, er
 	if err != nil {
 		return nil, err
 	}
-	t := &Twin{
-		model: source, plane: plane, client: plane.Client, view: newView(source),
-		nodes: map[string]*corev1.Node{}, unmodelled: map[*model.Workload]string{}, refused: map[string]string{},
-		uncontrolled: map[*model.Group]bool{}, failing: map[*model.Group]int{}, bypassed: map[*model.Webhook]bool{},
-	}
+	t := newTwin(plane.Life(), source)
+	t.plane, t.client = plane, plane.Client
 	if err := t.build(ctx, options.Progress); err != nil {
 		return nil, errors.Join(t.RootCause(err), plane.Close())
 	}
 	return t, nil
+}
+
+func newTwin(life context.Context, source *model.Model) *Twin {
+	return &Twin{
+		model:        source,
+		life:         life,
+		view:         newView(source),
+		nodes:        map[string]*corev1.Node{},
+		unmodelled:   map[*model.Workload]string{},
+		refused:      map[string]string{},
+		uncontrolled: map[*model.Group]bool{},
+		failing:      map[*model.Group]int{},
+		bypassed:     map[*model.Webhook]bool{},
+	}
 }
 
 // The controllers start last, and so find nothing to correct.
@@ -118,11 +131,11 @@ func (t *Twin) markUnmodelled(workload *model.Workload, reason string) {
 func (t *Twin) RootCause(err error) error {
 	if _, unanswered := errors.AsType[*url.Error](err); unanswered {
 		select {
-		case <-t.plane.Life().Done():
+		case <-t.life.Done():
 		case <-time.After(time.Second): // a connection breaks a moment before its process is reaped
 		}
 	}
-	if death := context.Cause(t.plane.Life()); err != nil && death != nil {
+	if death := context.Cause(t.life); err != nil && death != nil {
 		return death
 	}
 	return err

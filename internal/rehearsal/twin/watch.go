@@ -21,7 +21,7 @@ var errSilent = errors.New("nothing happened in the twin for " + silenceLimit.St
 
 // watch returns once the view has all that was loaded. The view changes only inside await.
 func (t *Twin) watch(ctx context.Context) error {
-	life := t.plane.Life()
+	life := t.life
 	factory := informers.NewSharedInformerFactory(t.client, 0)
 	pods, podErr := follow(life, factory.Core().V1().Pods().Informer(), t.updates, func(pod *corev1.Pod, gone bool) {
 		if gone {
@@ -97,8 +97,8 @@ func (t *Twin) await(ctx context.Context, what string, done func() bool) error {
 			update()
 		case <-ctx.Done():
 			return context.Cause(ctx)
-		case <-t.plane.Life().Done():
-			return context.Cause(t.plane.Life())
+		case <-t.life.Done():
+			return context.Cause(t.life)
 		case <-silence.C:
 			return fmt.Errorf("%w, while waiting for %s", errSilent, what)
 		}

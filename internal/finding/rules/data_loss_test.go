@@ -1,0 +1,29 @@
+package rules_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/internal/testsupport/sample"
+)
+
+func TestDataLossInASurge(t *testing.T) {
+	cluster, _ := shop(two,
+		sample.Workload{Name: "bare", Kind: sample.Pods, On: []int{1}},
+		sample.Workload{Name: "metrics", Kind: sample.StatefulSet, Owner: sample.Prometheus, On: []int{1}, Storage: sample.EmptyDir},
+		sample.Workload{Name: "local", Kind: sample.StatefulSet, On: []int{1}, Storage: sample.LocalDisk},
+		sample.Workload{Name: "remote", Kind: sample.StatefulSet, On: []int{1}, Storage: sample.NetworkDisk},
+		sample.Workload{Name: "cache", On: []int{1}, Storage: sample.EmptyDir},
+	)
+	options := upgradeOf("shop-1")
+	options.Strategy = "surge"
+	result := judged(t, cluster, options)
+	g := NewWithT(t)
+	g.Expect(found(result, "data-loss")).To(ConsistOf(
+		is("data-loss", "Pod/shop/bare", "it has no owner"),
+		is("data-loss", "Prometheus/shop/metrics", "StatefulSet/shop/metrics: its only storage is an emptyDir"),
+		is("data-loss", "StatefulSet/shop/local", "the disk of shop-1"),
+	))
+	g.Expect(result.Notes).To(ConsistOf("workloads that lose what is in an emptyDir (1): Deployment/shop/cache"))
+}
