@@ -11,6 +11,8 @@ FOCUS ?=
 OUT ?= artifacts
 # More flags for "shakedown run" or "shakedown report", as the shell would read them.
 ARGS ?=
+# What makes an offline kind cluster's commands root's, for a user who is not.
+SUDO ?=
 DIST ?= dist
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
@@ -21,10 +23,10 @@ export E2E_FOCUS := $(value FOCUS)
 export E2E_OUT := $(value OUT)
 unexport CLUSTER KUBERNETES FOCUS OUT
 RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" --out "$$E2E_OUT" $(ARGS)
-OFFLINE := KUBERNETES="$$E2E_KUBERNETES" hack/offline/run
+OFFLINE := KUBERNETES="$$E2E_KUBERNETES" $(SUDO) hack/offline/run
 
-.PHONY: build e2e e2e-offline join dist publish docs test test-browser test-install mutants test-long test-rehearsal \
-	test-kind test-existing test-safety test-openstack provision devstack lint soak bench bench-large
+.PHONY: build e2e e2e-offline join dist publish docs test test-unit test-integration test-browser test-install mutants test-long \
+	test-rehearsal test-kind test-existing test-safety test-openstack provision devstack lint soak bench bench-large
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -49,9 +51,16 @@ publish:
 docs:
 	$(TEST) -count 1 -run '^TestTheCatalogue' ./cmd/shakedown -update
 
-# One package at a time: most start a control plane, and some judge its timing.
-test:
-	$(TEST) -short -p 1 -count 1 -timeout 30m $$(go list ./... | grep -v '/suites$$')
+test: test-unit test-integration
+
+# The race detector needs cgo.
+test-unit:
+	CGO_ENABLED=1 SHAKEDOWN_TEST_TIER=unit $(TEST) -race -short -count 1 $$(go list ./... | grep -Ev '/(test|suites)$$')
+
+# The packages with a test that test-unit skips, one at a time: each starts a control plane, and some judge its timing.
+test-integration:
+	$(TEST) -short -p 1 -count 1 -timeout 30m ./test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | \
+		awk '/testsupport\/tier/ && $$1 !~ /\/suites$$/ {print $$1}')
 	go tool ginkgo --vet off --procs 4 --no-color --succinct ./suites
 
 test-browser:
@@ -68,8 +77,9 @@ mutants:
 test-long:
 	$(TEST) -count 1 -timeout 30m -run '^Test(EverySpec|TheRegression|ASoak|AFaultThat|ACloudThatDies|ComparingReleases|TheUsersNightly)' ./test
 
-# The rehearsals that "make test" has no time for, and the observed clusters five times over.
+# The rehearsals that "make test" has no time for, the rules' cases on a twin, and the observed clusters five times over.
 test-rehearsal:
+	$(TEST) -count 1 ./internal/finding/rules -live
 	$(TEST) -count 1 -timeout 30m -run '^TestRehears' ./test
 	$(TEST) -count 4 -run '^TestRehearsalsAgree' ./test
 
@@ -87,7 +97,7 @@ test-openstack:
 
 # What the tests need of a Debian machine, ahead of their first run.
 provision:
-	hack/install-packages chromium
+	hack/install-packages chromium gcc libc6-dev
 	hack/openstack/install
 	$(OFFLINE) true
 

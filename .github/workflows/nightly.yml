@@ -113,6 +113,14 @@ jobs:
       - *summary
       - *keep
 
+  test-kind:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - *checkout
+      - *go
+      - run: make test-kind SUDO="sudo --preserve-env env PATH=$PATH"
+
   check:
     name: make ${{ matrix.target }}
     runs-on: ubuntu-24.04

@@ -19,6 +19,7 @@ import (
 
 	"github.com/shakedown/shakedown/clusters/embedded"
 	"github.com/shakedown/shakedown/internal/history/recorder"
+	"github.com/shakedown/shakedown/internal/testsupport/tier"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -28,6 +29,7 @@ func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // A real API server is behind each watch on nodes but the first, which ends as the case says.
 func TestOnlyAWatchThatCannotResumeLeavesAGap(t *testing.T) {
+	tier.Integration(t)
 	cluster, err := embedded.Start(t.Context(), embedded.Options{})
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	t.Cleanup(func() { _ = cluster.Close(t.Context()) })
@@ -62,6 +64,7 @@ func TestOnlyAWatchThatCannotResumeLeavesAGap(t *testing.T) {
 }
 
 func TestARecorderCatchesUpOnADeletionAndForgetsAllButThePresent(t *testing.T) {
+	tier.Integration(t)
 	g, ctx := NewWithT(t), t.Context()
 	cluster, err := embedded.Start(ctx, embedded.Options{})
 	g.Expect(err).NotTo(HaveOccurred())
