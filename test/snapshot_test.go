@@ -38,7 +38,7 @@ func TestSnapshotWritesAFileThatReadsBack(t *testing.T) {
 	kubeconfig := cluster.Info().Kubeconfig
 	loaded, err := clientcmd.LoadFromFile(kubeconfig)
 	g.Expect(err).NotTo(HaveOccurred())
-	summary := fmt.Sprintf(": Kubernetes %s, nodes: 3, pods: 0, disruption budgets: 0\n", cluster.Info().Version)
+	summary := fmt.Sprintf(": Kubernetes %s, nodes: 3, pods: 0, PodDisruptionBudgets: 0\n", cluster.Info().Version)
 
 	toFile := prepare(t, "snapshot", "--kubeconfig", kubeconfig, "--context", loaded.CurrentContext, "-o", "my cluster.json.gz").start().exits(0)
 	g.Expect(toFile.stdout()).To(Equal("Wrote my cluster.json.gz" + summary))

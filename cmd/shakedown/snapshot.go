@@ -55,7 +55,8 @@ func saveSnapshot(ctx context.Context, options snapshotOptions, stdout, stderr i
 			return err
 		}
 		defer destination.Close()
-		if store, place = destination.Store, options.output; !destination.IsStream() {
+		store, place = destination.Store, options.output
+		if !destination.IsStream() {
 			messages = stdout
 		}
 	}
@@ -66,11 +67,12 @@ func saveSnapshot(ctx context.Context, options snapshotOptions, stdout, stderr i
 	if err := store(s); err != nil {
 		return err
 	}
-	summary := fmt.Sprintf("Wrote %s: Kubernetes %s, nodes: %d, pods: %d, disruption budgets: %d",
+	summary := fmt.Sprintf("Wrote %s: Kubernetes %s, nodes: %d, pods: %d, PodDisruptionBudgets: %d",
 		place, cmp.Or(s.Version, "of unknown version"), len(s.Nodes), len(s.Pods), len(s.Budgets))
 	_, _ = fmt.Fprintln(messages, console.Plain(summary))
 	if len(s.Denied) > 0 {
-		_, _ = fmt.Fprintf(stderr, "Not allowed to list: %s. A rehearsal that depends on them is inconclusive; docs/snapshot-role.yaml grants them.\n", strings.Join(s.Denied, ", "))
+		_, _ = fmt.Fprintf(stderr, "Not allowed to list: %s. A rehearsal that depends on them is inconclusive; docs/snapshot-role.yaml grants them.\n",
+			strings.Join(s.Denied, ", "))
 	}
 	return nil
 }

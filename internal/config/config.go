@@ -17,15 +17,15 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// Config is what the user asked for. Its zero value asks for nothing.
+// Config is the content of the configuration file. Its zero value is that of an empty file.
 type Config struct {
-	// Path is the file's, as it was given.
+	// Path is the path of the file, as it was given.
 	Path string `json:",omitempty"`
 	// Timing holds the declared settings, and is zero in the others.
 	Timing reports.Timing
-	// Limits are for the runner alone.
+	// Limits are the SLO limits. Only the runner reads them, so they are not sent to workers.
 	Limits slo.Limits `json:"-"`
-	// Waivers are for judging a rehearsal, which no worker does.
+	// Waivers are the accepted findings of a rehearsal. They are not sent to workers.
 	Waivers []reports.Waiver `json:"-"`
 	// Require holds the ids of the specs that must not be skipped.
 	Require []string

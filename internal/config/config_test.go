@@ -45,7 +45,6 @@ func TestVersion1LoadsHoweverItWasSaved(t *testing.T) {
 	for name, content := range map[string]string{
 		"clean":        clean,
 		"BOM and CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
-		"pasted":       strings.ReplaceAll(clean, " ", "\u00a0"),
 		"UTF-16":       string(wide),
 		"separators":   "---\n" + clean + "---\n",
 	} {
@@ -64,17 +63,19 @@ func TestVersion1WithLimitsLoads(t *testing.T) {
 
 func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
-		"timng: {}":                          `line 1: unknown key "timng"`,
-		"timing:\n  grace: 4s":               `line 2: unknown key "grace"`,
-		"timing:\n  slack: 4":                `line 2: "4" is not a duration`,
-		"timing:\n  slack: -4s":              `line 2: "-4s" is not a duration`,
-		"timing:\n  slack: 1s\n  slack: 2s":  "line 3: slack is set twice",
-		"slos:\n  startup:\n    p95: 1s":     `line 3: unknown key "p95"`,
-		"timing: fast":                       `line 1: want "key: value"`,
-		"schemaVersion: 2":                   "this release reads 1",
-		"timing: {}\n---\ntiming: {}":        "line 3: a second YAML document",
-		"timing:\n\tslack: 1s":               "line 2",
-		"#" + strings.Repeat("long ", 1<<18): "over the limit",
+		"timng: {}":                                `line 1: unknown key "timng"`,
+		"timing:\n  grace: 4s":                     `line 2: unknown key "grace"`,
+		"timing:\n  slack: 4":                      `line 2: "4" is not a duration`,
+		"timing:\n  slack: -4s":                    `line 2: "-4s" is not a duration`,
+		"timing:\n  slack: 1s\n  slack: 2s":        "line 3: slack is set twice",
+		"slos:\n  startup:\n    p95: 1s":           `line 3: unknown key "p95"`,
+		"timing:\n\u00a0\u00a0slack: 1s":           "line 2: there is a no-break space",
+		"timing:\u00a0{}\nslos:\u00a0{}\nrequire:": "there is a no-break space",
+		"timing: fast":                             `line 1: want "key: value"`,
+		"schemaVersion: 2":                         "this release reads 1",
+		"timing: {}\n---\ntiming: {}":              "line 3: a second YAML document",
+		"timing:\n\tslack: 1s":                     "line 2",
+		"#" + strings.Repeat("long ", 1<<18):       "over the limit",
 	} {
 		NewWithT(t).Expect(load(t, content)).Error().To(MatchError(ContainSubstring(want)))
 	}

@@ -32,12 +32,13 @@ func waivers(list *[]reports.Waiver) reader {
 
 func readWaiver(node *yaml.Node) (reports.Waiver, error) {
 	var waiver reports.Waiver
-	if err := section(map[string]reader{
+	err := section(map[string]reader{
 		"code":    code(&waiver.Code),
 		"object":  phrase(&waiver.Object, "object must be a pattern, such as Deployment/shop/*"),
 		"reason":  phrase(&waiver.Reason, "reason must say why the finding is accepted"),
 		"expires": date(&waiver.Expires),
-	})(node); err != nil {
+	})(node)
+	if err != nil {
 		return waiver, err
 	}
 	missing := map[string]string{"code": waiver.Code, "object": waiver.Object, "reason": waiver.Reason, "expires": waiver.Expires}
@@ -65,7 +66,8 @@ func code(into *string) reader {
 
 func phrase(into *string, complaint string) reader {
 	return func(node *yaml.Node) error {
-		if *into = strings.TrimSpace(node.Value); *into == "" || node.Tag == "!!null" {
+		*into = strings.TrimSpace(node.Value)
+		if *into == "" || node.Tag == "!!null" {
 			return fmt.Errorf("line %d: %s", node.Line, complaint)
 		}
 		return nil

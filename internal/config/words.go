@@ -22,7 +22,8 @@ func words(into *[]string, pattern *regexp.Regexp, each string) reader {
 			return fmt.Errorf("line %d: want a list such as [one, two], in which each item is %s", node.Line, each)
 		}
 		for _, item := range node.Content {
-			if item = cmp.Or(item.Alias, item); item.Kind != yaml.ScalarNode || item.Tag == "!!null" || !pattern.MatchString(item.Value) {
+			item = cmp.Or(item.Alias, item)
+			if item.Kind != yaml.ScalarNode || item.Tag == "!!null" || !pattern.MatchString(item.Value) {
 				return fmt.Errorf("line %d: want %s", item.Line, each)
 			}
 			*into = append(*into, item.Value)

@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func allowVolume(volume *corev1.PersistentVolume) *corev1.PersistentVolume {
+func allowPV(volume *corev1.PersistentVolume) *corev1.PersistentVolume {
 	spec := &volume.Spec
 	allowed := &corev1.PersistentVolume{
 		ObjectMeta: allowMeta(volume.ObjectMeta, corev1.BetaStorageClassAnnotation),
@@ -16,18 +16,18 @@ func allowVolume(volume *corev1.PersistentVolume) *corev1.PersistentVolume {
 			NodeAffinity:           spec.NodeAffinity,
 			StorageClassName:       spec.StorageClassName,
 			VolumeMode:             spec.VolumeMode,
-			PersistentVolumeSource: allowVolumeSource(volume.Name, &spec.PersistentVolumeSource),
+			PersistentVolumeSource: allowPVSource(volume.Name, &spec.PersistentVolumeSource),
 		},
 		Status: corev1.PersistentVolumeStatus{Phase: volume.Status.Phase},
 	}
-	if claim := spec.ClaimRef; claim != nil {
-		allowed.Spec.ClaimRef = &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name}
+	if pvc := spec.ClaimRef; pvc != nil {
+		allowed.Spec.ClaimRef = &corev1.ObjectReference{Namespace: pvc.Namespace, Name: pvc.Name}
 	}
 	return allowed
 }
 
-// allowVolumeSource keeps only how a volume is tied to nodes: attached by a driver, part of one node, or shared by all.
-func allowVolumeSource(name string, source *corev1.PersistentVolumeSource) corev1.PersistentVolumeSource {
+// allowPVSource keeps only how a volume is tied to nodes: attached by a driver, part of one node, or shared by all.
+func allowPVSource(name string, source *corev1.PersistentVolumeSource) corev1.PersistentVolumeSource {
 	switch {
 	case source.Local != nil:
 		return corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: withheldPath}}
@@ -69,10 +69,10 @@ func driverOf(source *corev1.PersistentVolumeSource) string {
 	}
 }
 
-func allowClaim(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
-	spec := &claim.Spec
+func allowPVC(pvc *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
+	spec := &pvc.Spec
 	allowed := &corev1.PersistentVolumeClaim{
-		ObjectMeta: allowMeta(claim.ObjectMeta, corev1.BetaStorageClassAnnotation),
+		ObjectMeta: allowMeta(pvc.ObjectMeta, corev1.BetaStorageClassAnnotation),
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes:      spec.AccessModes,
 			Resources:        spec.Resources,
@@ -80,19 +80,19 @@ func allowClaim(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeCla
 			StorageClassName: spec.StorageClassName,
 			VolumeMode:       spec.VolumeMode,
 		},
-		Status: corev1.PersistentVolumeClaimStatus{Phase: claim.Status.Phase},
+		Status: corev1.PersistentVolumeClaimStatus{Phase: pvc.Status.Phase},
 	}
-	allowed.Finalizers = claim.Finalizers
+	allowed.Finalizers = pvc.Finalizers
 	return allowed
 }
 
-func allowClaimTemplate(claim corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaim {
+func allowPVCTemplate(pvc corev1.PersistentVolumeClaim) corev1.PersistentVolumeClaim {
 	return corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Name: claim.Name, Annotations: pick(claim.Annotations, []string{corev1.BetaStorageClassAnnotation})},
+		ObjectMeta: metav1.ObjectMeta{Name: pvc.Name, Annotations: pick(pvc.Annotations, []string{corev1.BetaStorageClassAnnotation})},
 		Spec: corev1.PersistentVolumeClaimSpec{
-			AccessModes:      claim.Spec.AccessModes,
-			Resources:        claim.Spec.Resources,
-			StorageClassName: claim.Spec.StorageClassName,
+			AccessModes:      pvc.Spec.AccessModes,
+			Resources:        pvc.Spec.Resources,
+			StorageClassName: pvc.Spec.StorageClassName,
 		},
 	}
 }

@@ -70,7 +70,7 @@ func allowStatefulSet(set *appsv1.StatefulSet) *appsv1.StatefulSet {
 			PodManagementPolicy:  spec.PodManagementPolicy,
 			UpdateStrategy:       spec.UpdateStrategy,
 			Ordinals:             spec.Ordinals,
-			VolumeClaimTemplates: each(spec.VolumeClaimTemplates, allowClaimTemplate),
+			VolumeClaimTemplates: each(spec.VolumeClaimTemplates, allowPVCTemplate),
 		},
 		Status: appsv1.StatefulSetStatus{UpdateRevision: set.Status.UpdateRevision},
 	}
@@ -98,11 +98,11 @@ func allowPodAutoscaler(autoscaler *autoscalingv1.HorizontalPodAutoscaler) *auto
 	}
 }
 
-func allowBudget(budget *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
-	status := &budget.Status
+func allowPDB(pdb *policyv1.PodDisruptionBudget) *policyv1.PodDisruptionBudget {
+	status := &pdb.Status
 	return &policyv1.PodDisruptionBudget{
-		ObjectMeta: allowMeta(budget.ObjectMeta),
-		Spec:       budget.Spec,
+		ObjectMeta: allowMeta(pdb.ObjectMeta),
+		Spec:       pdb.Spec,
 		Status: policyv1.PodDisruptionBudgetStatus{
 			ObservedGeneration: status.ObservedGeneration,
 			CurrentHealthy:     status.CurrentHealthy,

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ClusterInfo are what objects tell about the whole cluster, in fields that the allowlist then drops.
-// What a server or a snapshot states outright wins over them.
+// ClusterInfo gathers facts about the whole cluster from fields of its objects that the allowlist then drops.
+// A value that a server or a snapshot file states takes precedence.
 type ClusterInfo struct {
 	statedTime    time.Time
 	statedVersion string
@@ -20,7 +20,7 @@ type ClusterInfo struct {
 	autoscaler string
 }
 
-// Notice takes in one object.
+// Notice records what one object shows about the cluster.
 func (c *ClusterInfo) Notice(o Object) {
 	c.noticeAutoscaler(autoscalerShownBy(o))
 	switch o := o.(type) {
@@ -47,7 +47,7 @@ func (c *ClusterInfo) noticeTimes(times ...metav1.Time) {
 	}
 }
 
-// Where both show, the answer must not hang on the order of the input.
+// Where both show, the answer must not depend on the order of the input.
 func (c *ClusterInfo) noticeAutoscaler(name string) {
 	if name == karpenter || name == clusterAutoscaler && c.autoscaler == "" {
 		c.autoscaler = name
@@ -74,10 +74,10 @@ func (c *ClusterInfo) takenAt() time.Time {
 
 func (c *ClusterInfo) version() string { return cmp.Or(c.statedVersion, c.programs[apiServer].version) }
 
-// Autoscaler is as in a Snapshot.
+// Autoscaler returns the name of the cluster's node autoscaler, or "".
 func (c *ClusterInfo) Autoscaler() string { return c.autoscaler }
 
-// Flags is as in a Snapshot.
+// Flags returns the control plane's timing, admission and feature-gate flags, by program and then by name.
 func (c *ClusterInfo) Flags() map[string]map[string]string {
 	flags := map[string]map[string]string{}
 	for _, name := range programNames {

@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-// A collection is a snapshot in the making. Its add is the only way in, for a cluster and for files alike.
+// A collection gathers the objects of a snapshot. Every object, from a cluster or a file, passes through add and so through the allowlist.
 type collection struct {
 	objects                 map[*kind]map[types.NamespacedName]Object
 	listed, denied, ignored sets.Set[string]
@@ -25,7 +25,7 @@ type collection struct {
 	formatVersion int
 	// recognized counts the Kubernetes objects seen, of known kinds or not.
 	recognized int
-	clues      ClusterInfo
+	info       ClusterInfo
 	count      int
 }
 
@@ -44,7 +44,7 @@ func (c *collection) add(k *kind, apiVersion string, raw []byte) error {
 	if !slices.Contains(k.apiVersions, apiVersion) {
 		return fmt.Errorf("%s has the unknown apiVersion %.60q: want %s", k.name, apiVersion, k.apiVersions[0])
 	}
-	original, err := decodeObject(k, raw)
+	original, err := unmarshalObject(k, raw)
 	if err != nil {
 		return fmt.Errorf("%s: %w", describe(k, raw), err)
 	}
@@ -58,7 +58,7 @@ func (c *collection) add(k *kind, apiVersion string, raw []byte) error {
 		original.SetNamespace("")
 	}
 	modernize(original)
-	c.clues.Notice(original)
+	c.info.Notice(original)
 	return c.keep(k, k.allow(original))
 }
 
@@ -87,7 +87,8 @@ func ofDifferentClusters(a, b Object) bool {
 }
 
 func (c *collection) countObject() error {
-	if c.count++; c.count > maxObjects {
+	c.count++
+	if c.count > maxObjects {
 		return errTooManyObjects
 	}
 	return nil
@@ -104,13 +105,13 @@ func (c *collection) snapshot() *Snapshot {
 	s := &Snapshot{
 		FormatVersion: c.formatVersion,
 		Skipped:       c.skipped,
-		TakenAt:       c.clues.takenAt(),
-		Version:       c.clues.version(),
+		TakenAt:       c.info.takenAt(),
+		Version:       c.info.version(),
 		Listed:        slices.Sorted(maps.Keys(c.listed.Difference(denied))),
 		Denied:        slices.Sorted(maps.Keys(denied)),
 		Ignored:       slices.Sorted(maps.Keys(c.ignored)),
-		Flags:         c.clues.Flags(),
-		Autoscaler:    c.clues.Autoscaler(),
+		Flags:         c.info.Flags(),
+		Autoscaler:    c.info.Autoscaler(),
 	}
 	for k, objects := range c.objects {
 		for _, key := range slices.SortedFunc(maps.Keys(objects), byNamespaceAndName) {

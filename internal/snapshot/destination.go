@@ -37,7 +37,8 @@ func (d *Destination) open() error {
 		return errors.New("it is a folder")
 	default:
 		// A rename would also replace a file that is protected from writing.
-		if d.file, err = os.OpenFile(d.name, os.O_WRONLY, 0); err != nil || !info.Mode().IsRegular() {
+		d.file, err = os.OpenFile(d.name, os.O_WRONLY, 0)
+		if err != nil || !info.Mode().IsRegular() {
 			d.target = ""
 			return err
 		}

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,32 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/shakedown/shakedown/internal/snapshot/decode"
 )
-
-var errNotKubernetes = errors.New(`this is not a Kubernetes object: want the output of "kubectl get -o yaml" or "-o json", or of "shakedown snapshot"`)
-
-// A placedError has a line of the file.
-type placedError struct {
-	line  int
-	cause error
-}
-
-func (e *placedError) Error() string { return fmt.Sprintf("line %d: %v", e.line, e.cause) }
-func (e *placedError) Unwrap() error { return e.cause }
-
-// at keeps a place that is already known, which is the more exact.
-func at(line int, err error) error {
-	if placed := new(placedError); err == nil || errors.As(err, &placed) {
-		return err
-	}
-	return &placedError{line, err}
-}
-
-// A fragment is valid JSON, and the line of the file that it began on.
-type fragment struct {
-	json []byte
-	line int
-}
 
 // A document is an object, a list or a snapshot. It takes its parts as they are parsed, so that a list is never whole in memory.
 type document struct {
@@ -48,22 +24,23 @@ type document struct {
 	hasItems bool
 	// itemType is what a typed list says of its items, which have no kind of their own. Until it does, they are held.
 	itemType  metav1.TypeMeta
-	held      []fragment
+	held      []decode.Value
 	heldBytes int
 	kinds     sets.Set[string]
 }
 
-func (c *collection) newDocument(line int) *document {
+func (c *collection) newDocument(line int) decode.Document {
 	return &document{into: c, line: line, kinds: sets.New[string]()}
 }
 
-func (d *document) addField(key, value []byte) error {
+func (d *document) AddField(key string, value []byte) error {
 	if len(d.fields) > 0 {
 		d.fields = append(d.fields, ',')
 	}
-	d.fields = append(append(append(d.fields, key...), ':'), value...)
-	if len(d.fields) > maxObjectBytes {
-		return at(d.line, errObjectTooLarge)
+	quoted, _ := json.Marshal(key) // a string always can be
+	d.fields = append(append(append(d.fields, quoted...), ':'), value...)
+	if len(d.fields) > decode.MaxObjectBytes {
+		return decode.At(d.line, decode.ErrObjectTooLarge)
 	}
 	return nil
 }
@@ -80,7 +57,7 @@ type outline struct {
 
 func (d *document) outline() (outline, error) {
 	var o outline
-	if err := decode(d.withoutItems(), &o); err != nil {
+	if err := unmarshal(d.withoutItems(), &o); err != nil {
 		return o, err
 	}
 	if o.Kind == formatName && o.SchemaVersion != nil {
@@ -91,39 +68,41 @@ func (d *document) outline() (outline, error) {
 	return o, nil
 }
 
-func (d *document) beginItems() error {
+func (d *document) BeginItems() error {
 	if d.hasItems {
 		return errors.New(`"items" is given twice`)
 	}
 	d.hasItems = true
 	o, err := d.outline()
 	d.itemType = itemTypeOf(o.TypeMeta)
-	return at(d.line, err)
+	return decode.At(d.line, err)
 }
 
 func itemTypeOf(list metav1.TypeMeta) metav1.TypeMeta {
-	if kind, isList := strings.CutSuffix(list.Kind, "List"); isList && kind != "" && list.APIVersion != "" {
+	kind, isList := strings.CutSuffix(list.Kind, "List")
+	if isList && kind != "" && list.APIVersion != "" {
 		return metav1.TypeMeta{APIVersion: list.APIVersion, Kind: kind}
 	}
 	return metav1.TypeMeta{}
 }
 
-func (d *document) addItem(ctx context.Context, item fragment) error {
-	if err := cmp.Or(ctx.Err(), d.into.countObject()); err != nil {
-		return at(item.line, err)
+func (d *document) AddItem(item decode.Value) error {
+	if err := d.into.countObject(); err != nil {
+		return decode.At(item.Line, err)
 	}
 	var t metav1.TypeMeta
-	_ = decode(item.json, &t) // what has no readable kind is judged with its list
+	_ = unmarshal(item.JSON, &t) // what has no readable kind is judged with its list
 	switch {
-	case strings.HasSuffix(t.Kind, "List") && bytes.Contains(item.json, []byte(`"items"`)):
-		return readParsed(ctx, item, d.into)
+	case strings.HasSuffix(t.Kind, "List") && bytes.Contains(item.JSON, []byte(`"items"`)):
+		return decode.Reread(item, d.into.newDocument(item.Line))
 	case t.Kind != "":
-		return at(item.line, d.addObject(t, item.json))
+		return decode.At(item.Line, d.addObject(t, item.JSON))
 	case d.itemType.Kind != "":
-		return at(item.line, d.addObject(d.itemType, item.json))
+		return decode.At(item.Line, d.addObject(d.itemType, item.JSON))
 	}
-	if d.heldBytes += len(item.json); d.heldBytes > maxHeldBytes {
-		return at(item.line, errHeldTooMuch)
+	d.heldBytes += len(item.JSON)
+	if d.heldBytes > maxHeldBytes {
+		return decode.At(item.Line, errHeldTooMuch)
 	}
 	d.held = append(d.held, item)
 	return nil
@@ -146,39 +125,47 @@ func (d *document) addObject(t metav1.TypeMeta, raw []byte) error {
 	return d.into.add(k, t.APIVersion, raw)
 }
 
-// end is told the document's last line, which is where a cut one is at fault.
-func (d *document) end(ctx context.Context, lastLine int) error {
+// EndObject is told the document's last line, which is where a cut one is at fault.
+func (d *document) EndObject(lastLine int) error {
 	o, err := d.outline()
-	if err := cmp.Or(ctx.Err(), err, d.into.countObject()); err != nil {
-		return at(d.line, err)
+	if err := cmp.Or(err, d.into.countObject()); err != nil {
+		return decode.At(d.line, err)
 	}
 	isList := strings.HasSuffix(o.Kind, "List")
 	switch {
 	case o.Kind == formatName:
 		if o.SchemaVersion == nil || !d.hasItems {
-			return at(lastLine, errors.New(`the snapshot lacks "schemaVersion" or "items": it is cut short`))
+			return decode.At(lastLine, errors.New(`the snapshot lacks "schemaVersion" or "items": it is cut short`))
 		}
-		return at(d.line, cmp.Or(d.addHeld(metav1.TypeMeta{}), d.into.addHeader(d.withoutItems())))
+		return decode.At(d.line, cmp.Or(d.addHeld(metav1.TypeMeta{}), d.into.addHeader(d.withoutItems())))
 	case o.Kind == "" && o.APIVersion == "" && !d.hasItems:
-		return at(d.line, d.into.addKubectlVersion(o))
+		return decode.At(d.line, d.into.addKubectlVersion(o))
 	case d.hasItems && !isList && (o.Kind == "" || isBuiltIn(o.APIVersion) || len(d.kinds) > 0):
 		return d.cutShort(lastLine)
 	case o.Kind == "":
-		return at(lastLine, fmt.Errorf(`the object from line %d ends without a "kind": it may be cut short`, d.line))
+		return decode.At(lastLine, fmt.Errorf(`the object from line %d ends without a "kind": it may be cut short`, d.line))
 	case o.Kind == "Status" && o.APIVersion == "v1":
-		return at(d.line, errors.New("this is an error from the API server, in place of the objects that were asked for"))
+		return decode.At(d.line, errors.New("this is an error from the API server, in place of the objects that were asked for"))
 	case isList && d.hasItems:
-		return at(d.line, d.endList(o.TypeMeta))
+		return decode.At(d.line, d.endList(o.TypeMeta))
 	case o.Kind == "List" || kindOf(itemTypeOf(o.TypeMeta)) != nil:
-		return at(lastLine, fmt.Errorf(`the list from line %d has no "items": it is cut short`, d.line))
+		return decode.At(lastLine, fmt.Errorf(`the list from line %d has no "items": it is cut short`, d.line))
 	}
 	err = d.addObject(o.TypeMeta, d.withoutItems())
 	d.markListed()
-	return at(d.line, err)
+	return decode.At(d.line, err)
+}
+
+// CheckNotCut relies on kubectl printing a list's kind after its items.
+func (d *document) CheckNotCut(lastLine int) error {
+	if o, err := d.outline(); err == nil && o.Kind == "" {
+		return d.cutShort(lastLine)
+	}
+	return nil
 }
 
 func (d *document) cutShort(lastLine int) error {
-	return at(lastLine, fmt.Errorf(`the list from line %d ends without "kind: List": it is cut short`, d.line))
+	return decode.At(lastLine, fmt.Errorf(`the list from line %d ends without "kind: List": it is cut short`, d.line))
 }
 
 func (d *document) endList(list metav1.TypeMeta) error {
@@ -192,7 +179,7 @@ func (d *document) endList(list metav1.TypeMeta) error {
 			d.into.whole.Insert(k.name)
 		}
 	}
-	if err := cmp.Or(decode(d.withoutItems(), &page), d.addHeld(itemType)); err != nil {
+	if err := cmp.Or(unmarshal(d.withoutItems(), &page), d.addHeld(itemType)); err != nil {
 		return err
 	}
 	if page.Metadata.Continue != "" && len(d.kinds) > 0 {
@@ -202,10 +189,10 @@ func (d *document) endList(list metav1.TypeMeta) error {
 	return nil
 }
 
-// endArray ends a bare array of objects, as "jq .items" prints it.
-func (d *document) endArray() error {
+// EndArray ends a bare array of objects, as "jq .items" prints it.
+func (d *document) EndArray() error {
 	if len(d.held) > 0 && len(d.kinds) == 0 {
-		return at(d.held[0].line, errNotKubernetes)
+		return decode.At(d.held[0].Line, decode.ErrNotKubernetes)
 	}
 	d.markListed()
 	return d.addHeld(metav1.TypeMeta{})
@@ -214,10 +201,10 @@ func (d *document) endArray() error {
 func (d *document) addHeld(itemType metav1.TypeMeta) error {
 	for _, item := range d.held {
 		if itemType.Kind == "" {
-			return at(item.line, errors.New(`the item has no "kind"`))
+			return decode.At(item.Line, errors.New(`the item has no "kind"`))
 		}
-		if err := d.addObject(itemType, item.json); err != nil {
-			return at(item.line, err)
+		if err := d.addObject(itemType, item.JSON); err != nil {
+			return decode.At(item.Line, err)
 		}
 	}
 	return nil
@@ -229,14 +216,14 @@ func (d *document) markListed() { d.into.listed.Insert(d.kinds.UnsortedList()...
 func (c *collection) addKubectlVersion(o outline) error {
 	if o.ServerVersion == nil {
 		if o.ClientVersion == nil {
-			return errNotKubernetes
+			return decode.ErrNotKubernetes
 		}
 		return nil
 	}
 	var server version.Info
-	if err := decode(o.ServerVersion, &server); err != nil {
+	if err := unmarshal(o.ServerVersion, &server); err != nil {
 		return err
 	}
-	c.clues.statedVersion = cmp.Or(server.GitVersion, c.clues.statedVersion)
+	c.info.statedVersion = cmp.Or(server.GitVersion, c.info.statedVersion)
 	return nil
 }

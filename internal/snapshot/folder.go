@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/shakedown/shakedown/internal/snapshot/decode"
 )
 
 var dataExtensions = []string{".yaml", ".yml", ".json", ".jsonl", ".ndjson"}
@@ -70,7 +72,7 @@ func whyNotRead(name string) string {
 func (c *collection) readMember(ctx context.Context, name string, read func() error) error {
 	count, recognized := c.count, c.recognized
 	err := read()
-	meantAsInput := slices.Contains(dataExtensions, extension(name)) || c.recognized > recognized || errors.Is(err, errKubectlFailed)
+	meantAsInput := slices.Contains(dataExtensions, extension(name)) || c.recognized > recognized || errors.Is(err, decode.ErrKubectlFailed)
 	if err == nil || meantAsInput || ctx.Err() != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (s *Snapshot) Write(w io.Writer) error {
 	}
 	// It keeps its first error for Flush.
 	out := bufio.NewWriter(w)
-	_, _ = fmt.Fprintf(out, `%s,"items":[`, escape(bytes.TrimSuffix(head, []byte("}"))))
+	_, _ = fmt.Fprintf(out, `%s,"items":[`, bytes.TrimSuffix(head, []byte("}")))
 	separator := ""
 	for _, k := range kinds {
 		for _, o := range k.objects(s) {
@@ -54,16 +54,13 @@ func (s *Snapshot) Write(w io.Writer) error {
 			if err != nil {
 				return fmt.Errorf("%s %s: %w", k.name, o.GetName(), err)
 			}
-			_, _ = fmt.Fprintf(out, "%s\n%s", separator, escape(line))
+			_, _ = fmt.Fprintf(out, "%s\n%s", separator, line)
 			separator = ","
 		}
 	}
 	_, _ = out.WriteString("\n]}\n")
 	return out.Flush()
 }
-
-// escape hides the no-break spaces in JSON from our reader, which takes bare ones for pasted indentation.
-func escape(text []byte) []byte { return bytes.ReplaceAll(text, noBreakSpace, []byte(`\u00a0`)) }
 
 // SHA256 is the hash of what Write stores, so the form in which a snapshot was read does not count.
 func (s *Snapshot) SHA256() (string, error) {
@@ -84,7 +81,7 @@ func checkSchemaVersion(version int) error {
 
 func (c *collection) addHeader(raw []byte) error {
 	var h header
-	if err := decode(raw, &h); err != nil {
+	if err := unmarshal(raw, &h); err != nil {
 		return err
 	}
 	c.formatVersion = min(cmp.Or(c.formatVersion, h.SchemaVersion), h.SchemaVersion)
@@ -92,10 +89,10 @@ func (c *collection) addHeader(raw []byte) error {
 	c.whole.Insert(h.Listed...)
 	c.denied.Insert(h.Denied...)
 	c.ignored.Insert(h.Ignored...)
-	c.clues.statedTime, c.clues.statedFlags = h.TakenAt, h.Flags
+	c.info.statedTime, c.info.statedFlags = h.TakenAt, h.Flags
 	if h.Version != "" {
-		c.clues.statedVersion = h.Version
+		c.info.statedVersion = h.Version
 	}
-	c.clues.noticeAutoscaler(h.Autoscaler)
+	c.info.noticeAutoscaler(h.Autoscaler)
 	return nil
 }

@@ -84,7 +84,8 @@ var kindName = regexp.MustCompile(`^[A-Z][A-Za-z0-9]*$`)
 // isGarbled spots a kind such as "pod" or "Deploym", whose object would be lost if it were skipped as unknown.
 func isGarbled(t metav1.TypeMeta) bool {
 	return slices.ContainsFunc(kinds, func(k *kind) bool {
-		return slices.Contains(k.apiVersions, t.APIVersion) && (!kindName.MatchString(t.Kind) || strings.HasPrefix(strings.ToLower(k.name), strings.ToLower(t.Kind)))
+		isPrefix := strings.HasPrefix(strings.ToLower(k.name), strings.ToLower(t.Kind))
+		return slices.Contains(k.apiVersions, t.APIVersion) && (isPrefix || !kindName.MatchString(t.Kind))
 	})
 }
 

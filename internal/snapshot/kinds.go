@@ -53,7 +53,7 @@ var kinds = []*kind{
 	},
 	{
 		name: "PodDisruptionBudget", resource: "poddisruptionbudgets", namespaced: true, apiVersions: []string{"policy/v1", policyV1beta1}, stage: Modelled,
-		fields: keep(allowBudget, func(s *Snapshot) *[]*policyv1.PodDisruptionBudget { return &s.Budgets }),
+		fields: keep(allowPDB, func(s *Snapshot) *[]*policyv1.PodDisruptionBudget { return &s.Budgets }),
 	},
 	{
 		name: "Deployment", resource: "deployments", namespaced: true, apiVersions: workloadVersions, stage: Modelled,
@@ -74,11 +74,11 @@ var kinds = []*kind{
 	nodeKind,
 	{
 		name: "PersistentVolumeClaim", resource: "persistentvolumeclaims", namespaced: true, apiVersions: coreVersions, stage: Modelled,
-		fields: keep(allowClaim, func(s *Snapshot) *[]*corev1.PersistentVolumeClaim { return &s.PersistentVolumeClaims }),
+		fields: keep(allowPVC, func(s *Snapshot) *[]*corev1.PersistentVolumeClaim { return &s.PersistentVolumeClaims }),
 	},
 	{
 		name: "PersistentVolume", resource: "persistentvolumes", apiVersions: coreVersions, stage: Modelled,
-		fields: keep(allowVolume, func(s *Snapshot) *[]*corev1.PersistentVolume { return &s.PersistentVolumes }),
+		fields: keep(allowPV, func(s *Snapshot) *[]*corev1.PersistentVolume { return &s.PersistentVolumes }),
 	},
 	{
 		name: "CronJob", resource: "cronjobs", namespaced: true, apiVersions: []string{"batch/v1", "batch/v1beta1", "batch/v2alpha1"}, stage: NotLoaded,

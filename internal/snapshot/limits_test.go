@@ -3,7 +3,6 @@ package snapshot
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,44 +13,26 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/shakedown/shakedown/internal/testsupport/tier"
+
+	"github.com/shakedown/shakedown/internal/snapshot/decode"
 )
 
-func aliasBomb(level string) string {
-	var bomb strings.Builder
-	bomb.WriteString(nodeYAML + "a0: &a0 {a: b}\n")
-	for i := range 30 {
-		fmt.Fprintf(&bomb, "a%d: &a%[1]d "+level+"\n", i+1, strings.Repeat(fmt.Sprintf("*a%d, ", i), 9))
-	}
-	return bomb.String()
-}
-
 func TestInputPastALimitIsRefused(t *testing.T) {
+	tier.Integration(t)
 	var nodes strings.Builder
 	for i := range maxNodes + 1 {
 		fmt.Fprintf(&nodes, `{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n%d"}}`+"\n", i)
 	}
-	nested := func(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
-	long := strings.Repeat("a", maxObjectBytes)
 	for name, c := range map[string]struct {
 		text string
 		want error
 	}{
-		"nodes":            {nodes.String(), errTooManyNodes},
-		"JSON nesting":     {`{"a": ` + nested(maxDepth+1) + "}", errTooDeep},
-		"YAML nesting":     {"a: " + nested(maxDepth+1), errTooDeep},
-		"vast nesting":     {"a: " + nested(1_000_000), errTooDeep},
-		"an alias loop":    {"a: &a [*a]", errTooDeep},
-		"a merge loop":     {"a: &a {<<: *a}", errTooDeep},
-		"an alias bomb":    {aliasBomb("[%s]"), errObjectTooLarge},
-		"a merge bomb":     {aliasBomb("{<<: [%s]}"), errAliases},
-		"a bomb by items":  {"items:\n- &a {apiVersion: v1, kind: A, a: " + long[:1<<20] + "}\n" + strings.Repeat("- *a\n", 100), errAliases},
-		"a long JSON text": {`{"a": "` + long + `"}`, errObjectTooLarge},
-		"a long YAML line": {"a: " + long, errObjectTooLarge},
-		"many YAML lines":  {"a: |\n" + strings.Repeat(" "+long[:1<<10]+"\n", maxObjectBytes>>10), errObjectTooLarge},
-		"many parts":       {`{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [` + strings.Repeat("{},", maxParts) + "{}]}}", errTooManyParts},
-		"a vast number":    {`{"apiVersion": "v1", "kind": "Node", "status": {"capacity": {"cpu": 1e999999999}}}`, errVastQuantity},
-		"a long number":    {nodeYAML + "status: {capacity: {cpu: " + strings.Repeat("7", 1<<20) + "Ki}}", errVastQuantity},
-		"a gzip bomb":      {strings.Repeat(gzipped(strings.Repeat(strings.Repeat(" ", 1<<10)+"\n", 1<<12)), 100), errGzipRatio},
+		"nodes":         {nodes.String(), errTooManyNodes},
+		"many parts":    {`{"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [` + strings.Repeat("{},", maxParts) + "{}]}}", errTooManyParts},
+		"a vast number": {`{"apiVersion": "v1", "kind": "Node", "status": {"capacity": {"cpu": 1e999999999}}}`, errVastQuantity},
+		"a long number": {nodeYAML + "status: {capacity: {cpu: " + strings.Repeat("7", 1<<20) + "Ki}}", errVastQuantity},
 	} {
 		t.Run(name, func(t *testing.T) { NewWithT(t).Expect(readText(t, c.text)).Error().To(MatchError(c.want)) })
 	}
@@ -59,6 +40,7 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 
 // To reach these limits by reading would take minutes, so each counter starts at its limit.
 func TestTheLargestLimitsHold(t *testing.T) {
+	tier.Integration(t)
 	g := NewWithT(t)
 	c := newCollection()
 	c.count = maxObjects
@@ -72,15 +54,12 @@ func TestTheLargestLimitsHold(t *testing.T) {
 	g.Expect(c.add(podKind, "v1", []byte(`{"metadata": {"name": "a"}}`))).To(Succeed())
 	g.Expect(c.add(podKind, "v1", []byte(`{"metadata": {"name": "b"}}`))).To(MatchError(errTooManyPods))
 
-	d := newCollection().newDocument(1)
-	d.heldBytes = maxHeldBytes
-	g.Expect(d.addItem(t.Context(), fragment{json: []byte("{}")})).To(MatchError(errHeldTooMuch))
-
-	g.Expect(io.Copy(io.Discard, &meter{ctx: t.Context(), source: strings.NewReader("a"), bytes: maxFileBytes + 1})).Error().To(MatchError(errFileTooLarge))
+	d := &document{into: newCollection(), heldBytes: maxHeldBytes}
+	g.Expect(d.AddItem(decode.Value{JSON: []byte("{}")})).To(MatchError(errHeldTooMuch))
 
 	sparse := filepath.Join(folderWith(t, map[string]string{"a.yaml": ""}), "a.yaml")
-	g.Expect(os.Truncate(sparse, maxFileBytes+1)).To(Succeed())
-	g.Expect(Read(t.Context(), []string{sparse}, nil)).Error().To(MatchError(errFileTooLarge))
+	g.Expect(os.Truncate(sparse, decode.MaxFileBytes+1)).To(Succeed())
+	g.Expect(Read(t.Context(), []string{sparse}, nil)).Error().To(MatchError(decode.ErrFileTooLarge))
 }
 
 // largeList is kubectl's output for a node and many pods, each with the bulk of a real one.

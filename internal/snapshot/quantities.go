@@ -33,7 +33,7 @@ func checkQuantities(k *kind, raw []byte) error {
 	if probe == nil {
 		return nil
 	}
-	err := decode(append(probe, raw[copied:]...), k.empty())
+	err := unmarshal(append(probe, raw[copied:]...), k.empty())
 	if errors.Is(err, resource.ErrSuffix) {
 		return errVastQuantity
 	}

@@ -1,16 +1,16 @@
 package snapshot
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/shakedown/shakedown/internal/snapshot/decode"
 )
 
 const standardInput = "-"
@@ -87,55 +87,25 @@ func (c *collection) readFile(ctx context.Context, path string) error {
 	}
 	defer func() { _ = file.Close() }()
 	defer context.AfterFunc(ctx, func() { _ = file.Close() })() // it may be an idle pipe
-	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-		return errFileTooLarge
+	if info, err := file.Stat(); err == nil && info.Size() > decode.MaxFileBytes {
+		return decode.ErrFileTooLarge
 	}
 	return c.readStream(ctx, file)
 }
 
 func (c *collection) readStream(ctx context.Context, raw io.Reader) error {
-	text, err := openText(ctx, raw)
+	unpacked, err := decode.Unpack(ctx, raw)
 	if err != nil {
 		return err
 	}
+	return c.readText(unpacked)
+}
+
+func (c *collection) readText(unpacked io.Reader) error {
 	before := c.count
-	r := jsonReader{text: text, line: 1, into: c}
-	for {
-		if r.line, err = skipBlankLines(text, r.line); err != nil || !startsWithJSON(text) {
-			break
-		}
-		if err := r.readDocument(ctx); err != nil {
-			return err
-		}
-	}
-	if err == nil || errors.Is(err, io.EOF) {
-		err = readYAML(ctx, text, r.line, c)
-	}
+	err := decode.Read(unpacked, c.newDocument)
 	if err == nil && c.count == before {
 		return errors.New("it is empty")
 	}
-	return at(r.line, err)
-}
-
-// skipBlankLines leaves the indentation of the next line, which counts in YAML.
-func skipBlankLines(text *bufio.Reader, line int) (int, error) {
-	for length := 1; length < bufferBytes; length++ {
-		start, err := text.Peek(length)
-		if err != nil || !isSpace(start[length-1]) {
-			return line, err
-		}
-		if start[length-1] == '\n' {
-			_, _ = text.Discard(length)
-			line, length = line+1, 0
-		}
-	}
-	return line, nil
-}
-
-var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?(\{\s*("|$)|$)`)
-
-// startsWithJSON tells it from YAML's flow style by the quoted key.
-func startsWithJSON(text *bufio.Reader) bool {
-	start, _ := text.Peek(256)
-	return jsonStart.Match(start)
+	return err
 }

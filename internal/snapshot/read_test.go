@@ -13,6 +13,8 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/text/encoding/unicode"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/shakedown/shakedown/internal/snapshot/decode"
 )
 
 // spellings returns the sample as different tools would have saved it.
@@ -47,7 +49,7 @@ func spellings(tb testing.TB) map[string]string {
 	powerShell := func(text string) string {
 		return must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes([]byte(strings.ReplaceAll(text, "\n", "\r\n"))))
 	}
-	const chatter = "Warning: v1 ComponentStatus is deprecated: v1.19+\nI0301 10:00:00.123456   42 request.go:665] Waited for 1s\n"
+	const warnings = "Warning: v1 ComponentStatus is deprecated: v1.19+\nI0301 10:00:00.123456   42 request.go:665] Waited for 1s\n"
 	const log = "\n==== START logs for container a of pod b/c ====\n{\"kind\": \x00\nerror: boom==== END logs for container a of pod b/c ====\n"
 	return map[string]string{
 		"YAML":                    list,
@@ -71,9 +73,9 @@ func spellings(tb testing.TB) map[string]string {
 		"a BOM on each part":      "\ufeff" + strings.Join(lists, "\ufeff"),
 		"PowerShell YAML":         powerShell(list),
 		"PowerShell JSON, packed": gzipped(powerShell(pretty)),
-		"warnings above YAML":     chatter + list,
-		"warnings above JSON":     chatter + pretty,
-		"pasted from a page":      strings.ReplaceAll(list, " ", "\u00a0"),
+		"warnings above YAML":     warnings + list,
+		"warnings above JSON":     warnings + pretty,
+		"flow style":              "{apiVersion: v1, kind: List, items: [" + strings.Join(lines, ",") + "]}",
 		"twice over":              list + "---\n" + list,
 	}
 }
@@ -132,6 +134,10 @@ var refusals = map[string]string{
 	"kind: List\nitems:\n- " + nodeJSON + "\n- metadata: {}\n":   `line 4: the item has no "kind"`,
 	"kind: List\nitems:\n  - " + nodeJSON + "\n - a: b\n":        "this is not valid YAML",
 	"{\"items\": [\n" + nodeJSON + ",\n{\"a\":\n 1,,}]}":         "line 4: this is not valid JSON",
+	nodeYAML + "spec:\n\u00a0\u00a0unschedulable: true\n":        "line 6: there is a no-break space",
+	strings.ReplaceAll(nodeYAML, " ", "\u00a0"):                  "there is a no-break space",
+	"{\"items\": [\n" + nodeJSON + "\n\n" + nodeJSON + "\n]}":    "line 4: this is not valid JSON",
+	"\n" + nodeJSON + "\n[\n{\"kind\":\n\"Pod\"}]":               `line 4: the Pod has no "apiVersion"`,
 	"{\"items\": [\n" + nodeJSON + ",\n":                         "line 3: the JSON ends in the middle",
 	nodeJSON + "\n==== START logs for a ====\nhello\n":           "in the middle of a container's log",
 	`{"apiVersion": "v1", "kind": "Status", "code": 403}`:        "line 1: this is an error from the API server",
@@ -165,7 +171,7 @@ func TestAFolderGivesEveryFileThatHoldsObjects(t *testing.T) {
 	g.Expect(names(s.Nodes)).To(Equal([]string{"n1"}))
 	g.Expect(s.Skipped).To(Equal([]string{
 		"._z.yaml: it is hidden", ".git: it is hidden", "README.md: it is empty", "a/b/logs.txt: it is a log",
-		"a/more: it is a link to a folder: name that folder with --snapshot to read it", "notes: line 1: " + errNotKubernetes.Error(),
+		"a/more: it is a link to a folder: name that folder with --snapshot to read it", "notes: line 1: " + decode.ErrNotKubernetes.Error(),
 	}))
 
 	const system = "{apiVersion: v1, kind: Namespace, metadata: {name: kube-system, uid: %s}}"
@@ -188,6 +194,7 @@ func TestACustomKindIsNotTakenForItsNamesake(t *testing.T) {
 		"{apiVersion: longhorn.io/v1beta2, kind: NodeList, items: [{metadata: {name: a}}]}",
 		"{apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, metadata: {name: a}, spec: {replicas: many}}",
 		"apiVersion: example.org/v1\nitems:\n- apples\nkind: Basket\nschemaVersion: x",
+		"{apiVersion: example.org/v1, kind: Basket, items: {apples: [1], pears: 2}}",
 		"{apiVersion: v1, kind: Endpoints, metadata: {name: a}}",
 		"{apiVersion: example.org/v1, kind: AllowList, metadata: {name: a}}",
 		"{apiVersion: policy/v1, kind: PodDisruptionBudgetList, items: null}")
@@ -220,6 +227,12 @@ kind: List`)
 	g.Expect(names(s.Nodes)).To(Equal([]string{"a", "b"}))
 	g.Expect(s.Nodes[1].Labels).To(Equal(map[string]string{"zone": "az2", "since": "2026-03-01", "spot": "no", "commit": "1e23456"}))
 	g.Expect(s.Nodes[1].Status.Capacity.Cpu().String()).To(Equal("500m"))
+}
+
+func TestANoBreakSpaceInAStringIsKept(t *testing.T) {
+	for _, text := range []string{nodeYAML + "  labels: {a: b\u00a0c}", strings.Replace(nodeJSON, `"n1"`, "\"n1\", \"labels\": {\"a\": \"b\u00a0c\"}", 1)} {
+		NewWithT(t).Expect(mustRead(t, text).Nodes[0].Labels).To(HaveKeyWithValue("a", "b\u00a0c"))
+	}
 }
 
 func TestAnInterruptEndsAWaitForInput(t *testing.T) {

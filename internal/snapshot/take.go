@@ -45,7 +45,7 @@ func take(ctx context.Context, config *rest.Config) (*Snapshot, error) {
 		return nil, err
 	}
 	l := lister{client.RESTClient(), newCollection()}
-	l.into.clues.statedTime = time.Now().Truncate(time.Second)
+	l.into.info.statedTime = time.Now().Truncate(time.Second)
 	if err := l.readVersion(ctx); err != nil {
 		return nil, fmt.Errorf("asking the cluster for its version: %w", err)
 	}
@@ -69,7 +69,7 @@ func (l lister) readVersion(ctx context.Context) error {
 	if apierrors.IsForbidden(err) {
 		return nil
 	}
-	l.into.clues.statedVersion = server.GitVersion
+	l.into.info.statedVersion = server.GitVersion
 	return err
 }
 
@@ -127,14 +127,17 @@ type page struct {
 func (l lister) readPages(ctx context.Context, k *kind, apiVersion string) error {
 	for token, expiries := "", 0; ; {
 		p, err := l.readPage(ctx, k, apiVersion, token)
-		if expired := new(apierrors.StatusError); errors.As(err, &expired) && apierrors.IsResourceExpired(err) && expiries < maxExpiries {
+		var expired *apierrors.StatusError
+		if errors.As(err, &expired) && apierrors.IsResourceExpired(err) && expiries < maxExpiries {
 			// The server offers a token that goes on in the newer state. An old one does not, and we start again.
 			expiries++
-			if token = expired.ErrStatus.Continue; token == "" {
+			token = expired.ErrStatus.Continue
+			if token == "" {
 				delete(l.into.objects, k)
 			}
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		for _, item := range p.Items {
@@ -142,7 +145,8 @@ func (l lister) readPages(ctx context.Context, k *kind, apiVersion string) error
 				return err
 			}
 		}
-		if token = p.Metadata.Continue; token == "" {
+		token = p.Metadata.Continue
+		if token == "" {
 			return nil
 		}
 	}
@@ -168,7 +172,7 @@ func get[T any](ctx context.Context, request *rest.Request, into *T) error {
 	if err := result.Error(); err != nil {
 		return err
 	}
-	if body, _ := result.Raw(); decode(body, into) != nil {
+	if body, _ := result.Raw(); unmarshal(body, into) != nil {
 		return errNotAnAPIServer
 	}
 	return nil

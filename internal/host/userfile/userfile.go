@@ -17,7 +17,7 @@ import (
 const maxBytes = 1 << 20
 
 // Read returns a file as UTF-8 with no byte order mark and Unix line ends.
-// UTF-16 is recognised by its mark. No-break spaces, as pasted from a web page, become spaces.
+// UTF-16 is recognised by its mark.
 func Read(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -35,7 +35,7 @@ func Read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is not text: %w", path, err)
 	}
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ").Replace(string(text))), nil
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
 }
 
 // Decode turns UTF-8 or UTF-16, which is recognised by its byte order mark, into UTF-8 with none.
@@ -54,7 +54,7 @@ func Document(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return only, nil
 		case err != nil:
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, WithSpaceHint(errors.New(strings.TrimPrefix(err.Error(), "yaml: ")), text)
 		}
 		root := document.Content[0]
 		if root.Tag == "!!null" {
@@ -62,6 +62,9 @@ func Document(text []byte) (*yaml.Node, error) {
 		}
 		if only != nil {
 			return nil, fmt.Errorf("line %d: a second YAML document begins: keep one", root.Line)
+		}
+		if err := checkKeys(root); err != nil {
+			return nil, err
 		}
 		only = root
 	}

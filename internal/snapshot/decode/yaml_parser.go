@@ -1,4 +1,4 @@
-package snapshot
+package decode
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/shakedown/shakedown/internal/host/userfile"
 )
 
 // A yamlParser turns the pieces of a document into JSON. Its errors never quote the input, which may be a Secret.
@@ -45,31 +47,33 @@ func (p *yamlParser) parse(piece []byte, firstLine int) (*yaml.Node, error) {
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
 		return nil, p.explain(err, firstLine)
 	}
-	for _, standIn := range declared.Content[0].Content {
-		*standIn = *p.anchors[standIn.Anchor]
+	for _, placeholder := range declared.Content[0].Content {
+		*placeholder = *p.anchors[placeholder.Anchor]
 	}
 	if bytes.IndexByte(piece, '&') >= 0 && p.rememberAnchors(&parsed) {
-		if p.aliasBytes += len(piece); p.aliasBytes > maxAliasBytes {
-			return nil, at(firstLine, errAliases)
+		p.aliasBytes += len(piece)
+		if p.aliasBytes > maxAliasBytes {
+			return nil, At(firstLine, errAliases)
 		}
 	}
 	return parsed.Content[0], nil
 }
 
 func (p *yamlParser) preamble(piece []byte) string {
-	var standIns []string
+	var placeholders []string
 	if len(p.anchors) > 0 {
 		for _, alias := range aliasPattern.FindAllSubmatch(piece, -1) {
 			if name := string(alias[1]); p.anchors[name] != nil {
-				standIns = append(standIns, "&"+name+" 0")
+				placeholders = append(placeholders, "&"+name+" 0")
 			}
 		}
 	}
-	return "[" + strings.Join(standIns, ", ") + "]\n---\n"
+	return "[" + strings.Join(placeholders, ", ") + "]\n---\n"
 }
 
 func (p *yamlParser) rememberAnchors(node *yaml.Node) (found bool) {
-	if found = node.Anchor != ""; found {
+	found = node.Anchor != ""
+	if found {
 		if p.anchors == nil {
 			p.anchors = map[string]*yaml.Node{}
 		}
@@ -83,7 +87,7 @@ func (p *yamlParser) rememberAnchors(node *yaml.Node) (found bool) {
 
 func (p *yamlParser) explain(err error, line int) error {
 	if err == nil {
-		return at(line, errors.New("this is not valid YAML: a document begins in the middle of a line"))
+		return At(line, errors.New("this is not valid YAML: a document begins in the middle of a line"))
 	}
 	parts := yamlErrorPattern.FindStringSubmatch(err.Error())
 	if inPiece, err := strconv.Atoi(parts[1]); err == nil {
@@ -91,21 +95,21 @@ func (p *yamlParser) explain(err error, line int) error {
 	}
 	switch cause := parts[2]; {
 	case strings.Contains(cause, "exceeded max depth"):
-		return at(line, errTooDeep)
+		return At(line, errTooDeep)
 	case strings.Contains(cause, "unknown anchor"):
-		return at(line, errors.New("this is not valid YAML: an alias has no anchor"))
+		return At(line, errors.New("this is not valid YAML: an alias has no anchor"))
 	case strings.Contains(cause, "end of stream"):
-		return at(line, errors.New("the YAML ends in the middle of a value: it is cut short"))
+		return At(line, errors.New("the YAML ends in the middle of a value: it is cut short"))
 	default:
-		return at(line, fmt.Errorf("this is not valid YAML: %s", cause))
+		return At(line, fmt.Errorf("this is not valid YAML: %s", cause))
 	}
 }
 
-func (p *yamlParser) toJSON(node *yaml.Node) (fragment, error) {
+func (p *yamlParser) toJSON(node *yaml.Node) (Value, error) {
 	converter := yamlConverter{parser: p}
 	err := converter.convert(node, 0)
 	line := p.lineOffset + node.Line
-	return fragment{converter.json, line}, at(line, err)
+	return Value{converter.json, line}, At(line, err)
 }
 
 type yamlConverter struct {
@@ -115,7 +119,7 @@ type yamlConverter struct {
 }
 
 func (c *yamlConverter) convert(node *yaml.Node, depth int) error {
-	if err := c.spend(node, depth); err != nil {
+	if err := c.checkLimits(node, depth); err != nil {
 		return err
 	}
 	switch node.Kind {
@@ -148,7 +152,7 @@ func (c *yamlConverter) enterAlias() (leave func()) {
 	return func() { c.inAlias = before }
 }
 
-func (c *yamlConverter) spend(node *yaml.Node, depth int) error {
+func (c *yamlConverter) checkLimits(node *yaml.Node, depth int) error {
 	const bytesPerNode = 4 // quotes and separators
 	if c.inAlias {
 		c.parser.aliasBytes += len(node.Value) + bytesPerNode
@@ -158,8 +162,8 @@ func (c *yamlConverter) spend(node *yaml.Node, depth int) error {
 		return errTooDeep
 	case c.parser.aliasBytes > maxAliasBytes:
 		return errAliases
-	case len(c.json) > maxObjectBytes && c.inAlias:
-		return fmt.Errorf("with its YAML aliases, %w", errObjectTooLarge)
+	case len(c.json) > MaxObjectBytes && c.inAlias:
+		return fmt.Errorf("with its YAML aliases, %w", ErrObjectTooLarge)
 	}
 	return nil
 }
@@ -172,15 +176,17 @@ func (c *yamlConverter) convertPairs(mapping *yaml.Node, depth int, seen map[str
 		if key.Kind == yaml.AliasNode {
 			key = key.Alias
 		}
-		switch err := c.spend(key, depth); {
+		switch err := c.checkLimits(key, depth); {
 		case err != nil:
 			return err
 		case key.Tag == "!!merge":
 			merges = append(merges, value)
 		case key.Kind != yaml.ScalarNode:
-			return at(c.parser.lineOffset+key.Line, errors.New("this is not valid YAML for Kubernetes: a key is not text"))
+			return At(c.parser.lineOffset+key.Line, errors.New("this is not valid YAML for Kubernetes: a key is not text"))
+		case userfile.HasNoBreakSpace(key):
+			return At(c.parser.lineOffset+key.Line, userfile.ErrNoBreakSpace)
 		case seen[key.Value] && !merged:
-			return at(c.parser.lineOffset+key.Line, errors.New("this is not valid YAML: a key is given twice"))
+			return At(c.parser.lineOffset+key.Line, errors.New("this is not valid YAML: a key is given twice"))
 		case !seen[key.Value]:
 			seen[key.Value] = true
 			c.json = append(appendString(c.json, key.Value), ':')
@@ -199,7 +205,7 @@ func (c *yamlConverter) merge(sources []*yaml.Node, depth int, seen map[string]b
 		if source.Kind == yaml.AliasNode {
 			source = source.Alias
 		}
-		err := c.spend(source, depth)
+		err := c.checkLimits(source, depth)
 		switch {
 		case err != nil:
 		case source.Kind == yaml.MappingNode:

@@ -1,29 +1,31 @@
-package snapshot
+package decode
 
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"errors"
 	"io"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/shakedown/shakedown/internal/host/userfile"
 )
 
 // A yamlReader cuts YAML by its indentation into pieces that parse alone: each item of a list, and what lies around them.
 // The parser can only build a whole document, which for a large cluster would take tens of gigabytes.
 type yamlReader struct {
-	into   *collection
-	parser yamlParser
-	line   int
+	newDocument NewDocument
+	parser      yamlParser
+	line        int
 
-	document  *document
+	document  Document
 	piece     []byte
 	pieceLine int
 	state     yamlState
 	// itemIndent is the column of the items' dashes.
 	itemIndent    int
 	isArray       bool
+	hasKeys       bool
 	hasAPIVersion bool
 	// earlyKeys is the place of the piece's last top-level keys, if they all sort before "apiVersion".
 	earlyKeys *place
@@ -39,20 +41,20 @@ const (
 	inItems
 )
 
-func readYAML(ctx context.Context, text *bufio.Reader, firstLine int, into *collection) (err error) {
-	r := yamlReader{into: into, line: firstLine - 1}
+func readYAML(text *bufio.Reader, firstLine int, newDocument NewDocument) (err error) {
+	r := yamlReader{newDocument: newDocument, line: firstLine - 1}
 	var line []byte
 	for {
 		line, err = readLine(text, line[:0])
 		if len(line) == 0 && errors.Is(err, io.EOF) {
-			return at(r.line, r.endDocument(ctx, r.line))
+			return At(r.line, r.endDocument(r.line))
 		}
 		r.line++
 		if err == nil || errors.Is(err, io.EOF) {
-			err = r.addLine(ctx, line)
+			err = r.addLine(line)
 		}
 		if err != nil {
-			return at(r.line, err)
+			return At(r.line, err)
 		}
 	}
 }
@@ -60,8 +62,9 @@ func readYAML(ctx context.Context, text *bufio.Reader, firstLine int, into *coll
 func readLine(text *bufio.Reader, line []byte) ([]byte, error) {
 	for {
 		part, err := text.ReadSlice('\n')
-		if line = append(line, part...); len(line) > maxObjectBytes {
-			return line, errObjectTooLarge
+		line = append(line, part...)
+		if len(line) > MaxObjectBytes {
+			return line, ErrObjectTooLarge
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return line, err
@@ -69,7 +72,7 @@ func readLine(text *bufio.Reader, line []byte) ([]byte, error) {
 	}
 }
 
-func (r *yamlReader) addLine(ctx context.Context, line []byte) error {
+func (r *yamlReader) addLine(line []byte) error {
 	content := bytes.TrimLeft(line, " ")
 	indent := len(line) - len(content)
 	switch {
@@ -79,23 +82,23 @@ func (r *yamlReader) addLine(ctx context.Context, line []byte) error {
 		}
 		return r.extendPiece(line)
 	case indent == 0 && (startsWithWord(line, "---") || startsWithWord(line, "...")):
-		if err := r.endDocument(ctx, r.line-1); err != nil || isBlank(line[3:]) {
+		if err := r.endDocument(r.line - 1); err != nil || isBlank(line[3:]) {
 			return err
 		}
-		r.document = r.into.newDocument(r.line)
+		r.document = r.newDocument(r.line)
 		return r.extendPiece(line[3:])
 	case r.document == nil && line[0] == '%':
 		return nil
 	case indent == 0 && startsWithWord(line, "apiVersion:"):
 		// kubectl's outputs, appended to one file, have nothing between them.
 		if r.hasAPIVersion {
-			if err := r.beginAppendedDocument(ctx); err != nil {
+			if err := r.beginAppendedDocument(); err != nil {
 				return err
 			}
 		}
 		r.hasAPIVersion = true
 	}
-	if err := r.addContent(ctx, line, indent); err != nil {
+	if err := r.addContent(line, indent); err != nil {
 		return err
 	}
 	switch {
@@ -110,23 +113,24 @@ func (r *yamlReader) addLine(ctx context.Context, line []byte) error {
 
 // beginAppendedDocument is called at a second "apiVersion". kubectl sorts keys, so the new document
 // began earlier if it has a key such as a StorageClass's "allowedTopologies".
-func (r *yamlReader) beginAppendedDocument(ctx context.Context) error {
+func (r *yamlReader) beginAppendedDocument() error {
 	if r.earlyKeys == nil || r.state != inFields {
-		return r.endDocument(ctx, r.line-1)
+		return r.endDocument(r.line - 1)
 	}
 	start := *r.earlyKeys
 	moved := bytes.Clone(r.piece[start.offset:])
 	r.piece = r.piece[:start.offset]
-	err := r.endDocument(ctx, start.line-1)
-	r.document, r.piece, r.pieceLine = r.into.newDocument(start.line), moved, start.line
+	err := r.endDocument(start.line - 1)
+	r.document, r.piece, r.pieceLine = r.newDocument(start.line), moved, start.line
 	return err
 }
 
-func (r *yamlReader) addContent(ctx context.Context, line []byte, indent int) error {
+func (r *yamlReader) addContent(line []byte, indent int) error {
 	isItem := startsWithWord(line[indent:], "-")
 	if r.document == nil {
-		r.document = r.into.newDocument(r.line)
-		if r.isArray = isItem; isItem {
+		r.document = r.newDocument(r.line)
+		r.isArray = isItem
+		if isItem {
 			r.state = afterItemsKey
 		}
 	}
@@ -134,20 +138,22 @@ func (r *yamlReader) addContent(ctx context.Context, line []byte, indent int) er
 	switch {
 	case r.state == afterItemsKey && isItem:
 		r.piece, r.earlyKeys, r.state, r.itemIndent = r.piece[:0], nil, inItems, indent
-		err = r.document.beginItems()
+		r.hasKeys = true
+		err = r.document.BeginItems()
 	case r.state == afterItemsKey:
 		r.state = inFields
 	case r.state == inItems && isItem && indent == r.itemIndent:
-		err = r.endPiece(ctx)
+		err = r.endPiece()
 	case r.state == inItems && indent == 0 && line[0] != '\t':
 		if r.isArray {
 			return errors.New("a list ends here that never began: the top of the file is missing")
 		}
-		err = r.endPiece(ctx)
+		err = r.endPiece()
 		r.state = inFields
 	}
-	if rest, isKey := bytes.CutPrefix(line, []byte("items:")); err == nil && isKey && isBlank(rest) {
-		err = r.endPiece(ctx)
+	rest, isKey := bytes.CutPrefix(line, []byte("items:"))
+	if err == nil && isKey && isBlank(rest) {
+		err = r.endPiece()
 		r.state = afterItemsKey
 	}
 	if err != nil {
@@ -160,75 +166,82 @@ func (r *yamlReader) extendPiece(line []byte) error {
 	if len(r.piece) == 0 {
 		r.pieceLine = r.line
 	}
-	if r.piece = append(r.piece, line...); len(r.piece) > maxObjectBytes {
-		return at(r.pieceLine, errObjectTooLarge)
+	r.piece = append(r.piece, line...)
+	if len(r.piece) > MaxObjectBytes {
+		return At(r.pieceLine, ErrObjectTooLarge)
 	}
 	return nil
 }
 
-func (r *yamlReader) endPiece(ctx context.Context) error {
+func (r *yamlReader) endPiece() error {
 	if len(r.piece) == 0 {
 		return nil
 	}
 	root, err := r.parser.parse(r.piece, r.pieceLine)
+	if err == nil && root.Kind == yaml.ScalarNode && root.Tag != "!!null" {
+		err = ErrNotKubernetes
+	}
+	err = userfile.WithSpaceHint(At(r.pieceLine, err), r.piece)
 	r.piece, r.earlyKeys = r.piece[:0], nil
 	switch {
 	case err != nil:
 		return err
 	case root.Kind == yaml.SequenceNode:
 		r.isArray = r.isArray || r.state != inItems
-		return r.addItems(ctx, root)
+		return r.addItems(root)
 	case root.Kind == yaml.MappingNode:
-		return r.addFields(ctx, root)
+		return r.addFields(root)
 	case root.Tag == "!!null":
 		return nil
 	default:
-		return at(r.pieceLine, errNotKubernetes)
+		return At(r.pieceLine, ErrNotKubernetes)
 	}
 }
 
-func (r *yamlReader) addItems(ctx context.Context, sequence *yaml.Node) error {
+func (r *yamlReader) addItems(sequence *yaml.Node) error {
 	for _, node := range sequence.Content {
 		item, err := r.parser.toJSON(node)
 		if err != nil {
 			return err
 		}
-		if err := r.document.addItem(ctx, item); err != nil {
+		if err := r.document.AddItem(item); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *yamlReader) addFields(ctx context.Context, mapping *yaml.Node) error {
+func (r *yamlReader) addFields(mapping *yaml.Node) error {
 	fields, err := r.parser.toJSON(mapping)
 	if err != nil {
 		return err
 	}
-	parsed := jsonReader{bufio.NewReader(bytes.NewReader(fields.json)), fields.line, r.into}
-	return at(fields.line, parsed.readMembers('}', func() error { return parsed.readField(ctx, r.document) }))
+	r.hasKeys = r.hasKeys || len(mapping.Content) > 0
+	parsed := inMemory(fields)
+	_, _ = parsed.token() // the opening brace
+	return At(fields.Line, parsed.readFields(r.document))
 }
 
-func (r *yamlReader) endDocument(ctx context.Context, lastLine int) error {
+func (r *yamlReader) endDocument(lastLine int) error {
 	if r.document == nil {
 		return nil
 	}
 	if r.state == inItems && !r.isArray {
 		// The last item is probably broken too, but this is the cause.
-		if o, err := r.document.outline(); err == nil && o.Kind == "" {
-			return r.document.cutShort(lastLine)
+		if err := r.document.CheckNotCut(lastLine); err != nil {
+			return err
 		}
 	}
-	err := r.endPiece(ctx)
+	err := r.endPiece()
 	switch d := r.document; {
 	case err != nil:
 	case r.isArray:
-		err = d.endArray()
-	case len(d.fields) > 0 || d.hasItems:
-		err = d.end(ctx, lastLine)
+		err = d.EndArray()
+	case r.hasKeys:
+		err = d.EndObject(lastLine)
 	}
 	r.parser.forgetAnchors()
-	*r = yamlReader{into: r.into, parser: r.parser, line: r.line, piece: r.piece}
+	*r = yamlReader{newDocument: r.newDocument, parser: r.parser, line: r.line, piece: r.piece}
 	return err
 }
 

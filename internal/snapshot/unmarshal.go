@@ -11,7 +11,7 @@ import (
 	exactjson "sigs.k8s.io/json"
 )
 
-func decodeObject(k *kind, raw []byte) (Object, error) {
+func unmarshalObject(k *kind, raw []byte) (Object, error) {
 	if bytes.Count(raw, []byte("{")) > maxParts {
 		return nil, errTooManyParts
 	}
@@ -19,11 +19,11 @@ func decodeObject(k *kind, raw []byte) (Object, error) {
 		return nil, err
 	}
 	o := k.empty()
-	return o, decode(raw, o)
+	return o, unmarshal(raw, o)
 }
 
-// decode reads JSON as the API server does, by exact case. It names a field of the wrong type without quoting the value.
-func decode[T any](raw []byte, into T) error {
+// unmarshal reads JSON as the API server does, by exact case. It names a field of the wrong type without quoting the value.
+func unmarshal[T any](raw []byte, into T) error {
 	err := exactjson.UnmarshalCaseSensitivePreserveInts(raw, into)
 	if mismatch := new(json.UnmarshalTypeError); errors.As(err, &mismatch) {
 		found, _, _ := strings.Cut(mismatch.Value, " ")
