@@ -21,6 +21,7 @@ func TestLimitsJudgeARunAndJudgeItAgain(t *testing.T) {
 	run.Expect(run.report().Specs).To(ConsistOf(HaveField("Verdict", reports.Pass)))
 	run.Expect(run.artifact("junit.xml")).To(ContainSubstring(`tests="2" failures="1"`))
 	saved, report, history := filepath.Join(run.work, "artifacts"), run.artifact("report.json"), string(run.artifact("history.jsonl"))
+	run.Expect(history).To(MatchRegexp(`"stage":"injected".*"probe":true`))
 
 	again := func(t *testing.T, limits string, args ...string) *invocation {
 		t.Helper()
