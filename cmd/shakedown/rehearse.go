@@ -76,6 +76,7 @@ func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode
 	flags.StringVar(&options.Context, "context", "", "the `name` of a context to take a snapshot of")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` that has it (default: kubectl's)")
 	flags.StringVar(&options.To, "to", "", "the `release` to upgrade to (default: the snapshot's own)")
+	flags.BoolVar(&options.AllowPartial, "allow-partial", false, `judge a snapshot that may be incomplete, and list what it lacks under "Not checked"`)
 	flags.IntVar(&options.Repeat, "repeat", 1, "how many times to run it, since the scheduler breaks ties at random")
 	flags.StringVar(&options.FailOn, "fail-on", finding.Blocker, "the mildest `severity` that exits 1: blocker or risk")
 	flags.StringVar(&options.Config, "config", "", "a YAML `file` with waivers")

@@ -33,6 +33,8 @@ func (o Options) inputs(waivers []reports.Waiver, steps []step) (inputs []report
 	add(o.Order != "", "--order", provenance.Digest(ordered...))
 	add(lost != "" && o.Kind == reports.NodeLoss, "--node", lost)
 	add(lost != "" && o.Kind == reports.ZoneLoss, "--zone", lost)
+	add(o.AllowPartial, "--allow-partial", "true")
+	add(o.DryRunReplacements, "--dry-run-replacements", "true")
 	add(o.Repeat > 1, "--repeat", strconv.Itoa(o.Repeat))
 	return inputs
 }

@@ -17,6 +17,7 @@ func TestInputsAreTheFlagsThatWereGiven(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(Options{Kind: reports.Upgrade, Repeat: 1}.inputs(nil, nil)).To(BeEmpty())
 	g.Expect(Options{Kind: reports.Upgrade, Nodes: "pool=a", Repeat: 3}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--nodes", Value: "pool=a"}, {Flag: "--repeat", Value: "3"}}))
+	g.Expect(Options{AllowPartial: true}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--allow-partial", Value: "true"}}))
 	g.Expect(Options{Kind: reports.NodeLoss, Lose: []string{"b", "a"}}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--node", Value: "a,b"}}))
 	g.Expect(Options{Kind: reports.ZoneLoss, Lose: []string{"az1"}}.inputs(nil, nil)).To(Equal([]reports.Input{{Flag: "--zone", Value: "az1"}}))
 }

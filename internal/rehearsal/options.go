@@ -27,6 +27,10 @@ type Options struct {
 	Config, FailOn, Out string
 	Repeat              int
 	Keep                bool
+	// AllowPartial judges a snapshot that may be incomplete.
+	AllowPartial bool
+	// DryRunReplacements asks the cluster of Context whether it would admit each replacement pod.
+	DryRunReplacements bool
 
 	// These are an upgrade's.
 	Strategy, Nodes, Order string
