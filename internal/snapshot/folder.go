@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,11 +24,11 @@ func (c *collection) readFolder(ctx context.Context, folder string) error {
 		switch {
 		case err != nil:
 			return inFile(fullName, err)
-		case name == ".":
-			return nil
-		case entry.IsDir() && isHidden(name):
+		case entry.IsDir() && name != "." && isHidden(name):
 			c.skip(name, "it is hidden")
 			return fs.SkipDir
+		case entry.IsDir() && isBundleFolder(fullName):
+			return cmp.Or(c.readBundleFolder(ctx, folder, name), fs.SkipDir)
 		case entry.IsDir():
 			return nil
 		}
@@ -35,7 +36,7 @@ func (c *collection) readFolder(ctx context.Context, folder string) error {
 			c.skip(name, cause)
 			return nil
 		}
-		return inFile(fullName, c.readMember(ctx, name, func() error { return c.readFile(ctx, fullName) }))
+		return inFile(fullName, c.readOrSkip(ctx, fullName, name))
 	})
 	if err == nil && c.count == before {
 		return fmt.Errorf("%s: the folder has no YAML or JSON file%s", folder, firstSkipped(c.skipped[skippedBefore:]))
@@ -68,10 +69,10 @@ func whyNotRead(name string) string {
 	return ""
 }
 
-// readMember reads one of many files, and skips it if neither its name nor its content shows that it was meant as input.
-func (c *collection) readMember(ctx context.Context, name string, read func() error) error {
+// readOrSkip reads a file in a folder, and skips it if neither its name nor its content shows that it was meant as input.
+func (c *collection) readOrSkip(ctx context.Context, fullName, name string) error {
 	count, recognized := c.count, c.recognized
-	err := read()
+	err := c.readFile(ctx, fullName)
 	meantAsInput := slices.Contains(dataExtensions, extension(name)) || c.recognized > recognized || errors.Is(err, decode.ErrKubectlFailed)
 	if err == nil || meantAsInput || ctx.Err() != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 
 const standardInput = "-"
 
-// Read reads our own format and kubectl's output. Each path is a file, a folder, or "-" for stdin.
+// Read reads our own format, kubectl's output and support bundles. Each path is a file, a folder, or "-" for stdin.
 func Read(ctx context.Context, paths []string, stdin io.Reader) (*Snapshot, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no snapshot was named")
@@ -81,6 +81,10 @@ func (c *collection) readPath(ctx context.Context, path string) error {
 }
 
 func (c *collection) readFile(ctx context.Context, path string) error {
+	return withFile(ctx, path, func(file io.Reader) error { return c.readStream(ctx, file) })
+}
+
+func withFile(ctx context.Context, path string, read func(io.Reader) error) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -90,13 +94,16 @@ func (c *collection) readFile(ctx context.Context, path string) error {
 	if info, err := file.Stat(); err == nil && info.Size() > decode.MaxFileBytes {
 		return decode.ErrFileTooLarge
 	}
-	return c.readStream(ctx, file)
+	return read(file)
 }
 
 func (c *collection) readStream(ctx context.Context, raw io.Reader) error {
 	unpacked, err := decode.Unpack(ctx, raw)
 	if err != nil {
 		return err
+	}
+	if isArchive(unpacked) {
+		return c.readArchive(unpacked)
 	}
 	return c.readText(unpacked)
 }

@@ -33,7 +33,7 @@ type Snapshot struct {
 	Denied []string
 	// Ignored names the kinds that were skipped as unknown, such as Event or Service.serving.knative.dev.
 	Ignored []string
-	// Skipped names what was not read inside a folder, as "relative/path: cause". It is not stored in a snapshot file.
+	// Skipped names what was not read inside a folder or a support bundle, as "relative/path: cause". It is not stored in a snapshot file.
 	Skipped []string
 	// Flags holds the timing, admission and feature-gate flags of the control plane, by program and then by name, without dashes.
 	Flags map[string]map[string]string
