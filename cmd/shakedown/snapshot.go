@@ -24,7 +24,7 @@ func snapshotCommand(exitCode *int) *cobra.Command {
 		Short: "Copy what scheduling needs from a cluster, read-only, into a file",
 		Long: `Copy what scheduling needs from a cluster into a file, for "shakedown rehearse".
 It only gets and lists, and never reads Secrets or ConfigMaps. The file holds names, labels,
-resources and placement rules, but no environments, commands or images.`,
+resources, placement rules, quotas and security settings, but no environments, commands or images.`,
 		Example: `  shakedown snapshot --context production -o production.json.gz`,
 		Args:    noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {

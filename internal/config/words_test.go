@@ -14,5 +14,6 @@ func TestTheKeysForAnExistingClusterAreReadWordForWord(t *testing.T) {
 		HaveField("PowerOff", []string{"/opt/bin/power", "--rack", "7", "off"}),
 		HaveField("PowerOn", []string{"/opt/bin/power", "--rack", "7", "on"}),
 	))
-	g.Expect(load(t, "powerOff: ipmitool -P hunter2")).Error().To(MatchError(SatisfyAll(ContainSubstring("line 1: want a list"), Not(ContainSubstring("hunter2")))))
+	g.Expect(load(t, "powerOff: ipmitool -P hunter2")).Error().
+		To(MatchError(SatisfyAll(ContainSubstring("line 1: want a list"), Not(ContainSubstring("hunter2")))))
 }

@@ -196,7 +196,8 @@ func TestSecretsAndConfigMapsLeaveNoTrace(t *testing.T) {
 }
 
 func TestOnlyPortsThatHoldAHostPortAreKept(t *testing.T) {
-	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {hostNetwork: %t, containers: [{ports: [{containerPort: 80}, {containerPort: 81, hostPort: 81}]}]}}"
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: %s}, spec: {hostNetwork: %t, " +
+		"containers: [{ports: [{containerPort: 80}, {containerPort: 81, hostPort: 81}]}]}}"
 	g, s := NewWithT(t), besideANode(t, fmt.Sprintf(pod, "a", false), fmt.Sprintf(pod, "b", true))
 	g.Expect(s.Pods[0].Spec.Containers[0].Ports).To(Equal([]corev1.ContainerPort{{ContainerPort: 81, HostPort: 81}}))
 	g.Expect(s.Pods[1].Spec.Containers[0].Ports).To(Equal([]corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}, {ContainerPort: 81, HostPort: 81}}))
@@ -253,7 +254,8 @@ func TestOlderVersionsKeepTheirOwnMeaning(t *testing.T) {
 	g.Expect(in("policy/v1beta1", "PodDisruptionBudget", "spec: {selector: {matchLabels: {app: a}}}").Budgets[0].Spec.Selector).To(Equal(byLabels))
 	g.Expect(in("policy/v1", "PodDisruptionBudget", "spec: {selector: {}}").Budgets[0].Spec.Selector).To(Equal(&metav1.LabelSelector{}))
 
-	for apiVersion, want := range map[string]admissionv1.FailurePolicyType{admissionV1beta1: admissionv1.Ignore, "admissionregistration.k8s.io/v1": admissionv1.Fail} {
+	defaults := map[string]admissionv1.FailurePolicyType{admissionV1beta1: admissionv1.Ignore, "admissionregistration.k8s.io/v1": admissionv1.Fail}
+	for apiVersion, want := range defaults {
 		g.Expect(in(apiVersion, "MutatingWebhookConfiguration", "webhooks: [{}]").MutatingWebhooks[0].Webhooks[0].FailurePolicy).To(HaveValue(Equal(want)))
 		g.Expect(in(apiVersion, "ValidatingWebhookConfiguration", "webhooks: [{}]").ValidatingWebhooks[0].Webhooks[0].FailurePolicy).To(HaveValue(Equal(want)))
 	}

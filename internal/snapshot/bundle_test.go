@@ -74,9 +74,10 @@ func TestAMustGatherSaysThatItLacksNamespaces(t *testing.T) {
 		"image/namespaces/shop/core/pods.yaml":                   "apiVersion: v1\nitems:\n- " + podJSON("listed") + "\nkind: PodList",
 		"image/namespaces/shop/pods/alone/alone.yaml":            podJSON("alone"),
 		"image/namespaces/shop/policy/poddisruptionbudgets.yaml": "apiVersion: policy/v1\nitems: null\nkind: PodDisruptionBudgetList",
-		"image/web_hooks/mutatingwebhookconfigurations.yaml":     "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfigurationList, items: []}",
-		"image/namespaces/shop/core/secrets.yaml":                "{",
-		"image/etcd_info/member_list.json":                       "[1]",
+		"image/web_hooks/mutatingwebhookconfigurations.yaml": "{apiVersion: admissionregistration.k8s.io/v1, " +
+			"kind: MutatingWebhookConfigurationList, items: []}",
+		"image/namespaces/shop/core/secrets.yaml": "{",
+		"image/etcd_info/member_list.json":        "[1]",
 	})
 	g.Expect(names(s.Pods)).To(Equal([]string{"shop/alone", "shop/listed"}))
 	g.Expect(s.Listed).To(Equal([]string{"MutatingWebhookConfiguration", "Namespace", "Node", "Pod", "PodDisruptionBudget"}))
@@ -91,7 +92,8 @@ func TestABrokenBundleIsRefused(t *testing.T) {
 		g.Expect(readText(t, packed[:length])).Error().To(HaveOccurred(), "cut at %d", length)
 	}
 	g.Expect(readText(t, packed[:len(packed)-1])).Error().To(MatchError(ContainSubstring("cut short")))
-	g.Expect(readText(t, whole[:strings.Index(whole, `"PodList"`)])).Error().To(MatchError(HaveSuffix("shop.json: the archive ends in the middle: it is cut short")))
+	g.Expect(readText(t, whole[:strings.Index(whole, `"PodList"`)])).Error().
+		To(MatchError(HaveSuffix("shop.json: the archive ends in the middle: it is cut short")))
 	g.Expect(readText(t, archiveOf(t, map[string]string{"nodes.yaml": nodeYAML}))).Error().To(MatchError(errNoBundle))
 
 	files["b/cluster-resources/pods/shop.json"] = `{"items": [`

@@ -18,10 +18,12 @@ func TestFlagsAndVersionComeFromControlPlanePods(t *testing.T) {
 		systemPod("kube-apiserver-b", "name: kube-apiserver, image: 'k8s/kube-apiserver:v1.29.1', args: [--feature-gates=Other=true]"),
 		systemPod("kube-apiserver-a", `image: "registry.example:5000/kube-apiserver:v1.30.5@sha256:00", command: [/go-runner, /usr/bin/kube-apiserver],
   args: [--feature-gates=A=true, --token-auth-file=/x, --profiling, --default_not_ready_toleration_seconds, "30", --feature-gates, B=false]`),
-		systemPod("kube-controller-manager-a", `command: [/bin/sh, -c, "exec kube-controller-manager --node-monitor-period='2s' \\\n --node-eviction-rate 1 --node-eviction-rate=2 >>/log"]`),
+		systemPod("kube-controller-manager-a", `command: [/bin/sh, -c, "exec kube-controller-manager --node-monitor-period='2s' \\\n`+
+			` --node-eviction-rate 1 --node-eviction-rate=2 >>/log"]`),
 		systemPod("kube-scheduler-a", "command: [kube-scheduler, --config, /etc/scheduler.yaml]"),
 		systemPod("a-second-scheduler", "command: [kube-scheduler, --feature-gates=C=true]"),
-		"{apiVersion: v1, kind: Pod, metadata: {namespace: tenant, name: kube-apiserver}, spec: {containers: [{command: [kube-apiserver, --feature-gates=D=true]}]}}",
+		"{apiVersion: v1, kind: Pod, metadata: {namespace: tenant, name: kube-apiserver}, " +
+			"spec: {containers: [{command: [kube-apiserver, --feature-gates=D=true]}]}}",
 	}
 	s := besideANode(t, pods...)
 	g.Expect(s.Version).To(Equal("v1.30.5"))

@@ -13,6 +13,7 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	made "github.com/shakedown/shakedown/internal/testsupport/sample"
+	"github.com/shakedown/shakedown/internal/testsupport/tier"
 )
 
 func TestTheFirstFormatStillReads(t *testing.T) {
@@ -98,7 +99,10 @@ func TestTheHashIsThatOfTheStoredFile(t *testing.T) {
 		NewWithT(t).Expect(mustRead(t, text).SHA256()).To(Equal(fmt.Sprintf("%x", sha256.Sum256([]byte(text)))))
 	})
 	t.Run("with every field that is kept", func(t *testing.T) { expectHashOfItsFile(t, mustRead(t, sample(t, "kept.yaml"))) })
-	t.Run("with a control plane and an autoscaler", func(t *testing.T) { expectHashOfItsFile(t, mustRead(t, string(made.Production().JSON()))) })
+	t.Run("with a control plane and an autoscaler", func(t *testing.T) {
+		tier.Integration(t)
+		expectHashOfItsFile(t, mustRead(t, string(made.Production().JSON())))
+	})
 	t.Run("with no-break spaces of the cluster's own", func(t *testing.T) {
 		s := mustRead(t, sample(t, "kept.yaml"))
 		s.Flags, s.Pods[0].Status.Reason = map[string]map[string]string{scheduler: {"feature-gates": "A=true,\u00a0B=true"}}, "no\u00a0room"

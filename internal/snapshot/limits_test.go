@@ -70,7 +70,8 @@ func largeList(tb testing.TB, format string, pods int) string {
 	g.Expect(kubeyaml.Unmarshal(keptItems(tb)[2], &pod)).To(Succeed())
 	pod.Name = "NAME"
 	for i := range 60 {
-		pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: "https://service.example.org/a/path"})
+		setting := corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: "https://service.example.org/a/path"}
+		pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env, setting)
 	}
 	head, tail := "apiVersion: v1\nitems:\n- "+nodeJSON+"\n", "kind: List\n"
 	item, err := kubeyaml.Marshal([]corev1.Pod{pod})

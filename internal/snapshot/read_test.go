@@ -69,6 +69,7 @@ func spellings(tb testing.TB) map[string]string {
 		"a cluster-info dump":     strings.Join(typedLists, log),
 		"typed lists in YAML":     strings.Join(typedYAML, "---\n"),
 		"gzip":                    gzipped(list),
+		"CR, after a comment":     strings.ReplaceAll("# all\n"+list, "\n", "\r"),
 		"CRLF":                    strings.ReplaceAll(list, "\n", "\r\n"),
 		"a BOM on each part":      "\ufeff" + strings.Join(lists, "\ufeff"),
 		"PowerShell YAML":         powerShell(list),
@@ -90,7 +91,8 @@ func TestEverySpellingGivesTheSameSnapshot(t *testing.T) {
 func TestAFileCutAnywhereIsNeverReadInPart(t *testing.T) {
 	g := NewWithT(t)
 	const deployments = "apiVersion: apps/v1\nitems:\n- metadata:\n    name: a\n- metadata:\n    name: b\nkind: DeploymentList"
-	const pods = "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Pod\n  metadata:\n    name: \"a\"\n- apiVersion: v1\n  kind: Pod\n  metadata:\n    name: b\nkind: List"
+	const pods = "apiVersion: v1\nitems:\n- apiVersion: v1\n  kind: Pod\n  metadata:\n    name: \"a\"\n" +
+		"- apiVersion: v1\n  kind: Pod\n  metadata:\n    name: b\nkind: List"
 	podsJSON, err := kubeyaml.YAMLToJSON([]byte(pods))
 	g.Expect(err).NotTo(HaveOccurred())
 	own := strings.TrimSpace(written(t, besideANode(t, pods)))

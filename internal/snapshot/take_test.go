@@ -88,9 +88,10 @@ func TestTakeFromARealAPIServer(t *testing.T) {
 			Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: role.Name}},
 		}, metav1.CreateOptions{})).Error().NotTo(HaveOccurred())
 		g.Eventually(func() (*authorizationv1.SubjectAccessReview, error) {
-			return client.AuthorizationV1().SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+			review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 				User: role.Name, ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "list", Resource: "services"},
-			}}, metav1.CreateOptions{})
+			}}
+			return client.AuthorizationV1().SubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})
 		}, time.Minute).Should(HaveField("Status.Allowed", true))
 		config := rest.CopyConfig(cluster.Info().Config)
 		config.Impersonate.UserName = role.Name
@@ -146,11 +147,13 @@ type answer struct {
 }
 
 func failure(code int, reason metav1.StatusReason, token string) answer {
-	return answer{code, fmt.Sprintf(`{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d, "reason": %q, "message": %[2]q, "metadata": {"continue": %q}}`, code, reason, token)}
+	return answer{code, fmt.Sprintf(`{"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": %d,
+		"reason": %q, "message": %[2]q, "metadata": {"continue": %q}}`, code, reason, token)}
 }
 
 func pageOf(kind, name, token string) answer {
-	return answer{http.StatusOK, fmt.Sprintf(`{"kind": "%sList", "metadata": {"continue": %q}, "items": [{"metadata": {"name": %q}, "spec": {"selector": {}}}]}`, kind, token, name)}
+	return answer{http.StatusOK, fmt.Sprintf(`{"kind": "%sList", "metadata": {"continue": %q},
+		"items": [{"metadata": {"name": %q}, "spec": {"selector": {}}}]}`, kind, token, name)}
 }
 
 // takeScripted answers each path, with its continue token, from a script whose last answer repeats. Any other path is not found.
@@ -208,7 +211,8 @@ func TestTakeNeverPassesAPartForTheWhole(t *testing.T) {
 	endingIn := func(last answer) (*Snapshot, error) {
 		return takeScripted(t, map[string][]answer{"/api/v1/services": {pageOf("Service", "a", "next")}, "/api/v1/services/next": {last}})
 	}
-	g.Expect(endingIn(failure(http.StatusForbidden, metav1.StatusReasonForbidden, ""))).To(And(HaveField("Services", BeEmpty()), HaveField("Denied", ConsistOf("Service"))))
+	g.Expect(endingIn(failure(http.StatusForbidden, metav1.StatusReasonForbidden, ""))).
+		To(And(HaveField("Services", BeEmpty()), HaveField("Denied", ConsistOf("Service"))))
 	g.Expect(endingIn(failure(http.StatusInternalServerError, metav1.StatusReasonInternalError, ""))).Error().To(MatchError("listing services: InternalError"))
 	g.Expect(endingIn(failure(http.StatusNotFound, metav1.StatusReasonNotFound, ""))).Error().To(MatchError("listing services: NotFound"))
 	g.Expect(endingIn(answer{http.StatusOK, `{"login": "required"}`})).Error().To(MatchError(errNotAnAPIServer))

@@ -245,9 +245,10 @@ func (r *yamlReader) endDocument(lastLine int) error {
 	return err
 }
 
+// isBlank is false for a comment that a lone carriage return ends, since the parser reads on after it.
 func isBlank(text []byte) bool {
-	text = bytes.TrimLeft(text, " \t\r\n")
-	return len(text) == 0 || text[0] == '#'
+	text = bytes.Trim(text, " \t\r\n")
+	return len(text) == 0 || text[0] == '#' && bytes.IndexByte(text, '\r') < 0
 }
 
 func startsWithWord(text []byte, word string) bool {
