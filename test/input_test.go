@@ -41,7 +41,7 @@ func TestBadInputGetsOneLineBeforeAnythingStarts(t *testing.T) {
 		"run --config require.yaml":                                     "require names node/swept",
 		"run --cluster kind":                                            "no container engine (docker is not installed, podman is not installed)",
 		"run --timing slow":                                             "use fast or default",
-		"run --kubernetes 1.34":                                         "such as 1.34.3",
+		"run --kubernetes 1.34.x":                                       "such as 1.34 or 1.34.3",
 		"run --kubernetes 1.17.5":                                       "too old",
 		"run --kubernetes 1.99.0":                                       "cannot get Kubernetes v1.99.0",
 		"run --binaries nowhere":                                        "cannot run kube-apiserver",

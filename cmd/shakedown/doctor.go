@@ -26,7 +26,7 @@ Exit codes: 0 "shakedown run" can start a cluster, 1 it cannot, 2 bad input, 130
   shakedown doctor --kubernetes 1.31.4`,
 		Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
-			version, err := release.Parse(kubernetes)
+			version, err := release.ParseRequest(kubernetes)
 			if err != nil {
 				return err
 			}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -64,6 +65,10 @@ func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode
 			return noArguments(command, args)
 		},
 		RunE: func(command *cobra.Command, _ []string) error {
+			// An unset variable must not turn an upgrade into a rehearsal of none.
+			if command.Flags().Changed("to") && strings.TrimSpace(options.To) == "" {
+				return errors.New("--to is empty: name a release, such as 1.34, or leave the flag out to keep the snapshot's own")
+			}
 			silenceClientLogs()
 			report, err := rehearsal.Run(command.Context(), *options, command.InOrStdin(), command.OutOrStdout())
 			*exitCode = runner.ExitCode(report)
@@ -75,7 +80,7 @@ func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode
 	flags.StringArrayVar(&options.Snapshots, "snapshot", nil, "a `file` from \"shakedown snapshot\" or kubectl, a folder of them, or - for standard input; may be repeated")
 	flags.StringVar(&options.Context, "context", "", "the `name` of a context to take a snapshot of")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` that has it (default: kubectl's)")
-	flags.StringVar(&options.To, "to", "", "the `release` to upgrade to (default: the snapshot's own)")
+	flags.StringVar(&options.To, "to", "", "the `release` to upgrade to; 1.34 means its newest patch (default: the snapshot's own)")
 	flags.BoolVar(&options.AllowPartial, "allow-partial", false, `judge a snapshot that may be incomplete, and list what it lacks under "Not checked"`)
 	flags.IntVar(&options.Repeat, "repeat", 1, "how many times to run it, since the scheduler breaks ties at random")
 	flags.StringVar(&options.FailOn, "fail-on", finding.Blocker, "the mildest `severity` that exits 1: blocker or risk")

@@ -1,11 +1,9 @@
 package rehearsal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -30,56 +28,78 @@ func (r releases) passes(minor uint) bool {
 	return r.from != r.to && r.firstMinor < minor && r.programs.Release.Since(minor)
 }
 
+// chooseReleases also says its notes at once, since a rehearsal may take long.
 func chooseReleases(ctx context.Context, source *snapshot.Snapshot, options Options, progress func(string)) (r releases, err error) {
 	own := ownRelease(source)
 	if own != nil {
 		r.from, r.firstMinor = "v"+own.String(), own.Minor()
 	}
-	if to := strings.TrimSpace(options.To); to != "" {
-		return r.upgradeTo(ctx, own, to, options.Binaries, progress)
+	switch {
+	case options.To != "":
+		r, err = r.upgradeTo(ctx, own, options.To, options.Binaries, progress)
+	case own == nil:
+		err = errors.New("nothing in the snapshot says which release of Kubernetes it is: name one with --to")
+	default:
+		r, err = r.stay(ctx, options.Binaries, progress)
 	}
-	if own == nil {
-		return r, errors.New("nothing in the snapshot says which release of Kubernetes it is: name one with --to")
-	}
-	r.to = r.from
-	if _, err := release.Parse(r.from); err != nil {
-		return r, fmt.Errorf("the snapshot's %w, as the target of --to", err)
-	}
-	// Any patch of the release schedules alike, and a vendor's may not be published.
-	wanted := []string{r.from, release.Packaged(own.Minor())}
-	if options.Binaries != "" {
-		wanted = []string{""}
-	}
-	for i, number := range wanted {
-		programs, failure := binaries.ControlPlane(ctx, number, options.Binaries, progress)
-		if err = cmp.Or(err, failure); failure != nil {
-			continue
-		}
-		if programs.Release.Minor() != own.Minor() {
-			return r, fmt.Errorf("%s holds Kubernetes %s, and the snapshot is of %s: say so with --to", options.Binaries, programs.Release, r.from)
-		}
-		if r.programs = programs; i > 0 || programs.Release.String() != r.from {
-			r.notes = append(r.notes, fmt.Sprintf("the twin runs %s in place of %s", programs.Release, r.from))
-		}
-		return r, nil
+	for _, note := range r.notes {
+		progress(note)
 	}
 	return r, err
 }
 
-func (r releases) upgradeTo(ctx context.Context, own *version.Version, to, folder string, progress func(string)) (_ releases, err error) {
-	if short, err := version.ParseGeneric(to); err == nil && len(short.Components()) == 2 && short.Major() == 1 {
-		to = release.Packaged(short.Minor())
+// stay keeps the snapshot's release.
+func (r releases) stay(ctx context.Context, folder string, progress func(string)) (releases, error) {
+	r.to = r.from
+	own, err := release.ParseRequest(r.from)
+	if err != nil {
+		return r, fmt.Errorf("the snapshot's %w, as the target of --to", err)
 	}
-	target, err := release.Parse(to)
+	// Any patch of the release schedules alike, and a vendor's may not be published.
+	own = own.OrNewest()
+	if folder == "" {
+		r.programs, err = binaries.FetchControlPlane(ctx, own, progress)
+	} else {
+		r.programs, err = binaries.ControlPlane(ctx, "", folder, progress)
+	}
+	if err != nil {
+		return r, err
+	}
+	taken := r.programs.Release
+	if !own.Accepts(taken) {
+		return r, fmt.Errorf("%s holds Kubernetes %s, and the snapshot is of %s: say so with --to", folder, taken, r.from)
+	}
+	if taken.String() != r.from {
+		r.notes = append(r.notes, fmt.Sprintf("the twin runs %s in place of %s", taken, r.from))
+	}
+	return r, nil
+}
+
+func (r releases) upgradeTo(ctx context.Context, own *version.Version, to, folder string, progress func(string)) (releases, error) {
+	target, err := release.ParseRequest(to)
 	if err != nil {
 		return r, fmt.Errorf("--to: %w", err)
 	}
-	if own != nil && target.Minor() < own.Minor() {
+	if own != nil && target.Base().Minor() < own.Minor() {
 		return r, fmt.Errorf("--to %s is older than the snapshot's %s: Kubernetes has no downgrade to rehearse", target, r.from)
 	}
-	r.to = target.String()
 	r.programs, err = binaries.ControlPlane(ctx, to, folder, progress)
-	return r, err
+	if err != nil {
+		return r, err
+	}
+	taken := r.programs.Release
+	r.to = taken.String()
+	switch {
+	case r.to == target.String():
+	case folder != "":
+		r.notes = append(r.notes, fmt.Sprintf("Kubernetes %s is taken for %s, since --binaries holds it", taken, target))
+	default:
+		r.notes = append(r.notes, target.Explain(taken))
+	}
+	if own != nil && taken.Minor() == own.Minor() && taken.Patch() < own.Patch() {
+		r.notes = append(r.notes, fmt.Sprintf("%s is older than the cluster's own %s, so this rehearses no upgrade to a newer release", taken, r.from))
+	}
+	return r, nil
 }
 
 // ownRelease is the API server's, or else the newest kubelet's, without what a vendor adds. It is nil if neither says.

@@ -35,7 +35,7 @@ func (o Options) plan() (workerapi.Plan, error) {
 	if err := o.checkFlags(); err != nil {
 		return plan, err
 	}
-	version, err := release.Parse(o.Kubernetes)
+	wanted, err := release.ParseRequest(o.Kubernetes)
 	if err != nil {
 		return plan, err
 	}
@@ -55,7 +55,7 @@ func (o Options) plan() (workerapi.Plan, error) {
 	}
 	// A named folder or image decides the release, and is checked once that is known.
 	if o.Binaries == "" && o.NodeImage == "" {
-		if err := checkControlPlane(plan, version); err != nil {
+		if err := checkControlPlane(plan, wanted.Base()); err != nil {
 			return plan, err
 		}
 	}

@@ -36,15 +36,15 @@ func chooseCluster(ctx context.Context, plan workerapi.Plan) (cluster string, co
 	if err != nil {
 		return workerapi.Embedded, "", "since there is " + err.Error(), nil
 	}
-	version, err := release.Parse(plan.Kubernetes)
+	wanted, err := release.ParseRequest(plan.Kubernetes)
 	if err != nil {
 		return "", "", "", err
 	}
-	image := container.PublishedImage(version)
-	if !containers.CanGet(ctx, image) {
-		return workerapi.Embedded, "", fmt.Sprintf("since %s cannot get %s", containers, image), nil
+	version, found := containers.PublishedRelease(ctx, wanted)
+	if !found {
+		return workerapi.Embedded, "", fmt.Sprintf("since %s cannot get %s", containers, container.PublishedImage(wanted)), nil
 	}
-	return workerapi.Kind, containers, fmt.Sprintf("since %s answers and can get %s", containers, image), nil
+	return workerapi.Kind, containers, fmt.Sprintf("since %s answers and can get %s", containers, container.PublishedImage(version)), nil
 }
 
 // fetch gets the programs or the node image once for all workers, and returns their release.
@@ -116,6 +116,10 @@ func (r *run) preflight(ctx context.Context) error {
 	version, err := r.fetch(ctx)
 	if err != nil {
 		return err
+	}
+	wanted, _ := release.ParseRequest(r.plan.Kubernetes) // plan has refused a bad one
+	if choice := wanted.Explain(version); choice != "" && r.plan.Binaries == "" && r.plan.NodeImage == "" {
+		r.console.Say(choice)
 	}
 	r.plan.Kubernetes, r.report.Cluster.Version = version.Number(), version.String()
 	return checkControlPlane(r.plan, version)

@@ -31,27 +31,35 @@ type Set struct {
 // Path returns the path of one of the set's programs.
 func (s Set) Path(program string) string { return filepath.Join(s.Folder, program) }
 
-// ControlPlane returns the control plane programs: from folder if one is named,
-// otherwise as Fetch does. An empty version means the folder's own, or the default.
+// ControlPlane returns the control plane programs: from folder if one is named, otherwise as FetchControlPlane does.
+// The version is what release.ParseRequest reads. An empty one means the folder's own, or the default.
 func ControlPlane(ctx context.Context, version, folder string, progress func(string)) (Set, error) {
-	if err := supported(runtime.GOOS); err != nil {
-		return Set{}, err
-	}
-	wanted, err := release.Parse(version)
+	wanted, err := release.ParseRequest(version)
 	if err != nil {
 		return Set{}, err
 	}
 	if folder == "" {
-		return Fetch(ctx, wanted, controlPlane, progress)
+		return FetchControlPlane(ctx, wanted, progress)
+	}
+	if err := supported(runtime.GOOS); err != nil {
+		return Set{}, err
 	}
 	set, err := inspect(ctx, folder)
 	if err != nil {
 		return Set{}, err
 	}
-	if version != "" && set.Release.String() != wanted.String() {
-		return Set{}, fmt.Errorf("%s holds Kubernetes %s, not %s: drop --kubernetes or name another folder", folder, set.Release, wanted)
+	if version != "" && !wanted.Accepts(set.Release) {
+		return Set{}, fmt.Errorf("%s holds Kubernetes %s, not %s: ask for that release, or name another folder", folder, set.Release, wanted)
 	}
 	return set, nil
+}
+
+// FetchControlPlane fetches the patch that is named, or if the request allows it, the newest that can be had.
+func FetchControlPlane(ctx context.Context, wanted release.Request, progress func(string)) (Set, error) {
+	if err := supported(runtime.GOOS); err != nil {
+		return Set{}, err
+	}
+	return firstAvailable(ctx, wanted, func(candidate release.Release) (Set, error) { return Fetch(ctx, candidate, controlPlane, progress) })
 }
 
 func supported(system string) error {

@@ -9,11 +9,18 @@ import (
 	"github.com/shakedown/shakedown/internal/controlplane/release"
 )
 
-// Locate says where ControlPlane would get the release from, or why it could not. It fetches no program.
-func Locate(ctx context.Context, wanted release.Release) (string, error) {
+// Locate says which release ControlPlane would get and from where, or why it could not. It fetches no program.
+func Locate(ctx context.Context, wanted release.Request) (string, error) {
 	if err := supported(runtime.GOOS); err != nil {
 		return "", err
 	}
+	return firstAvailable(ctx, wanted, func(candidate release.Release) (string, error) {
+		source, err := locate(ctx, candidate)
+		return fmt.Sprintf("Kubernetes %s %s", candidate, source), err
+	})
+}
+
+func locate(ctx context.Context, wanted release.Release) (string, error) {
 	set, err := cached(wanted)
 	if err != nil {
 		return "", err

@@ -16,7 +16,8 @@ const oldestMinor = 23
 // A Release is one supported Kubernetes release.
 type Release struct{ version *version.Version }
 
-// Parse reads a release such as "1.34.3" or "v1.35.0-rc.1". The empty string means Default.
+// Parse reads a full release as a program or a server states it, such as "v1.35.0-rc.1". The empty string means Default.
+// ParseRequest reads what a user types.
 func Parse(text string) (Release, error) {
 	text = strings.TrimSpace(text)
 	if text == "" {
@@ -32,6 +33,11 @@ func Parse(text string) (Release, error) {
 	return Release{parsed}, nil
 }
 
+// Of returns the release 1.minor.patch.
+func Of(minor, patch uint) Release {
+	return Release{version.MustParseSemantic(fmt.Sprintf("1.%d.%d", minor, patch))}
+}
+
 // String returns the release as Kubernetes prints it, with a leading "v".
 func (r Release) String() string { return "v" + r.version.String() }
 
@@ -41,10 +47,19 @@ func (r Release) Number() string { return r.version.String() }
 // Minor is 34 for 1.34.3.
 func (r Release) Minor() uint { return r.version.Minor() }
 
-// Packaged returns a release of 1.minor: the one that conda-forge is known to have, or else the first.
-func Packaged(minor uint) string {
-	patches := map[uint]int{23: 6, 24: 3, 25: 3, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3}
-	return fmt.Sprintf("1.%d.%d", minor, patches[minor])
+// Patch is 3 for 1.34.3.
+func (r Release) Patch() uint { return r.version.Patch() }
+
+// Compare is negative if r is older than other, and positive if it is newer.
+func (r Release) Compare(other Release) int {
+	switch {
+	case r.version.LessThan(other.version):
+		return -1
+	case r.version.GreaterThan(other.version):
+		return 1
+	default:
+		return 0
+	}
 }
 
 // Since reports whether the release is 1.minor or later.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shakedown/shakedown/internal/controlplane/binaries"
 	"github.com/shakedown/shakedown/internal/controlplane/release"
 )
 
@@ -16,8 +17,30 @@ type NodeImage struct {
 }
 
 // PublishedImage names kind's own image of a release.
-func PublishedImage(version release.Release) string {
+func PublishedImage(version fmt.Stringer) string {
 	return "docker.io/kindest/node:" + version.String()
+}
+
+// PublishedRelease returns the best release for the request whose published image the engine can get.
+func (e Engine) PublishedRelease(ctx context.Context, wanted release.Request) (release.Release, bool) {
+	if wanted.NamesPatch() && e.CanGet(ctx, PublishedImage(wanted)) {
+		return wanted.Base(), true
+	}
+	if !wanted.TakesOtherPatches() {
+		return release.Release{}, false
+	}
+	known, err := binaries.NewestPatches(ctx, wanted.Base().Minor())
+	if err != nil {
+		return release.Release{}, false
+	}
+	// kind does not publish every patch, and an engine cannot list a registry's tags.
+	for older := range known[0].Patch() + 1 {
+		candidate := release.Of(known[0].Minor(), known[0].Patch()-older)
+		if e.CanGet(ctx, PublishedImage(candidate)) {
+			return candidate, true
+		}
+	}
+	return release.Release{}, false
 }
 
 // CanGet reports whether the engine holds an image, or its registry offers it.
@@ -39,16 +62,23 @@ func (e Engine) holds(ctx context.Context, image string) bool {
 // NodeImage pulls the named image if need be, or else the published one for version.
 // An empty version means the named image's own, or the default.
 func (e Engine) NodeImage(ctx context.Context, version, name string, progress func(string)) (NodeImage, error) {
-	wanted, err := release.Parse(version)
+	wanted, err := release.ParseRequest(version)
 	if err != nil {
 		return NodeImage{}, err
 	}
 	if strings.HasPrefix(name, "-") {
 		return NodeImage{}, fmt.Errorf("%q is not the name of an image", name)
 	}
-	image := NodeImage{name, wanted}
+	image := NodeImage{name, wanted.Base()}
+	if name == "" && wanted.TakesOtherPatches() {
+		published, found := e.PublishedRelease(ctx, wanted)
+		if !found {
+			return NodeImage{}, fmt.Errorf("cannot get a node image of Kubernetes %s: name one with --node-image, or use --cluster embedded", wanted)
+		}
+		image.Release = published
+	}
 	if name == "" {
-		image.Name = PublishedImage(wanted)
+		image.Name = PublishedImage(image.Release)
 	}
 	if !e.holds(ctx, image.Name) {
 		progress("pulling " + image.Name)
@@ -62,7 +92,7 @@ func (e Engine) NodeImage(ctx context.Context, version, name string, progress fu
 	if image.Release, err = e.releaseOf(ctx, name); err != nil {
 		return NodeImage{}, fmt.Errorf("%s is not a kind node image that we can run: %w", name, err)
 	}
-	if version != "" && image.Release.String() != wanted.String() {
+	if version != "" && !wanted.Accepts(image.Release) {
 		return NodeImage{}, fmt.Errorf("%s holds Kubernetes %s, not %s: drop --kubernetes or name another image", name, image.Release, wanted)
 	}
 	return image, nil

@@ -30,7 +30,7 @@ type Result struct{ Embedded, Kind, Rehearsal, Existing Ability }
 func (e Result) All() []Ability { return []Ability{e.Embedded, e.Kind, e.Rehearsal, e.Existing} }
 
 // Check asks the same questions as a run does before it starts.
-func Check(ctx context.Context, version release.Release) Result {
+func Check(ctx context.Context, version release.Request) Result {
 	e := Result{Embedded: embedded(ctx, version), Kind: kind(ctx, version), Existing: existing()}
 	e.Rehearsal = Ability{Name: "rehearse", Found: "the twin needs the embedded cluster"}
 	if e.Embedded.Able {
@@ -51,27 +51,28 @@ func Check(ctx context.Context, version release.Release) Result {
 	return e
 }
 
-func embedded(ctx context.Context, version release.Release) Ability {
+func embedded(ctx context.Context, version release.Request) Ability {
 	const name = "embedded"
 	source, err := binaries.Locate(ctx, version)
 	if err != nil {
 		return Ability{Name: name, Found: err.Error()}
 	}
-	return Ability{name, true, fmt.Sprintf("Kubernetes %s %s", version, source), append([]string{runOn(name, version)}, memoryAdvice()...)}
+	return Ability{name, true, source, append([]string{runOn(name, version)}, memoryAdvice()...)}
 }
 
-func kind(ctx context.Context, version release.Release) Ability {
+func kind(ctx context.Context, version release.Request) Ability {
 	const name = "kind"
 	containers, err := container.Detect(ctx)
 	if err != nil {
 		return Ability{name, false, err.Error(), []string{"for real kubelets, DNS and host ports, install or start Docker or Podman"}}
 	}
-	image := container.PublishedImage(version)
-	if !containers.CanGet(ctx, image) {
-		return Ability{name, false, fmt.Sprintf("%s answers, and cannot get %s", containers, image), []string{
+	published, found := containers.PublishedRelease(ctx, version)
+	if !found {
+		return Ability{name, false, fmt.Sprintf("%s answers, and cannot get %s", containers, container.PublishedImage(version)), []string{
 			fmt.Sprintf("load that image with \"%s load\", or name another with --node-image", containers),
 		}}
 	}
+	image := container.PublishedImage(published)
 	return Ability{name, true, fmt.Sprintf("%s answers, and can get %s", containers, image), append([]string{runOn(name, version)}, inotifyAdvice()...)}
 }
 
@@ -88,7 +89,7 @@ func existing() Ability {
 	}
 }
 
-func runOn(cluster string, version release.Release) string {
+func runOn(cluster string, version release.Request) string {
 	if version.Number() == release.Default {
 		return "shakedown run --cluster " + cluster
 	}
