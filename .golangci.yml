@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kind, openstack, bench, browser, install]
+  build-tags: [kind, openstack, bench, browser, install, differential]
 linters:
   default: standard
   enable:
@@ -44,6 +44,11 @@ linters:
           files: ["!**/suites/**", "!**/framework/**"]
           deny:
             - {pkg: github.com/onsi/ginkgo, desc: Ginkgo belongs to suites and framework}
+        differential:
+          files: ["**/test/differential/**"]
+          deny:
+            - {pkg: github.com/shakedown/shakedown/internal/rehearsal, desc: the real drain shares nothing with the twin}
+            - {pkg: github.com/shakedown/shakedown/internal/finding, desc: the real drain shares nothing with the twin}
         reports:
           files: ["**/reports/*.go", "!$test"]
           deny: &project

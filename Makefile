@@ -26,7 +26,7 @@ RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" -
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" $(SUDO) hack/offline/run
 
 .PHONY: build e2e e2e-offline join dist publish docs test test-unit test-integration test-browser test-install mutants test-long \
-	test-rehearsal test-kind test-existing test-safety test-openstack provision devstack lint soak bench bench-large
+	test-rehearsal test-differential test-kind test-existing test-safety test-openstack provision devstack lint soak bench bench-large
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -83,6 +83,14 @@ test-rehearsal:
 	$(TEST) -count 1 -timeout 30m -run '^TestRehears' ./test
 	$(TEST) -count 4 -run '^TestRehearsalsAgree' ./test
 
+# PARALLEL is above the number of cores, since a real drain mostly waits. SHRINK is the tries for each false verdict.
+test-differential: COUNT ?= 200
+test-differential: SEED ?= 1
+test-differential: SHRINK ?= 20
+test-differential: PARALLEL ?= 5
+test-differential:
+	cd test/differential && $(TEST) -count 1 -timeout 3h -tags differential -parallel $(PARALLEL) -clusters $(COUNT) -seed $(SEED) -shrink $(SHRINK) $(ARGS)
+
 test-kind:
 	$(OFFLINE) $(TEST) -count 1 -timeout 45m -tags kind -run '^TestKind' ./test
 
@@ -108,7 +116,7 @@ devstack:
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint: bin/golangci-lint bin/actionlint
 	bin/actionlint .github/workflows/*.yml docs/nightly.yaml
-	go vet -tags kind,openstack,bench,browser,install ./...
+	go vet -tags kind,openstack,bench,browser,install,differential ./...
 	bin/golangci-lint run
 	cd hack/offline/coredns && go vet . && $(CURDIR)/bin/golangci-lint run
 
