@@ -15,10 +15,9 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-const dumpedKinds = "nodes,ns,pods,svc,pv,pvc,deploy,rs,sts,ds,jobs,cronjobs,hpa,pdb,priorityclasses,csinodes,csidrivers," +
-	"mutatingwebhookconfigurations,validatingwebhookconfigurations,sa,quota,limits,runtimeclasses,sc,csistoragecapacities"
+	"github.com/shakedown/shakedown/internal/snapshot"
+)
 
 func (r *realCluster) kubectl(ctx context.Context, args ...string) *exec.Cmd {
 	connection := []string{"--kubeconfig", r.plane.Info().Kubeconfig, "--cache-dir", r.folder}
@@ -27,7 +26,8 @@ func (r *realCluster) kubectl(ctx context.Context, args ...string) *exec.Cmd {
 
 func (r *realCluster) dump() []byte {
 	var problems strings.Builder
-	command := r.kubectl(r.ctx, "get", dumpedKinds, "-A", "-o", "yaml")
+	documented, _, _ := strings.Cut(snapshot.KubectlCommand, ">")
+	command := r.kubectl(r.ctx, strings.Fields(documented)[1:]...)
 	command.Stderr = &problems
 	output, err := command.Output()
 	r.Expect(err).NotTo(HaveOccurred(), problems.String())

@@ -63,7 +63,7 @@ func (r *realCluster) isPermanent(s state) bool {
 		r.withoutScheduler(func() {})
 	}
 	r.pause()
-	return r.unchanged(s)
+	return r.checkSteady(s) == nil
 }
 
 func (r *realCluster) unchanged(s state) bool {
