@@ -92,8 +92,8 @@ func TestABrokenBundleIsRefused(t *testing.T) {
 		g.Expect(readText(t, packed[:length])).Error().To(HaveOccurred(), "cut at %d", length)
 	}
 	g.Expect(readText(t, packed[:len(packed)-1])).Error().To(MatchError(ContainSubstring("cut short")))
-	g.Expect(readText(t, whole[:strings.Index(whole, `"PodList"`)])).Error().
-		To(MatchError(HaveSuffix("shop.json: the archive ends in the middle: it is cut short")))
+	start, _, _ := strings.Cut(whole, `"PodList"`)
+	g.Expect(readText(t, start)).Error().To(MatchError(HaveSuffix("shop.json: the archive ends in the middle: it is cut short")))
 	g.Expect(readText(t, archiveOf(t, map[string]string{"nodes.yaml": nodeYAML}))).Error().To(MatchError(errNoBundle))
 
 	files["b/cluster-resources/pods/shop.json"] = `{"items": [`
