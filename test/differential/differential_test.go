@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/klog/v2"
 
 	"github.com/shakedown/shakedown/internal/controlplane/binaries"
 	"github.com/shakedown/shakedown/internal/controlplane/release"
@@ -32,6 +33,7 @@ var (
 
 func TestMain(m *testing.M) {
 	ctx := context.Background()
+	klog.SetLogger(klog.Logger{}) // the nodes of a closed cluster complain about their leases
 	version, err := release.Parse("")
 	if err != nil {
 		log.Fatal(err)
