@@ -60,7 +60,9 @@ func (g *generator) unmetChange(w workload) change {
 		}
 	}
 	add(!w.MemoryLimit, change{Kind: addQuota, Namespace: w.Namespace, Name: "limits.memory", Amount: 1 << 30})
-	add(w.CPU > 0, oneOf(g, change{Kind: addMaxCPU, Namespace: w.Namespace, Amount: w.CPU - 50}, change{Kind: addMinCPU, Namespace: w.Namespace, Amount: w.CPU + 50}))
+	add(w.CPU > 0, oneOf(g,
+		change{Kind: addMaxCPU, Namespace: w.Namespace, Amount: w.CPU - 50},
+		change{Kind: addMinCPU, Namespace: w.Namespace, Amount: w.CPU + 50}))
 	add(w.Security != restricted, change{Kind: enforcePodSecurity, Namespace: w.Namespace, Name: restricted})
 	add(w.Security == privileged || w.HostPort != 0, change{Kind: enforcePodSecurity, Namespace: w.Namespace, Name: baseline})
 	// These apply to few workloads, so they count twice.
