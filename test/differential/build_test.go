@@ -80,8 +80,8 @@ func (r *realCluster) create(objects ...ctrlclient.Object) {
 	}
 }
 
-func (r *realCluster) list(into ctrlclient.ObjectList, options ...ctrlclient.ListOption) {
-	r.Expect(r.client.List(r.ctx, into, options...)).To(Succeed())
+func (r *realCluster) list(into ctrlclient.ObjectList) {
+	r.Expect(r.client.List(r.ctx, into)).To(Succeed())
 }
 
 func (r *realCluster) editNode(name string, edit func(*corev1.Node)) *corev1.Node {

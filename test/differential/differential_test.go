@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -111,7 +112,7 @@ func TestStoredClusters(t *testing.T) {
 			g.Expect(err).NotTo(HaveOccurred())
 			result := compare(t, program, c)
 			if !slices.Contains([]verdict{trueGo, trueNoGo, dependsOnTies}, result.verdict) {
-				result.save(t, "stored")
+				result.save(t, strings.TrimSuffix(filepath.Base(path), ".json"))
 				t.Error(result)
 			}
 		})

@@ -52,6 +52,6 @@ func TestATwinWithoutAdmissionGivesAFalseGo(t *testing.T) {
 	g.Expect(err).NotTo(HaveOccurred())
 	result := compare(t, buildWith(t, withoutAdmission), c)
 	g.Expect(result.verdict).To(Equal(falseGo), result.String())
-	g.Expect(result.observed).To(ContainSubstring("exceeded quota"))
+	g.Expect(string(result.observed)).To(ContainSubstring("exceeded quota"))
 	g.Expect(tally{0: result.outcome}.excesses()).NotTo(BeEmpty())
 }

@@ -30,9 +30,9 @@ func TestASeedGivesOneValidClusterThatSurvivesJSON(t *testing.T) {
 }
 
 func TestTwoHundredClustersHaveEveryFeature(t *testing.T) {
-	var all string
+	var all strings.Builder
 	for seed := range uint64(200) {
-		all += generate(seed).String()
+		all.WriteString(generate(seed).String())
 	}
 	for _, feature := range []string{
 		string(deployment), string(statefulSet), string(daemonSet), string(replicaSet), string(job), `"Pod"`, "zone-3", nodeNames[4],
@@ -41,7 +41,7 @@ func TestTwoHundredClustersHaveEveryFeature(t *testing.T) {
 		string(addMinCPU), string(addMaxCPU), string(enforcePodSecurity), string(deleteServiceAccount), string(deletePriorityClass),
 		string(deleteRuntimeClass), string(removeSSDLabel), string(taintNode),
 	} {
-		if !strings.Contains(all, feature) {
+		if !strings.Contains(all.String(), feature) {
 			t.Errorf("no cluster has %s", feature)
 		}
 	}
