@@ -34,6 +34,7 @@ type Entry struct {
 	UserWorkload    *UserWorkload    `json:"userWorkload,omitempty"`
 	Webhook         *Webhook         `json:"webhook,omitempty"`
 	Unmodelled      *Unmodelled      `json:"unmodelled,omitempty"`
+	DryRun          *DryRun          `json:"dryRun,omitempty"`
 	Probe           *Probe           `json:"probe,omitempty"`
 	Action          *Action          `json:"action,omitempty"`
 	RefusedEviction *RefusedEviction `json:"refusedEviction,omitempty"`

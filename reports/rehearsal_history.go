@@ -88,6 +88,16 @@ type Unmodelled struct {
 	Reason   string `json:"reason"`
 }
 
+// DryRun is a replacement pod that the real cluster did not admit in a server-side dry run. These follow the first state.
+type DryRun struct {
+	// Controller is the one whose template it was built from, as Kind/namespace/name.
+	Controller string `json:"controller"`
+	// Refused is false if the cluster gave no answer about the pod, as when the user may not create one.
+	Refused bool `json:"refused,omitempty"`
+	// Message is the API server's, and may quote the template.
+	Message string `json:"message"`
+}
+
 // Probe is the scheduler's answer about one more pod of a workload, which is then removed.
 type Probe struct {
 	Purpose  Purpose `json:"purpose"`

@@ -56,7 +56,7 @@ func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode
 	command := &cobra.Command{
 		Use:   kind + " (--snapshot FILE | --context NAME)",
 		Short: summary,
-		Long:  summary + ".\nIt happens on a twin on this machine. Your cluster is only read." + rehearsalExits,
+		Long:  summary + ".\nIt happens on a twin on this machine. Nothing in your cluster is changed." + rehearsalExits,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(options.Snapshots) > 0 { // as the shell expands "--snapshot *.yaml"
 				options.Snapshots = append(options.Snapshots, args...)
@@ -82,6 +82,8 @@ func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` that has it (default: kubectl's)")
 	flags.StringVar(&options.To, "to", "", "the `release` to upgrade to; 1.34 means its newest patch (default: the snapshot's own)")
 	flags.BoolVar(&options.AllowPartial, "allow-partial", false, `judge a snapshot that may be incomplete, and list what it lacks under "Not checked"`)
+	flags.BoolVar(&options.DryRunReplacements, "dry-run-replacements", false,
+		"ask the cluster of --context whether it admits each replacement pod, by a server-side dry run")
 	flags.IntVar(&options.Repeat, "repeat", 1, "how many times to run it, since the scheduler breaks ties at random")
 	flags.StringVar(&options.FailOn, "fail-on", finding.Blocker, "the mildest `severity` that exits 1: blocker or risk")
 	flags.StringVar(&options.Config, "config", "", "a YAML `file` with waivers")

@@ -46,6 +46,8 @@ func (o Options) check() error {
 		return errors.New("name the cluster to copy, with --snapshot FILE or --context NAME")
 	case len(o.Snapshots) > 0 && (o.Context != "" || o.Kubeconfig != ""):
 		return errors.New("--snapshot does not go with --context or --kubeconfig: name a file or a cluster")
+	case o.DryRunReplacements && o.Context == "":
+		return errors.New("--dry-run-replacements asks a real cluster: name one with --context, in place of --snapshot")
 	case o.FailOn != finding.Blocker && o.FailOn != finding.Risk:
 		return fmt.Errorf("unknown --fail-on %q: use %s or %s", o.FailOn, finding.Blocker, finding.Risk)
 	case o.Repeat < 1 || o.Repeat > mostRepeats:

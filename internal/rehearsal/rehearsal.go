@@ -20,6 +20,7 @@ import (
 	"github.com/shakedown/shakedown/internal/output"
 	"github.com/shakedown/shakedown/internal/output/console"
 	"github.com/shakedown/shakedown/internal/output/provenance"
+	"github.com/shakedown/shakedown/internal/rehearsal/dryrun"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 	"github.com/shakedown/shakedown/reports"
@@ -34,6 +35,7 @@ type rehearsal struct {
 	autoscaler string
 	releases   releases
 	steps      []step
+	dryRuns    []reports.DryRun
 	building   twin.Options
 
 	result reports.Report
@@ -92,6 +94,12 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 		return err
 	}
 	r.result.Inputs = r.options.inputs(r.waivers, r.steps)
+	if r.options.DryRunReplacements {
+		r.console.Say("asking the cluster whether it admits each replacement pod, as a dry run")
+		if r.dryRuns, err = dryrun.Ask(ctx, r.options.Kubeconfig, r.options.Context, source.Pods); err != nil {
+			return fmt.Errorf("--dry-run-replacements: %w", err)
+		}
+	}
 	if r.releases, err = chooseReleases(ctx, source, r.options, r.console.Say); err != nil {
 		return err
 	}

@@ -23,6 +23,9 @@ type simulation struct {
 func (s *simulation) run(ctx context.Context) error {
 	s.history.add(reports.Entry{Start: &reports.Start{Rehearsal: s.options.Kind, Autoscaler: s.autoscaler}})
 	s.twin.Record(s.history.add)
+	for _, dryRun := range s.dryRuns {
+		s.history.add(reports.Entry{DryRun: &dryRun})
+	}
 	stages := []func(context.Context) error{s.probeOtherNodes, s.loseEach}
 	if s.options.Kind == reports.Upgrade {
 		stages = []func(context.Context) error{s.probeOtherNodes, s.probeRollouts, s.upgrade}

@@ -27,6 +27,7 @@ func all() []rule {
 		outage,
 		recoveries,
 		needsFencing,
+		dryRunRefusals(),
 		neverReturns(),
 		emptyDirs(),
 	}
