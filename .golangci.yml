@@ -177,7 +177,7 @@ linters:
           files: ["**/internal/finding/**", "!$test"]
           list-mode: lax
           deny: *project
-          allow: [*reports, *finding, *kube, *output-prose]
+          allow: [*reports, *finding, *kube, *snapshot, *output-prose]
         snapshot:
           files: ["**/internal/snapshot/**", "!$test"]
           list-mode: lax

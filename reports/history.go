@@ -35,6 +35,7 @@ type Entry struct {
 	Webhook         *Webhook         `json:"webhook,omitempty"`
 	Unmodelled      *Unmodelled      `json:"unmodelled,omitempty"`
 	DryRun          *DryRun          `json:"dryRun,omitempty"`
+	StuckPod        *StuckPod        `json:"stuckPod,omitempty"`
 	Probe           *Probe           `json:"probe,omitempty"`
 	Action          *Action          `json:"action,omitempty"`
 	RefusedEviction *RefusedEviction `json:"refusedEviction,omitempty"`
@@ -52,6 +53,8 @@ type Pod struct {
 	Phase     corev1.PodPhase `json:"phase"`
 	// Unschedulable is the scheduler's reason for leaving the pod Pending.
 	Unschedulable string `json:"unschedulable,omitempty"`
+	// SchedulerError is set in its place if the scheduler failed on the pod.
+	SchedulerError string `json:"schedulerError,omitempty"`
 	// Gated is true while it has a scheduling gate.
 	Gated   bool `json:"gated,omitempty"`
 	Started bool `json:"started,omitempty"`
@@ -85,8 +88,8 @@ type Demands struct {
 	Requests        corev1.ResourceList      `json:"requests,omitempty"`
 	Claims          []string                 `json:"claims,omitempty"`
 	InitContainers  bool                     `json:"initContainers,omitempty"`
-	// SpreadKeys are the topology keys of its topologySpreadConstraints.
-	SpreadKeys []string `json:"spreadKeys,omitempty"`
+	// Spread has its topologySpreadConstraints that say DoNotSchedule.
+	Spread []corev1.TopologySpreadConstraint `json:"spread,omitempty"`
 	// EmptyDir, which includes generic ephemeral volumes, and HostPath are true if it has such a volume. An injected one does not count.
 	EmptyDir bool `json:"emptyDir,omitempty"`
 	HostPath bool `json:"hostPath,omitempty"`
@@ -117,6 +120,8 @@ type Volume struct {
 	// In a rehearsal, Local is true of one on a node's own disk, and Exclusive of one that attaches to one node at a time.
 	Local     bool `json:"local,omitempty"`
 	Exclusive bool `json:"exclusive,omitempty"`
+	// ClaimDeleted is true if its claim has been deleted, and lasts only as long as a pod uses it.
+	ClaimDeleted bool `json:"claimDeleted,omitempty"`
 }
 
 // Budget is a PodDisruptionBudget's state after a change.
@@ -129,7 +134,9 @@ type Budget struct {
 	// ExpectedPods is from its status, and so is Failure: why the disruption controller cannot compute it.
 	ExpectedPods int    `json:"expectedPods,omitempty"`
 	Failure      string `json:"failure,omitempty"`
-	Deleted      bool   `json:"deleted,omitempty"`
+	// NeverAllows is true in a rehearsal if, by its status in the real cluster, it allows no eviction however many pods are Ready.
+	NeverAllows bool `json:"neverAllows,omitempty"`
+	Deleted     bool `json:"deleted,omitempty"`
 }
 
 // Workload is the number of replicas that a spec is about to ask a controller to keep.

@@ -65,6 +65,8 @@ type Rehearsal struct {
 	FailOn string `json:"failOn"`
 	// Adjustments are how the snapshot was made steady.
 	Adjustments []string `json:"adjustments,omitempty"`
+	// NotChecked is what this input shows, or may lack, that the rehearsal could not take into account.
+	NotChecked []string `json:"notChecked,omitempty"`
 	// Notes are assumptions, and what is worth knowing but is no finding.
 	Notes []string `json:"notes,omitempty"`
 	// WaiverNotes say which waivers did not apply, and why. Each judging writes them anew.

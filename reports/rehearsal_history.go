@@ -13,6 +13,9 @@ const (
 type Start struct {
 	// Rehearsal is Upgrade, NodeLoss or ZoneLoss.
 	Rehearsal string `json:"rehearsal"`
+	// Release is the twin's. Control is true if that is the cluster's present one, tried only to tell what the target release is to blame for.
+	Release string `json:"release,omitempty"`
+	Control bool   `json:"control,omitempty"`
 	// Autoscaler names what adds nodes to the cluster, if anything does.
 	Autoscaler string `json:"autoscaler,omitempty"`
 }
@@ -78,7 +81,8 @@ type Webhook struct {
 	EvictionsIn []string `json:"evictionsIn,omitempty"`
 }
 
-// Unmodelled is something that the twin does not reproduce. One of Kind, Object and Workload is set.
+// Unmodelled is something that the twin does not reproduce. With none of Kind, Object and Workload,
+// it is a sign that the snapshot is partial.
 type Unmodelled struct {
 	// Kind is one that the snapshot lacks.
 	Kind string `json:"kind,omitempty"`
@@ -96,6 +100,17 @@ type DryRun struct {
 	Refused bool `json:"refused,omitempty"`
 	// Message is the API server's, and may quote the template.
 	Message string `json:"message"`
+}
+
+// StuckPod is a pod that has long been Terminating, on a node that is Ready.
+type StuckPod struct {
+	Name string `json:"name"`
+	// Owner is its top-level owner, or else itself, as Kind/namespace/name.
+	Owner      string   `json:"owner"`
+	Node       string   `json:"node"`
+	Finalizers []string `json:"finalizers,omitempty"`
+	// Seconds is how long ago it should have been gone.
+	Seconds Seconds `json:"seconds"`
 }
 
 // Probe is the scheduler's answer about one more pod of a workload, which is then removed.
@@ -129,7 +144,7 @@ type Action struct {
 	Pods []types.UID `json:"pods,omitempty"`
 	// ReplacesMachine is true of a Drain whose node does not come back.
 	ReplacesMachine bool `json:"replacesMachine,omitempty"`
-	// Detail is what a ChangeNode changed, or what the platform would do in place of a Force.
+	// Detail is what a ChangeNode changed, what the platform would do in place of a Force, or the scheduler's last words.
 	Detail string `json:"detail,omitempty"`
 }
 
@@ -146,6 +161,8 @@ const (
 	Drain Verb = "drain"
 	// Force precedes the deletion of the pods that block a drain permanently.
 	Force Verb = "force"
+	// Drained follows the last eviction from a node, and precedes its restart or removal.
+	Drained Verb = "drained"
 	// Upgraded follows the return or the removal of a drained node.
 	Upgraded Verb = "upgraded"
 	// Lose precedes the loss of nodes.
@@ -154,6 +171,8 @@ const (
 	Fence Verb = "fence"
 	// End follows the last effect of an upgrade, or of one loss.
 	End Verb = "end"
+	// SchedulerCrashed ends a repeat in which the scheduler exited by itself. Its Pods were waiting for it.
+	SchedulerCrashed Verb = "scheduler-crashed"
 	// Complete is the last entry of a repeat that was not cut short.
 	Complete Verb = "complete"
 )
@@ -168,8 +187,12 @@ type RefusedEviction struct {
 }
 
 // RefusedCreation is admission's refusal of new pods, in a cluster that is otherwise steady.
+// It holds at the steady point that follows it.
 type RefusedCreation struct {
-	// Webhook and Configuration name one that fails closed, and has no Ready backend.
+	// Workload is set if the API server refused one of its pods, and Message is what it said.
+	Workload string `json:"workload,omitempty"`
+	Message  string `json:"message,omitempty"`
+	// Otherwise, Webhook and Configuration name one that fails closed, and has no Ready backend.
 	Webhook       string `json:"webhook,omitempty"`
 	Configuration string `json:"configuration,omitempty"`
 	// Pods are those that it would have refused. The twin calls no webhook, so they exist, and do not start.

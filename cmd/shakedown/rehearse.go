@@ -70,6 +70,7 @@ func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode
 				return errors.New("--to is empty: name a release, such as 1.34, or leave the flag out to keep the snapshot's own")
 			}
 			silenceClientLogs()
+			options.Explore = options.Repeat > 1 || !command.Flags().Changed("repeat")
 			report, err := rehearsal.Run(command.Context(), *options, command.InOrStdin(), command.OutOrStdout())
 			*exitCode = runner.ExitCode(report)
 			return err
@@ -84,7 +85,8 @@ func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode
 	flags.BoolVar(&options.AllowPartial, "allow-partial", false, `judge a snapshot that may be incomplete, and list what it lacks under "Not checked"`)
 	flags.BoolVar(&options.DryRunReplacements, "dry-run-replacements", false,
 		"ask the cluster of --context whether it admits each replacement pod, by a server-side dry run")
-	flags.IntVar(&options.Repeat, "repeat", 1, "how many times to run it, since the scheduler breaks ties at random")
+	flags.IntVar(&options.Repeat, "repeat", 1,
+		"run it at least this many times, as the scheduler breaks ties at random; giving 1 stops the repeats that a close call adds")
 	flags.StringVar(&options.FailOn, "fail-on", finding.Blocker, "the mildest `severity` that exits 1: blocker or risk")
 	flags.StringVar(&options.Config, "config", "", "a YAML `file` with waivers")
 	flags.BoolVar(&options.Keep, "keep", false, "build the twin, simulate nothing, and leave it up for kubectl until Ctrl-C")

@@ -27,7 +27,10 @@ type Settings struct {
 	Scheduler         SchedulerConfig
 	// SchedulerFlags are for a local control plane alone.
 	SchedulerFlags Flags
-	Timing         reports.Timing
+	// ControllersAPIServer, if set, gives a local control plane's controllers an API server of their own, on the same etcd.
+	// These are the flags in which it differs from the first.
+	ControllersAPIServer Flags
+	Timing               reports.Timing
 }
 
 // Options are what the user asks of a control plane.

@@ -6,19 +6,20 @@ type Code string
 
 // The codes.
 const (
-	DrainStalls  Code = "drain-stalls"
-	NeverReturns Code = "never-returns"
-	WebhookDown  Code = "webhook-down"
-	Outage       Code = "outage"
-	DataLoss     Code = "data-loss"
-	NeedsFencing Code = "needs-fencing"
-	RolloutStuck Code = "rollout-stuck"
-	SingleNode   Code = "single-node"
-	Unmodelled   Code = "unmodelled"
+	DrainStalls   Code = "drain-stalls"
+	NeverReturns  Code = "never-returns"
+	WebhookDown   Code = "webhook-down"
+	Outage        Code = "outage"
+	DataLoss      Code = "data-loss"
+	NeedsFencing  Code = "needs-fencing"
+	RolloutStuck  Code = "rollout-stuck"
+	SingleNode    Code = "single-node"
+	ReturnsToNode Code = "returns-to-node"
+	Unmodelled    Code = "unmodelled"
 )
 
 // Codes lists them all.
-var Codes = []Code{DrainStalls, NeverReturns, WebhookDown, Outage, DataLoss, NeedsFencing, RolloutStuck, SingleNode, Unmodelled}
+var Codes = []Code{DrainStalls, NeverReturns, WebhookDown, Outage, DataLoss, NeedsFencing, RolloutStuck, SingleNode, ReturnsToNode, Unmodelled}
 
 // The severities.
 const (

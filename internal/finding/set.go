@@ -1,7 +1,9 @@
 package finding
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shakedown/shakedown/reports"
 )
@@ -12,10 +14,14 @@ type Draft struct {
 	Object          string
 	Message, Fix    string
 	Nodes, Services []string
+	// Cause tells one reason for the finding from another, such as two workloads under one owner.
+	Cause string
 	// Caused is what followed from forcing a blocked drain.
 	Caused Set
 
-	seen int
+	// causes has the first occurrence of each.
+	causes []*Draft
+	seen   int
 }
 
 // A Set has one finding for each code and object, in the order in which they first happened.
@@ -29,16 +35,25 @@ type key struct {
 	object string
 }
 
-// Add keeps the words of the first occurrence, and gathers the nodes of all. It returns what the set holds.
+// Add keeps the words of the first occurrence of each cause, and gathers the nodes of all. It returns what the set holds.
 func (s *Set) Add(occurrence Draft) *Draft {
 	k := key{occurrence.Code, occurrence.Object}
 	kept := s.byKey[k]
 	if kept == nil {
-		kept = &Draft{Code: occurrence.Code, Object: occurrence.Object, Message: occurrence.Message, Fix: occurrence.Fix, Nodes: []string{}}
+		kept = &Draft{Code: occurrence.Code, Object: occurrence.Object, Nodes: []string{}}
 		if s.byKey == nil {
 			s.byKey = map[key]*Draft{}
 		}
 		s.drafts, s.byKey[k] = append(s.drafts, kept), kept
+	}
+	causes := occurrence.causes
+	if causes == nil {
+		causes = []*Draft{&occurrence}
+	}
+	for _, cause := range causes {
+		if !slices.ContainsFunc(kept.causes, func(known *Draft) bool { return known.Cause == cause.Cause }) {
+			kept.causes = append(kept.causes, cause)
+		}
 	}
 	kept.Nodes = Union(kept.Nodes, occurrence.Nodes...)
 	kept.Services = Union(kept.Services, occurrence.Services...)
@@ -62,17 +77,31 @@ func (s *Set) Findings() []reports.Finding {
 		if len(d.Nodes) > 0 {
 			first = d.Nodes[0]
 		}
+		message, fix := d.words()
 		findings = append(findings, reports.Finding{
 			Code:        string(d.Code),
 			Severity:    d.Code.Severity(),
 			Object:      d.Object,
 			Node:        first,
-			Message:     d.Message,
-			Fix:         d.Fix,
+			Message:     message,
+			Fix:         fix,
 			Particulars: &reports.Particulars{Nodes: d.Nodes, Services: d.Services, Seen: d.seen, Caused: d.Caused.Findings()},
 		})
 	}
 	return findings
+}
+
+// words names the first few causes, with their fixes.
+func (d *Draft) words() (message, fix string) {
+	const mostCauses, also = 5, ". Also: "
+	var messages, fixes []string
+	for _, cause := range d.causes[:min(mostCauses, len(d.causes))] {
+		messages, fixes = Union(messages, cause.Message), Union(fixes, cause.Fix)
+	}
+	if more := len(d.causes) - mostCauses; more > 0 {
+		messages = append(messages, fmt.Sprint(more, " more causes"))
+	}
+	return strings.Join(messages, also), strings.Join(fixes, also)
 }
 
 // Union appends the names that the list lacks, but for an empty one.

@@ -17,7 +17,7 @@ type history struct {
 }
 
 func newHistory(folder *output.Folder, repeat int) *history {
-	return &history{folder: folder, repeat: fmt.Sprint("repeat-", repeat+1), began: time.Now()}
+	return &history{folder: folder, repeat: fmt.Sprint("repeat-", repeat), began: time.Now()}
 }
 
 func (h *history) add(entry reports.Entry) {

@@ -26,7 +26,9 @@ type Options struct {
 	To, Binaries        string
 	Config, FailOn, Out string
 	Repeat              int
-	Keep                bool
+	// Explore allows more repeats than Repeat, where the outcome may depend on ties.
+	Explore bool
+	Keep    bool
 	// AllowPartial judges a snapshot that may be incomplete.
 	AllowPartial bool
 	// DryRunReplacements asks the cluster of Context whether it would admit each replacement pod.

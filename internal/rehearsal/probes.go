@@ -75,10 +75,17 @@ func (s *simulation) probeRollouts(ctx context.Context) error {
 		}
 		group := workload.Groups[len(workload.Groups)-1]
 		pod := probeLike(group, group.Template().Labels, group.Template().Spec)
-		// The Deployment's own rules still name the label keys that a new revision changes.
-		written := workload.Deployment.Spec.Template.Spec.DeepCopy()
-		pod.Spec.Affinity, pod.Spec.TopologySpreadConstraints = written.Affinity, written.TopologySpreadConstraints
-		probes = append(probes, probe{workload, pod})
+		admitted, refusal, err := s.twin.Admit(ctx, pod)
+		if err != nil {
+			return err
+		}
+		if refusal == "" {
+			pod.Spec = admitted.Spec
+			// The Deployment's own rules still name the label keys that a new revision changes.
+			written := workload.Deployment.Spec.Template.Spec.DeepCopy()
+			pod.Spec.Affinity, pod.Spec.TopologySpreadConstraints = written.Affinity, written.TopologySpreadConstraints
+			probes = append(probes, probe{workload, pod})
+		}
 	}
 	return s.ask(ctx, reports.NextRollout, probes)
 }

@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/shakedown/shakedown/internal/config"
+	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/finding/rules"
 	"github.com/shakedown/shakedown/internal/host/tempdir"
@@ -23,6 +21,7 @@ import (
 	"github.com/shakedown/shakedown/internal/rehearsal/dryrun"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 	"github.com/shakedown/shakedown/internal/rehearsal/twin"
+	"github.com/shakedown/shakedown/internal/snapshot"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -31,12 +30,16 @@ type rehearsal struct {
 	console *console.Console
 	waivers []reports.Waiver
 
-	model      *model.Model
-	autoscaler string
-	releases   releases
-	steps      []step
-	dryRuns    []reports.DryRun
-	building   twin.Options
+	dryRuns  []reports.DryRun
+	model    *model.Model
+	releases releases
+	steps    []step
+	settings controlplane.Settings
+	// source has the facts and the nodes of the snapshot. The model has taken over the rest.
+	source *snapshot.Snapshot
+	folder *output.Folder
+	// twins and repeats count those that have been begun.
+	twins, repeats int
 
 	result reports.Report
 }
@@ -59,11 +62,8 @@ func Run(ctx context.Context, options Options, stdin io.Reader, out io.Writer) (
 	if err := folder.SaveUnfinished(r.result); err != nil {
 		return r.result, err
 	}
-	for repeat := 0; repeat < options.Repeat && err == nil && ctx.Err() == nil; repeat++ {
-		r.building.Logs = filepath.Join(folder.Path, "logs", fmt.Sprint("twin-", repeat+1))
-		err = r.once(ctx, folder, repeat)
-	}
-	r.finish(ctx, folder, err)
+	r.folder = folder
+	r.finish(ctx, r.repeatAll(ctx))
 	return r.result, nil
 }
 
@@ -89,7 +89,16 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if r.model, err = model.Build(source); err != nil {
 		return err
 	}
-	r.autoscaler = source.Autoscaler
+	r.source = &snapshot.Snapshot{Version: source.Version, Flags: source.Flags, Autoscaler: source.Autoscaler, Nodes: source.Nodes}
+	if r.options.AllowPartial {
+		about.NotChecked = r.model.AllowPartial()
+	}
+	for _, policy := range r.model.Policies {
+		if r.options.DryRunReplacements {
+			policy += " that a Job or an operator creates"
+		}
+		about.NotChecked = append(about.NotChecked, policy)
+	}
 	if r.steps, err = r.options.steps(r.model.Nodes); err != nil {
 		return err
 	}
@@ -103,11 +112,11 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	if r.releases, err = chooseReleases(ctx, source, r.options, r.console.Say); err != nil {
 		return err
 	}
-	settings, leftOut, err := twin.Configure(ctx, r.releases.programs, source.Flags)
+	settings, leftOut, err := twin.Configure(ctx, r.releases.programs, r.model, source.Flags)
 	if err != nil {
 		return err
 	}
-	r.building = twin.Options{Programs: r.releases.programs, Settings: settings}
+	r.settings = settings
 	r.result.Cluster.Version, r.result.Cluster.Timing = r.releases.programs.Release.String(), settings.Timing
 	about.From, about.To, about.Nodes = r.releases.from, r.releases.to, len(r.model.Nodes)
 	about.Adjustments, about.Notes = r.model.Adjustments, slices.Concat(r.releases.notes, leftOut, r.model.Assumptions)
@@ -127,36 +136,12 @@ func (r *rehearsal) prepare(ctx context.Context, stdin io.Reader) error {
 	return nil
 }
 
-// once runs one repeat, on a twin of its own.
-func (r *rehearsal) once(ctx context.Context, folder *output.Folder, repeat int) error {
-	of := ""
-	if r.options.Repeat > 1 {
-		of = fmt.Sprintf(" (repeat %d of %d)", repeat+1, r.options.Repeat)
-	}
-	loading := newPace(r.console)
-	r.building.Progress = func(done, total int) { loading.show(done, total, 0, "building the twin"+of) }
-	built, err := twin.Build(ctx, r.model, r.building)
-	if err != nil {
-		return fmt.Errorf("building the twin: %w", err)
-	}
-	defer func() {
-		if err := built.Close(); err != nil {
-			r.result.Leftovers = append(r.result.Leftovers, err.Error())
-		}
-	}()
-	if r.options.Keep {
-		r.console.Say("The twin is up, and nothing is simulated on it:\n  export KUBECONFIG=" + shellescape.Quote(built.Kubeconfig()) + "\nPress Ctrl-C to remove it.")
-		return built.Serve(ctx)
-	}
-	simulating := newPace(r.console)
-	s := &simulation{rehearsal: r, twin: built, history: newHistory(folder, repeat)}
-	s.progress = func(done int, what string) {
-		simulating.show(done, len(r.steps), (r.options.Repeat-repeat-1)*len(r.steps), what+of)
-	}
-	return errors.Join(built.RootCause(s.run(ctx)), s.history.flush())
+// judge applies the rules to the history so far.
+func (r *rehearsal) judge() (rules.Result, error) {
+	return rules.Apply(output.Saved(r.folder.Path).ScanHistory)
 }
 
-func (r *rehearsal) finish(ctx context.Context, folder *output.Folder, failure error) {
+func (r *rehearsal) finish(ctx context.Context, failure error) {
 	report := &r.result
 	report.Interrupted = ctx.Err() != nil
 	if failure != nil && !report.Interrupted {
@@ -165,14 +150,14 @@ func (r *rehearsal) finish(ctx context.Context, folder *output.Folder, failure e
 	if err := tempdir.Sweep(); err != nil {
 		report.Leftovers = append(report.Leftovers, err.Error())
 	}
-	result, err := rules.Apply(output.Saved(folder.Path).ScanHistory)
+	result, err := r.judge()
 	if err != nil {
 		report.Problems = append(report.Problems, "cannot read the history: "+err.Error())
 	}
 	result.Fill(report)
 	report.Seconds = reports.SecondsOf(time.Since(report.StartedAt))
 	finding.Judge(report, r.waivers, time.Now())
-	if err := folder.Save(*report); err != nil {
+	if err := r.folder.Save(*report); err != nil {
 		report.Problems = append(report.Problems, "cannot save the report: "+err.Error())
 		report.Verdict = finding.Verdict(*report)
 	}

@@ -2,6 +2,7 @@ package rehearsal
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,13 +16,33 @@ import (
 // A simulation is one repeat of a rehearsal. It acts on the twin and records, and draws no conclusions.
 type simulation struct {
 	*rehearsal
-	twin     *twin.Twin
+	twin *twin.Twin
+	// releases are the rehearsal's, but for a control.
+	releases releases
+	control  bool
 	history  *history
+	// order is nil to evict a node's pods all at once, as kubectl does.
+	order    evictionOrder
 	progress func(done int, what string)
 }
 
+// run records one repeat, to its end or to the error that it returns.
 func (s *simulation) run(ctx context.Context) error {
-	s.history.add(reports.Entry{Start: &reports.Start{Rehearsal: s.options.Kind, Autoscaler: s.autoscaler}})
+	err := s.twin.RootCause(s.runStages(ctx))
+	if message, waiting := s.twin.SchedulerPanic(); message != "" {
+		s.history.addAction(reports.Action{Verb: reports.SchedulerCrashed, Pods: uidsOf(waiting), Detail: message})
+	}
+	s.twin.StopRecording()
+	return errors.Join(err, s.history.flush())
+}
+
+func (s *simulation) runStages(ctx context.Context) error {
+	s.history.add(reports.Entry{Start: &reports.Start{
+		Rehearsal:  s.options.Kind,
+		Release:    s.releases.programs.Release.String(),
+		Control:    s.control,
+		Autoscaler: s.source.Autoscaler,
+	}})
 	s.twin.Record(s.history.add)
 	for _, dryRun := range s.dryRuns {
 		s.history.add(reports.Entry{DryRun: &dryRun})
@@ -60,6 +81,9 @@ func (s *simulation) settle(ctx context.Context, steady reports.Steady) error {
 			}
 		}
 	}
+	for _, refusal := range s.twin.NotAdmitted() {
+		s.history.add(reports.Entry{RefusedCreation: &reports.RefusedCreation{Workload: refusal.Workload.ID(), Message: refusal.Message, Node: steady.Node}})
+	}
 	s.history.add(reports.Entry{Steady: &steady})
 	return s.history.flush()
 }
@@ -67,7 +91,7 @@ func (s *simulation) settle(ctx context.Context, steady reports.Steady) error {
 // isAwaited reports whether it matters to the outcome that the pod becomes Ready.
 func (s *simulation) isAwaited(pod *corev1.Pod) bool {
 	workload := s.twin.GroupOf(pod).Workload
-	return workload.Kind.Serves() && s.twin.Unmodelled(workload) == ""
+	return workload.Kind.Serves() && !s.twin.Unmodelled(workload)
 }
 
 // movablePodsOn returns those that a drain or a loss takes off the nodes.

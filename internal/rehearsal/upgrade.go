@@ -27,6 +27,9 @@ func (s *simulation) upgrade(ctx context.Context) error {
 	if err := s.changeNodes(ctx); err != nil {
 		return err
 	}
+	if err := s.twin.Checkpoint(ctx); err != nil {
+		return err
+	}
 	waiting, done := s.drains(), 0
 	var active []*drain
 	for len(waiting)+len(active) > 0 {
@@ -98,7 +101,8 @@ func (s *simulation) advance(ctx context.Context, active []*drain) (finished []*
 	for _, d := range active {
 		pods = append(pods, d.pods...)
 	}
-	refused, err := s.twin.Evict(ctx, pods)
+	moves := s.twin.Moves()
+	refused, err := s.evict(ctx, pods)
 	if err != nil {
 		return nil, err
 	}
@@ -111,10 +115,25 @@ func (s *simulation) advance(ctx context.Context, active []*drain) (finished []*
 			finished = append(finished, d)
 		}
 	}
-	if len(finished) > 0 || refused < len(pods) {
+	if len(finished) > 0 || refused < len(pods) || s.twin.Moves() != moves {
 		return finished, nil
 	}
 	return []*drain{active[0]}, s.force(ctx, active[0])
+}
+
+func (s *simulation) evict(ctx context.Context, pods []*corev1.Pod) (refused int, _ error) {
+	if s.order == nil {
+		return s.twin.Evict(ctx, pods)
+	}
+	s.order(pods)
+	for _, pod := range pods {
+		more, err := s.twin.Evict(ctx, []*corev1.Pod{pod})
+		if err != nil {
+			return 0, err
+		}
+		refused += more
+	}
+	return refused, nil
 }
 
 // force deletes the pods that block a drain, so that the rest of the upgrade is rehearsed too.
@@ -128,6 +147,7 @@ func (s *simulation) force(ctx context.Context, d *drain) error {
 
 // complete returns or removes the node, and waits for the workloads.
 func (s *simulation) complete(ctx context.Context, d *drain) error {
+	s.history.addAction(reports.Action{Verb: reports.Drained, Target: d.node.Name})
 	if err := d.strategy.AfterDrain(ctx, s.twin, d.node); err != nil {
 		return err
 	}

@@ -153,6 +153,7 @@ func (b *bundleReader) noteOmissions() {
 		b.into.skip(b.root, fmt.Sprintf("files of the support bundle that hold logs or other kinds (%d)", b.unread))
 	}
 	if b.isMustGather {
+		b.into.onlySomeNamespaces = true
 		b.into.skip(b.root, "the namespaces that must-gather did not inspect, which by default are all but OpenShift's own")
 	}
 }

@@ -20,9 +20,10 @@ type collection struct {
 	objects                 map[*kind]map[types.NamespacedName]Object
 	listed, denied, ignored sets.Set[string]
 	// whole holds the listed kinds that are known to lack no object, which is what clears a denial.
-	whole         sets.Set[string]
-	skipped       []string
-	formatVersion int
+	whole              sets.Set[string]
+	skipped            []string
+	formatVersion      int
+	onlySomeNamespaces bool
 	// recognized counts the Kubernetes objects seen, of known kinds or not.
 	recognized int
 	info       ClusterInfo
@@ -103,15 +104,16 @@ func (c *collection) ignore(t metav1.TypeMeta) {
 func (c *collection) snapshot() *Snapshot {
 	denied := c.denied.Difference(c.whole)
 	s := &Snapshot{
-		FormatVersion: c.formatVersion,
-		Skipped:       c.skipped,
-		TakenAt:       c.info.takenAt(),
-		Version:       c.info.version(),
-		Listed:        slices.Sorted(maps.Keys(c.listed.Difference(denied))),
-		Denied:        slices.Sorted(maps.Keys(denied)),
-		Ignored:       slices.Sorted(maps.Keys(c.ignored)),
-		Flags:         c.info.Flags(),
-		Autoscaler:    c.info.Autoscaler(),
+		FormatVersion:      c.formatVersion,
+		OnlySomeNamespaces: c.onlySomeNamespaces,
+		Skipped:            c.skipped,
+		TakenAt:            c.info.takenAt(),
+		Version:            c.info.version(),
+		Listed:             slices.Sorted(maps.Keys(c.listed.Difference(denied))),
+		Denied:             slices.Sorted(maps.Keys(denied)),
+		Ignored:            slices.Sorted(maps.Keys(c.ignored)),
+		Flags:              c.info.Flags(),
+		Autoscaler:         c.info.Autoscaler(),
 	}
 	for k, objects := range c.objects {
 		for _, key := range slices.SortedFunc(maps.Keys(objects), byNamespaceAndName) {

@@ -35,6 +35,8 @@ type Snapshot struct {
 	Ignored []string
 	// Skipped names what was not read inside a folder or a support bundle, as "relative/path: cause". It is not stored in a snapshot file.
 	Skipped []string
+	// OnlySomeNamespaces is true if the input is of a form that leaves out namespaces, as a must-gather does.
+	OnlySomeNamespaces bool
 	// Flags holds the timing, admission and feature-gate flags of the control plane, by program and then by name, without dashes.
 	Flags map[string]map[string]string
 	// Autoscaler names what adds nodes to the cluster, or is empty.

@@ -18,10 +18,9 @@ type edit struct{ file, old, broken string }
 
 // withoutAdmission switches off the twin's admission plugins that can refuse a pod.
 var withoutAdmission = edit{
-	file: "internal/rehearsal/twin/settings.go",
-	old:  `settings.APIServer["watch-cache"] = "false"`,
-	broken: `settings.APIServer["watch-cache"] = "false"
-		settings.APIServer["disable-admission-plugins"] += ",ServiceAccount,Priority,LimitRanger,ResourceQuota,PodSecurity,RuntimeClass"`,
+	file:   "internal/rehearsal/twin/settings.go",
+	old:    `slices.Concat(disabled, unsupported)`,
+	broken: `slices.Concat(disabled, unsupported, model.AdmissionPlugins)`,
 }
 
 // buildWith compiles the binary with the edit laid over its source.

@@ -62,7 +62,7 @@ func (p *Plane) Resume(ctx context.Context, name string) error {
 	if err := p.launch(name); err != nil || name != binaries.APIServer {
 		return err
 	}
-	return p.awaitAPIServer(ctx)
+	return p.awaitReady(ctx)
 }
 
 // Killed reports whether Halt has killed a component.

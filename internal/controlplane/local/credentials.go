@@ -27,36 +27,45 @@ const (
 	kubeconfigFile  = "kubeconfig"
 )
 
+// credentials are what the administrator needs to reach an API server.
+type credentials struct {
+	certificate []byte
+	token       string
+}
+
 // writeCredentials makes the keys and the administrator's token for one cluster.
-func writeCredentials(folder *tempdir.Folder, port int) error {
+func writeCredentials(folder *tempdir.Folder) (credentials, error) {
 	certificate, servingKey, err := selfSign()
 	if err != nil {
-		return err
+		return credentials{}, err
 	}
 	signingKey, err := keyutil.MakeEllipticPrivateKeyPEM()
 	if err != nil {
-		return err
+		return credentials{}, err
 	}
-	const name = "shakedown"
 	token := rand.Text()
+	return credentials{certificate, token}, errors.Join(
+		folder.Write(certificateFile, certificate),
+		folder.Write(servingKeyFile, servingKey),
+		folder.Write(signingKeyFile, signingKey),
+		folder.Write(tokensFile, []byte(token+",admin,admin,system:masters\n")),
+	)
+}
+
+func (c credentials) writeKubeconfig(folder *tempdir.Folder, file string, port int) error {
+	const name = "shakedown"
 	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
 		Clusters: map[string]*clientcmdapi.Cluster{
-			name: {Server: fmt.Sprintf("https://%s:%d", loopback, port), CertificateAuthorityData: certificate},
+			name: {Server: fmt.Sprintf("https://%s:%d", loopback, port), CertificateAuthorityData: c.certificate},
 		},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: c.token}},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
 	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		folder.Write(certificateFile, certificate),
-		folder.Write(servingKeyFile, servingKey),
-		folder.Write(signingKeyFile, signingKey),
-		folder.Write(tokensFile, []byte(token+",admin,admin,system:masters\n")),
-		folder.Write(kubeconfigFile, kubeconfig),
-	)
+	return folder.Write(file, kubeconfig)
 }
 
 // selfSign uses ECDSA: client-go's helper makes two RSA keys, which slows every start.

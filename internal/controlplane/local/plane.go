@@ -7,9 +7,6 @@ import (
 	"errors"
 	"os"
 
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
-
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/controlplane/binaries"
 	"github.com/shakedown/shakedown/internal/host/tempdir"
@@ -18,17 +15,19 @@ import (
 
 // A Plane is a running control plane.
 type Plane struct {
-	Config  *rest.Config
-	Client  kubernetes.Interface
-	Version string
+	APIServer
+	// ForControllers is the API server that the controller manager uses, once it has been started.
+	ForControllers APIServer
+	Version        string
 
-	programs   binaries.Set
-	settings   controlplane.Settings
-	folder     *tempdir.Folder
-	logs       string
-	components map[string]*component
-	life       context.Context
-	end        context.CancelCauseFunc
+	programs    binaries.Set
+	settings    controlplane.Settings
+	credentials credentials
+	folder      *tempdir.Folder
+	logs        string
+	components  map[string]*component
+	life        context.Context
+	end         context.CancelCauseFunc
 }
 
 // Start returns once the API server is ready. Nothing acts on its objects until StartControllers.
@@ -48,18 +47,26 @@ func Start(ctx context.Context, programs binaries.Set, settings controlplane.Set
 	return p, nil
 }
 
-func (p *Plane) start(ctx context.Context) error {
+func (p *Plane) start(ctx context.Context) (err error) {
 	if err := os.MkdirAll(p.logs, 0o755); err != nil {
 		return err
 	}
 	if err := p.startEtcd(ctx); err != nil {
 		return err
 	}
-	return p.startAPIServer(ctx)
+	if p.credentials, err = writeCredentials(p.folder); err != nil {
+		return err
+	}
+	if p.APIServer, err = p.startAPIServer(ctx, binaries.APIServer, kubeconfigFile, p.settings.APIServer); err != nil {
+		return err
+	}
+	version, err := p.Client.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	p.Version = version.GitVersion
+	return nil
 }
-
-// Kubeconfig is the path of the administrator's kubeconfig.
-func (p *Plane) Kubeconfig() string { return p.folder.Path(kubeconfigFile) }
 
 // Life ends when a component dies, with that as its cause, or when the plane closes.
 func (p *Plane) Life() context.Context { return p.life }

@@ -2,16 +2,13 @@ package local
 
 import (
 	"context"
-	"fmt"
 	"os"
-	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/controlplane/binaries"
-	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/kube/ready"
 )
 
@@ -31,63 +28,21 @@ func (p *Plane) startEtcd(ctx context.Context) error {
 	})
 }
 
-func (p *Plane) startAPIServer(ctx context.Context) error {
-	port, release, err := reservePort()
-	if err != nil {
-		return fmt.Errorf("reserving a port: %w", err)
-	}
-	// It is held for the cluster's life, so that a killed API server gets it back.
-	context.AfterFunc(p.life, release)
-	if err := writeCredentials(p.folder, port); err != nil {
-		return err
-	}
-	if p.Config, p.Client, err = ready.Connect(p.Kubeconfig()); err != nil {
-		return err
-	}
-	if err := p.spawnComponent(binaries.APIServer, p.settings.APIServer.With(controlplane.Flags{
-		"etcd-servers":                     etcdURL.String(),
-		"bind-address":                     loopback,
-		"advertise-address":                loopback,
-		"secure-port":                      strconv.Itoa(port),
-		"endpoint-reconciler-type":         "none", // it refuses a loopback address
-		"kubelet-preferred-address-types":  "InternalIP",
-		"service-cluster-ip-range":         "10.96.0.0/16",
-		"tls-cert-file":                    certificateFile,
-		"tls-private-key-file":             servingKeyFile,
-		"token-auth-file":                  tokensFile,
-		"anonymous-auth":                   "false",
-		"authorization-mode":               "RBAC",
-		"service-account-issuer":           "https://kubernetes.default.svc",
-		"service-account-key-file":         signingKeyFile,
-		"service-account-signing-key-file": signingKeyFile,
-		"allow-privileged":                 "true",
-		"enable-priority-and-fairness":     "false", // every client is exempt from it anyway
-		"profiling":                        "false",
-	})); err != nil {
-		return err
-	}
-	if err := p.awaitAPIServer(ctx); err != nil {
-		return err
-	}
-	version, err := p.Client.Discovery().ServerVersion()
-	if err != nil {
-		return err
-	}
-	p.Version = version.GitVersion
-	return nil
-}
-
-func (p *Plane) awaitAPIServer(ctx context.Context) error {
-	return ready.Await(ctx, startLimit, "the API server", func(ctx context.Context) error { return objects.APIServerReady(ctx, p.Client) })
-}
-
 // StartControllers starts the controller manager and the scheduler, and returns once the controllers act.
 func (p *Plane) StartControllers(ctx context.Context) error {
 	ctx, cancel := ready.While(ctx, p.life)
 	defer cancel(nil)
+	p.ForControllers = p.APIServer
+	if differences := p.settings.ControllersAPIServer; differences != nil {
+		var err error
+		p.ForControllers, err = p.startAPIServer(ctx, controllersAPIServer, "controllers."+kubeconfigFile, p.settings.APIServer.With(differences))
+		if err != nil {
+			return err
+		}
+	}
 	unlisted := controlplane.Flags{"secure-port": "0", "bind-address": loopback}
 	if err := p.spawnComponent(binaries.ControllerManager, unlisted.With(controlplane.Flags{
-		"kubeconfig":                       kubeconfigFile,
+		"kubeconfig":                       p.ForControllers.kubeconfig,
 		"service-account-private-key-file": signingKeyFile,
 		"root-ca-file":                     certificateFile,
 		"flex-volume-plugin-dir":           "volume-plugins", // the default is a system folder, which it would create

@@ -16,6 +16,7 @@ type Cluster struct {
 	// Workloads and Webhooks are in the order of the history.
 	Workloads []*Workload
 	Webhooks  []*reports.Webhook
+	StuckPods []*reports.StuckPod
 	// NodeChanges are what the upgrade has done to nodes' labels and taints.
 	NodeChanges []string
 	// Loss is the one under way, or nil.
@@ -32,6 +33,8 @@ type Cluster struct {
 	byID, byMember map[string]*Workload
 	// moving are the moves since the latest steady point.
 	moving Moves
+	// notAdmitted has the API server's words for each workload that it refuses a pod, as of the latest and the next steady point.
+	notAdmitted, refusing map[*Workload]string
 }
 
 // Moves are what happened to pods between two steady points, each in order. The pods are as they were at that moment.
@@ -52,6 +55,7 @@ func New() *Cluster {
 		pdbs:     map[types.NamespacedName]*reports.Budget{},
 		byID:     map[string]*Workload{},
 		byMember: map[string]*Workload{},
+		refusing: map[*Workload]string{},
 	}
 }
 
@@ -66,6 +70,8 @@ func (c *Cluster) Apply(entry reports.Entry) {
 		c.Workload(entry.Unmodelled.Workload).Unmodelled = true
 	case entry.Webhook != nil:
 		c.Webhooks = append(c.Webhooks, entry.Webhook)
+	case entry.StuckPod != nil:
+		c.StuckPods = append(c.StuckPods, entry.StuckPod)
 	case entry.Volume != nil:
 		c.volumes[entry.Volume.Claim] = entry.Volume
 	case entry.Budget != nil:
@@ -78,10 +84,13 @@ func (c *Cluster) Apply(entry reports.Entry) {
 		for _, pod := range c.Pods(entry.RefusedEviction.Pod) {
 			pod.RefusedEviction = *entry.RefusedEviction
 		}
+	case entry.RefusedCreation != nil && entry.RefusedCreation.Workload != "":
+		c.refusing[c.Workload(entry.RefusedCreation.Workload)] = entry.RefusedCreation.Message
 	case entry.Action != nil:
 		c.applyAction(*entry.Action)
 	case entry.Steady != nil:
 		c.Moves, c.moving = c.moving, Moves{}
+		c.notAdmitted, c.refusing = c.refusing, map[*Workload]string{}
 		if c.Loss != nil {
 			c.Loss.countReturns(entry.Steady.AfterSeconds)
 		}

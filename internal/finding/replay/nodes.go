@@ -20,6 +20,7 @@ func (c *Cluster) applyNode(state *reports.Node) {
 	node := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: state.Name, Labels: state.Labels},
 		Spec:       corev1.NodeSpec{Unschedulable: state.Unschedulable, Taints: state.Taints},
+		Status:     corev1.NodeStatus{Allocatable: state.Allocatable},
 	}
 	if state.Ready {
 		node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
@@ -45,7 +46,21 @@ func (c *Cluster) SelectedBy(demands *reports.Demands) []*corev1.Node {
 
 // UsableBy returns the nodes in service that a pod selects and tolerates.
 func (c *Cluster) UsableBy(demands *reports.Demands) []*corev1.Node {
-	return slices.DeleteFunc(c.SelectedBy(demands), func(node *corev1.Node) bool { return !objects.NodeReady(node) || !Tolerates(demands, node) })
+	return slices.DeleteFunc(c.Nodes(), func(node *corev1.Node) bool { return !usable(demands, node) })
+}
+
+func usable(demands *reports.Demands, node *corev1.Node) bool {
+	return objects.NodeReady(node) && Tolerates(demands, node) && Selects(demands, node)
+}
+
+// Free returns how much of a resource the pods on a node leave, in thousandths.
+func (c *Cluster) Free(node *corev1.Node, name corev1.ResourceName) int64 {
+	allocatable := node.Status.Allocatable[name]
+	free := allocatable.MilliValue()
+	for _, pod := range c.onNode[node.Name] {
+		free -= pod.Request(name)
+	}
+	return free
 }
 
 // Selects reports whether a pod's node name, selector and required node affinity allow the node.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/internal/kube/unschedulable"
@@ -24,6 +25,21 @@ func (p *Pod) Serving() bool { return p.Ready && !p.Leaving() }
 
 // SchedulerSaid returns why the scheduler found the pod no node.
 func (p *Pod) SchedulerSaid() unschedulable.Message { return unschedulable.Parse(p.Unschedulable) }
+
+// Request returns what the pod takes of a node's resource, in thousandths.
+func (p *Pod) Request(name corev1.ResourceName) int64 {
+	switch request := p.Demands.Requests[name]; {
+	case p.Finished():
+		return 0
+	case name == corev1.ResourcePods:
+		return 1000
+	default:
+		return request.MilliValue()
+	}
+}
+
+// Finished reports whether the pod has stopped permanently.
+func (p *Pod) Finished() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
 
 type podSet map[types.UID]*Pod
 

@@ -12,6 +12,8 @@ func (c *Cluster) obstacle(pod *Pod) string {
 	switch {
 	case pod.Gated:
 		return "is Pending behind a scheduling gate"
+	case pod.SchedulerError != "":
+		return "is Pending, because the scheduler fails on it: " + pod.SchedulerError
 	case pod.Node == "":
 		return "is Pending: " + pod.SchedulerSaid().String()
 	case c.nodes[pod.Node] == nil:
@@ -32,7 +34,7 @@ func (c *Cluster) obstacle(pod *Pod) string {
 // MostTelling returns the unready pod that best explains why replicas are missing, or nil. It prefers one that waits
 // for a node, then one that cannot start, then one on a lost node, to one that was failing anyway.
 func (c *Cluster) MostTelling(pods []*Pod) *Pod {
-	unready := slices.DeleteFunc(slices.Clone(pods), (*Pod).Serving)
+	unready := slices.DeleteFunc(slices.Clone(pods), func(pod *Pod) bool { return pod.Serving() || pod.Finished() })
 	if len(unready) == 0 {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -46,8 +47,14 @@ func attachable(volume *reports.Volume, node *corev1.Node) bool {
 }
 
 // UsableWithVolumes returns the nodes in service that the pod selects and tolerates, and where its volumes can be had.
-func (c *Cluster) UsableWithVolumes(pod *Pod) []*corev1.Node {
-	return slices.DeleteFunc(c.UsableBy(pod.Demands), func(node *corev1.Node) bool { return !c.Reaches(pod, node) })
+func (c *Cluster) UsableWithVolumes(pod *Pod) iter.Seq[*corev1.Node] {
+	return func(yield func(*corev1.Node) bool) {
+		for _, node := range c.nodes {
+			if usable(pod.Demands, node) && c.Reaches(pod, node) && !yield(node) {
+				return
+			}
+		}
+	}
 }
 
 // AttachedElsewhere returns a ReadWriteOnce claim of a pod on the node that another node holds, and that node. Both are empty if none is.

@@ -57,3 +57,6 @@ func (c *Cluster) workloadOf(pod reports.Pod) *Workload {
 		return c.Workload(controller)
 	}
 }
+
+// NotAdmitted returns why the API server refuses to create a pod that the workload lacks at the latest steady point, or "".
+func (c *Cluster) NotAdmitted(workload *Workload) string { return c.notAdmitted[workload] }

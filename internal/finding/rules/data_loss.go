@@ -30,6 +30,9 @@ func lostWithPod(j *judge, pod *replay.Pod) {
 	case pod.Workload.Kind == reports.Bare:
 		message := "it has no owner, so nothing makes it again once it is gone from " + pod.Node
 		j.report(pod.Workload, finding.DataLoss, message, "put it under a Deployment, StatefulSet or Job, or remove it first", pod.Node)
+	case slices.ContainsFunc(j.VolumesOf(pod), claimDeleted):
+		message := fmt.Sprintf("a PersistentVolumeClaim of %s has been deleted, and goes as soon as the pod leaves %s", pod.Name, pod.Node)
+		j.report(pod.Workload, finding.DataLoss, message, fixForDeletedClaim, pod.Node)
 	case storesInEmptyDir(pod):
 		message := fmt.Sprintf("its only storage is an emptyDir, which goes with %s on %s", pod.Name, pod.Node)
 		j.report(pod.Workload, finding.DataLoss, message, "give it a volumeClaimTemplate, or waive this if it can rebuild its data", pod.Node)

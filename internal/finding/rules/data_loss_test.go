@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
 )
@@ -26,4 +27,19 @@ func TestDataLossInASurge(t *testing.T) {
 		is("data-loss", "StatefulSet/shop/local", "the disk of shop-1"),
 	))
 	g.Expect(result.Notes).To(ConsistOf("workloads that lose what is in an emptyDir (1): Deployment/shop/cache"))
+}
+
+func TestADeletedClaimGoesWithItsPod(t *testing.T) {
+	cluster, _ := shop(two,
+		sample.Workload{Name: "db", Kind: sample.StatefulSet, On: []int{1}, Storage: sample.NetworkDisk},
+		sample.Workload{Name: "wiki", On: []int{1}, NoSurge: true, Storage: sample.NetworkDisk},
+	)
+	for _, claim := range sample.Each[*corev1.PersistentVolumeClaim](cluster) {
+		claim.DeletionTimestamp = &sample.Now
+	}
+	result := judged(t, cluster, upgradeOf("shop-1"))
+	g := NewWithT(t)
+	g.Expect(found(result, "data-loss")).To(ConsistOf(is("data-loss", "StatefulSet/shop/db", "has been deleted"), is("data-loss", "Deployment/shop/wiki")))
+	// A StatefulSet makes a new claim.
+	g.Expect(found(result, "never-returns")).To(ConsistOf(And(is("never-returns", "Deployment/shop/wiki"), advising("Retain"))))
 }

@@ -21,15 +21,24 @@ func drainStalls(j *judge, entry reports.Entry) {
 	node := entry.Action.Target
 	j.stalls = map[*replay.Workload]*finding.Draft{}
 	for _, pod := range j.Pods(entry.Action.Pods...) {
+		if pod.Workload.Unmodelled && !stallsInAnyCase(j.Cluster, pod) {
+			continue
+		}
 		code, cause, fix := explainStall(j.Cluster, pod)
 		refusal := strings.TrimSuffix(pod.RefusedEviction.Message, ".")
 		message := fmt.Sprintf("the drain of %s cannot evict %s: %s; %s", node, pod.Name, refusal, cause)
 		if code == finding.DrainStalls && entry.Action.Detail != "" {
 			message += "; " + entry.Action.Detail
 		}
-		j.stalls[pod.Workload] = j.reportUnder(nil, pod.Workload, code, message, fix, node)
+		j.stalls[pod.Workload] = j.found.Add(about(pod.Workload, code, message, fix, node))
 		j.firstStall = cmp.Or(j.firstStall, j.stalls[pod.Workload])
 	}
+}
+
+// stallsInAnyCase reports whether the stall is certain, however badly the twin has reproduced the pod's workload.
+func stallsInAnyCase(c *replay.Cluster, pod *replay.Pod) bool {
+	pdbs := c.PDBsOf(pod)
+	return len(pdbs) > 1 || len(pdbs) == 1 && pdbs[0].NeverAllows || c.NotAdmitted(pod.Workload) != ""
 }
 
 func explainStall(c *replay.Cluster, pod *replay.Pod) (code finding.Code, cause, fix string) {
@@ -48,9 +57,13 @@ func explainStall(c *replay.Cluster, pod *replay.Pod) (code finding.Code, cause,
 	}
 	pdb := pdbs[0]
 	selected := c.PodsUnder(pdb)
-	job := slices.IndexFunc(selected, func(pod *replay.Pod) bool { return pod.Workload.Kind == reports.Batch })
+	job := slices.IndexFunc(selected, func(pod *replay.Pod) bool { return pod.Workload.Kind == reports.Batch && !pod.Finished() })
+	finished := slices.IndexFunc(selected, (*replay.Pod).Finished)
 	code, cause, fix = explainPDB(c, pdb, selected)
 	switch {
+	case finished >= 0 && pdb.Failure != "":
+		fix = "delete " + selected[finished].Workload.Name + ", or keep its pods out of the PodDisruptionBudget " + pdb.Name
+		return code, cause + "; it also selects the finished pod " + selected[finished].Name, fix
 	case unknownOperator:
 		return finding.Unmodelled, cause + operatorsMayAct, "find out whether its operator acts when a node is cordoned, and if so waive the finding"
 	case pod.RefusedEviction.OperatorCause != "":
@@ -68,6 +81,11 @@ func explainPDB(c *replay.Cluster, pdb *reports.Budget, selected []*replay.Pod) 
 	if pdb.Failure != "" {
 		fix = "give " + name + " a whole number as minAvailable, or select only pods whose owner has a scale"
 		return finding.DrainStalls, "the PDB cannot be computed: " + pdb.Failure, fix
+	}
+	for _, pod := range selected {
+		if refusal := c.NotAdmitted(pod.Workload); refusal != "" && !pdb.NeverAllows {
+			return finding.DrainStalls, notAdmitted + refusal, fixForAdmission
+		}
 	}
 	pod := c.MostTelling(selected)
 	if pod == nil || pdb.MinAvailable >= pdb.ExpectedPods {

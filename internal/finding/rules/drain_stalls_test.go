@@ -51,3 +51,16 @@ func TestStallOnARunningJob(t *testing.T) {
 	cluster, _ := shop(two, sample.Workload{Name: "batch", Kind: sample.Job, On: []int{1}, Budget: sample.Budget{MinAvailable: 1}})
 	NewWithT(t).Expect(judged(t, cluster, upgradeOf("shop-1")).Findings).To(ConsistOf(is("unmodelled", "Job/shop/batch", "waits until Job/shop/batch ends")))
 }
+
+func TestACertainStallIsReportedOfAnUnmodelledWorkload(t *testing.T) {
+	cluster, team := shop(two)
+	pods := team.Add(sample.Workload{Name: "db", Kind: sample.StatefulSet, On: []int{1, 2}, Storage: sample.NetworkDisk, Budget: sample.Budget{MinAvailable: 2}})
+	team.Add(sample.Workload{Name: "other", Kind: sample.StatefulSet, On: []int{2}, Storage: sample.NetworkDisk})
+	for _, pod := range pods {
+		pod.Spec.Volumes[0].PersistentVolumeClaim.ClaimName += "-gone"
+	}
+	NewWithT(t).Expect(judged(t, cluster, upgradeOf("shop-1")).Findings).To(ConsistOf(
+		is("unmodelled", "StatefulSet/shop/db", "of db-0 is not in the snapshot. Also: ", "of db-1 is not in the snapshot"),
+		is("drain-stalls", "StatefulSet/shop/db"),
+	))
+}

@@ -37,7 +37,9 @@ func reportUnansweredDryRun(j *judge, dryRun *reports.DryRun) {
 	fix := "correct that (docs/dry-run-role.yaml grants the permission), or check this workload by hand and waive the finding"
 	for _, workload := range j.Workloads {
 		if slices.Contains(workload.Members, dryRun.Controller) {
-			j.found.Add(about(workload, finding.Unmodelled, message, fix))
+			draft := about(workload, finding.Unmodelled, message, fix)
+			draft.Cause += "dry run"
+			j.found.Add(draft)
 		}
 	}
 }

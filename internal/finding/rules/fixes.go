@@ -12,6 +12,15 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
+const (
+	notAdmitted     = "the API server refuses its replacement: "
+	fixForAdmission = "change the pod template, or what the API server names, until \"kubectl create --dry-run=server\" takes such a pod"
+
+	fixForDeletedClaim = "set the reclaim policy of its PersistentVolume to Retain, and bind a new PersistentVolumeClaim to it before the pod moves"
+)
+
+func claimDeleted(volume *reports.Volume) bool { return volume != nil && volume.ClaimDeleted }
+
 // fixFor says what would let an unready pod run.
 func fixFor(c *replay.Cluster, pod *replay.Pod) string {
 	switch {
@@ -28,15 +37,19 @@ func fixFor(c *replay.Cluster, pod *replay.Pod) string {
 
 func fixForPending(c *replay.Cluster, pod *replay.Pod) string {
 	switch said := pod.SchedulerSaid(); {
+	case pod.SchedulerError != "":
+		return "remove what the error names, or choose a release of Kubernetes that does not have it"
+	case slices.ContainsFunc(c.VolumesOf(pod), claimDeleted):
+		return fixForDeletedClaim
 	case c.HasLocalVolume(pod):
 		return "its volume is on one node's disk: move the data to a volume that other nodes can attach, or replicate it in the application"
 	case len(c.UsableBy(pod.Demands)) == 0:
 		return fixForSelector(c, pod.Demands)
-	case len(c.UsableWithVolumes(pod)) == 0:
+	case len(slices.Collect(c.UsableWithVolumes(pod))) == 0:
 		return "its volume can be attached on no node that is left: keep another node in the volume's zone, or replicate the data across zones"
-	case isFull(said):
+	case isFull(said) && len(inAllowedDomains(c, pod)) > 0:
 		return "add a node that it can use, or lower its requests, so that there is capacity for it with one node out"
-	case said.Has(unschedulable.TopologySpread):
+	case said.Has(unschedulable.TopologySpread), isFull(said) && len(pod.Demands.Spread) > 0:
 		return "set nodeTaintsPolicy: Honor or whenUnsatisfiable: ScheduleAnyway on its topologySpreadConstraints"
 	default:
 		return "add a node that it can use, or make its required pod affinity or anti-affinity a preferred one"

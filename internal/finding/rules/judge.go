@@ -13,9 +13,14 @@ type judge struct {
 	*replay.Cluster
 	rules []rule
 
+	complete   bool
 	found      finding.Set
 	notes      []string
 	recoveries []reports.Recovery
+	// closeCall names a workload whose replacement might have found no node, had ties or evictions gone otherwise.
+	closeCall string
+	// schedulerFailsOn has the workloads whose pods the scheduler answered with an error.
+	schedulerFailsOn []string
 	// stalls has, while a blocked drain is being forced, the finding of each workload that blocked it. firstStall is the first of them.
 	stalls     map[*replay.Workload]*finding.Draft
 	firstStall *finding.Draft
@@ -30,6 +35,7 @@ func (j *judge) see(entry reports.Entry) {
 	for _, apply := range j.rules {
 		apply(j, entry)
 	}
+	j.complete = j.complete || did(entry, reports.Complete)
 	if entry.Steady != nil {
 		j.stalls, j.firstStall = nil, nil
 	}
@@ -40,25 +46,26 @@ func about(workload *replay.Workload, code finding.Code, message, fix string, no
 	if workload.Name != workload.Owner {
 		message = workload.Name + ": " + message
 	}
-	return finding.Draft{Code: code, Object: workload.Owner, Message: message, Fix: fix, Nodes: nodes, Services: workload.Services}
+	return finding.Draft{Code: code, Object: workload.Owner, Message: message, Fix: fix, Cause: workload.ID, Nodes: nodes, Services: workload.Services}
 }
 
 // report records a finding on a workload, under the drain that is being forced if there is one.
-func (j *judge) report(workload *replay.Workload, code finding.Code, message, fix string, nodes ...string) *finding.Draft {
-	return j.reportUnder(j.stallOf(workload), workload, code, message, fix, nodes...)
+func (j *judge) report(workload *replay.Workload, code finding.Code, message, fix string, nodes ...string) {
+	// What the history shows of an unmodelled workload may be the twin's doing alone.
+	if !workload.Unmodelled {
+		j.add(j.stallOf(workload), about(workload, code, message, fix, nodes...))
+	}
 }
 
-// reportUnder takes a nil stall for a finding of its own. What the history shows of an unmodelled workload
-// means nothing, so that is dropped, and the result is nil.
-func (j *judge) reportUnder(stall *finding.Draft, workload *replay.Workload, code finding.Code, message, fix string, nodes ...string) *finding.Draft {
-	if workload.Unmodelled {
-		return nil
+// add takes a nil stall for a finding of its own.
+func (j *judge) add(stall *finding.Draft, draft finding.Draft) *finding.Draft {
+	if draft.Code == finding.Unmodelled || draft.Code == finding.WebhookDown {
+		stall = nil
 	}
-	set := &j.found
-	if stall != nil && code != finding.Unmodelled && code != finding.WebhookDown {
-		set = &stall.Caused
+	if stall == nil {
+		return j.found.Add(draft)
 	}
-	return set.Add(about(workload, code, message, fix, nodes...))
+	return stall.Caused.Add(draft)
 }
 
 // stallOf returns the blocked drain whose forcing is what happens to the workload now, or nil.

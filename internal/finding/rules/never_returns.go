@@ -75,12 +75,18 @@ func reportShortfall(j *judge, workload *replay.Workload, short *shortfall) {
 	code := finding.NeverReturns
 	message := fmt.Sprintf("%s, it has %d of its %d Ready replicas", when, workload.Ready, workload.Baseline)
 	fix := "correct its nodeSelector, affinity or tolerations"
-	if pod := j.MostTelling(workload.Pods()); pod != nil {
+	refusal := j.NotAdmitted(workload)
+	if workload.Unmodelled && refusal == "" {
+		return
+	}
+	if refusal != "" {
+		message, fix = message+": "+notAdmitted+refusal, fixForAdmission
+	} else if pod := j.MostTelling(workload.Pods()); pod != nil {
 		code, message = unlessPlaced(j.Cluster, pod, code, message+": "+j.WhyUnready(pod))
 		fix = fixFor(j.Cluster, pod)
 	} else if workload.Template != nil {
 		message += ": its controller no longer wants a pod on every node that had one"
 		fix = fixForSelector(j.Cluster, workload.Template)
 	}
-	j.reportUnder(short.stall, workload, code, message, fix, short.nodes...)
+	j.add(short.stall, about(workload, code, message, fix, short.nodes...))
 }

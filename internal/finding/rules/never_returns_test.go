@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
 )
@@ -46,4 +47,21 @@ func TestAnAutoscalerMakesOnlyALackOfCapacityUnknown(t *testing.T) {
 func TestKarpenterMayReplaceAPoolsOnlyNode(t *testing.T) {
 	cluster, _ := shop(sample.Pool{Size: 1, Labels: map[string]string{"karpenter.sh/nodepool": "gpu"}}, sample.Workload{Name: "web", On: []int{1}})
 	NewWithT(t).Expect(found(judged(t, cluster, lossOf("shop-1")), "unmodelled")).To(ConsistOf(is("unmodelled", "Deployment/shop/web", "karpenter may add a node")))
+}
+
+func TestAFullNodeIsNotBlamedForAZoneRule(t *testing.T) {
+	oneToAZone := func(pod *corev1.PodSpec) {
+		pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].TopologyKey = corev1.LabelTopologyZone
+	}
+	// Only az1 has a second node, and that is full.
+	cluster, _ := shop(sample.Pool{Size: 4},
+		sample.Workload{Name: "apart", On: []int{1, 2, 3}, Apart: true, Edit: oneToAZone},
+		sample.Workload{Name: "spread", On: []int{1, 2, 3}, AcrossZones: true},
+		sample.Workload{Name: "filler", Kind: sample.StaticPods, On: []int{4}, MilliCPU: 4000},
+	)
+	cluster.AddClusterAutoscaler("shop")
+	NewWithT(t).Expect(judged(t, cluster, lossOf("shop-2")).Findings).To(ContainElements(
+		And(is("never-returns", "Deployment/shop/apart", "Insufficient cpu"), advising("a preferred one")),
+		And(is("never-returns", "Deployment/shop/spread", "Insufficient cpu"), advising("nodeTaintsPolicy")),
+	))
 }

@@ -15,7 +15,9 @@ func otherScheduler(j *judge, entry reports.Entry) {
 		if workload.OtherScheduler == "" || !workload.Kind.Serves() {
 			continue
 		}
-		message := workload.OtherScheduler + " takes part in placing its pods, and the twin has only the default scheduler"
-		j.report(workload, finding.Unmodelled, message, "check by hand that its pods can be placed with a node gone, and waive the finding", pod.Node)
+		message := workload.OtherScheduler + " takes part in placing its pods, and is not simulated"
+		draft := about(workload, finding.Unmodelled, message, "check by hand that its pods can be placed with a node gone, and waive the finding", pod.Node)
+		draft.Cause += workload.OtherScheduler
+		j.found.Add(draft)
 	}
 }

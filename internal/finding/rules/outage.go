@@ -38,6 +38,8 @@ func outageByDrain(j *judge, pod *replay.Pod) {
 	lasting := "until its replacement has started"
 	if waiting := j.MostTelling(pod.Workload.Pods()); waiting != nil && pod.Workload.Ready == 0 {
 		lasting = "while " + j.WhyUnready(waiting)
+	} else if j.NotAdmitted(pod.Workload) != "" && pod.Workload.Ready == 0 {
+		lasting = "while the API server refuses its replacement"
 	}
 	cause := fmt.Sprintf("%s %s %s", lastReplica(pod.Workload.Baseline), how, pod.Node)
 	reportOutage(j, pod.Workload, pod.Workload.Baseline, cause, lasting, pod.Node)

@@ -15,7 +15,7 @@ import (
 // unlessPlaced makes a finding unmodelled if it comes from a Pending pod for which the real cluster could still find a node.
 func unlessPlaced(c *replay.Cluster, pod *replay.Pod, code finding.Code, message string) (finding.Code, string) {
 	switch {
-	case pod.Node != "":
+	case pod.Node != "", pod.SchedulerError != "", slices.ContainsFunc(c.VolumesOf(pod), claimDeleted):
 		return code, message
 	case pod.Workload.OtherScheduler != "":
 		return finding.Unmodelled, message + "; " + pod.Workload.OtherScheduler + " may decide otherwise"
@@ -28,19 +28,18 @@ func unlessPlaced(c *replay.Cluster, pod *replay.Pod, code finding.Code, message
 
 // lacksCapacity reports whether one more node, like one that is in service, would take a Pending pod.
 func lacksCapacity(c *replay.Cluster, pod *replay.Pod) bool {
-	if len(c.UsableWithVolumes(pod)) == 0 {
+	if len(inAllowedDomains(c, pod)) == 0 {
 		return false
 	}
 	said := pod.SchedulerSaid()
-	apart := said.Has(unschedulable.AntiAffinity, unschedulable.OthersAntiAffinity) && keepsApartByNode(pod)
-	spread := said.Has(unschedulable.TopologySpread) && slices.Contains(pod.Demands.SpreadKeys, corev1.LabelHostname)
-	return isFull(said) || apart || spread
+	// Any rule that still keeps it off those nodes is about the node itself.
+	return isFull(said) || said.Has(unschedulable.AntiAffinity, unschedulable.OthersAntiAffinity, unschedulable.TopologySpread)
 }
 
 // lacksKarpenterNode reports whether the pod would fit the like of a node that Karpenter made, and that is cordoned or lost.
 // Of any other autoscaler, nothing shows which nodes it can make.
 func lacksKarpenterNode(c *replay.Cluster, pod *replay.Pod) bool {
-	if c.Rehearsal == reports.ZoneLoss || len(c.UsableWithVolumes(pod)) > 0 {
+	if c.Rehearsal == reports.ZoneLoss || len(slices.Collect(c.UsableWithVolumes(pod))) > 0 {
 		return false
 	}
 	return slices.ContainsFunc(c.Nodes(), func(node *corev1.Node) bool {
@@ -53,9 +52,4 @@ func lacksKarpenterNode(c *replay.Cluster, pod *replay.Pod) bool {
 
 func isFull(said unschedulable.Message) bool {
 	return said.Has(unschedulable.InsufficientResource, unschedulable.TooManyPods, unschedulable.HostPort, unschedulable.VolumeLimit)
-}
-
-// keepsApartByNode is false of a pod that needs a whole zone to itself, which a new node would not give it.
-func keepsApartByNode(pod *replay.Pod) bool {
-	return !slices.ContainsFunc(pod.Demands.PodAntiAffinity, func(term corev1.PodAffinityTerm) bool { return term.TopologyKey != corev1.LabelHostname })
 }

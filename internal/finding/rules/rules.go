@@ -3,6 +3,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/shakedown/shakedown/internal/finding"
@@ -24,12 +25,17 @@ func all() []rule {
 		otherScheduler,
 		webhookDown,
 		drainStalls,
+		stuckPod,
+		returnsToNode,
+		schedulerCrash,
 		outage,
 		recoveries,
 		needsFencing,
 		dryRunRefusals(),
 		neverReturns(),
 		emptyDirs(),
+		closeCall,
+		schedulerErrors,
 	}
 }
 
@@ -39,38 +45,66 @@ type Result struct {
 	// Notes and Recoveries are those of the first repeat.
 	Notes      []string
 	Recoveries []reports.Recovery
+	// CloseCall names a workload whose outcome may depend on the scheduler's ties or on the order of evictions, if any does.
+	CloseCall string
+	// SchedulerFailed is true if the scheduler answered a pod with an error.
+	SchedulerFailed bool
 	// Repeats counts those that were not cut short.
 	Repeats, Entries int
 }
 
 // Apply judges the history that scan hands over. With an error, the result is that of the entries before it.
 func Apply(scan func(visit func(reports.Entry)) error) (Result, error) {
-	var (
-		result Result
-		merged finding.Set
-		first  = true
-	)
+	var sum summary
 	j := newJudge()
-	endRepeat := func() {
-		merged.Merge(j.found)
-		if first {
-			result.Notes, result.Recoveries = slices.Concat(j.NodeChanges, j.notes), j.recoveries
-		}
-		j, first = newJudge(), false
-	}
 	err := scan(func(entry reports.Entry) {
-		if entry.Start != nil && result.Entries > 0 {
-			endRepeat()
+		if entry.Start != nil && sum.Entries > 0 {
+			sum.add(j)
+			j = newJudge()
 		}
 		j.see(entry)
-		result.Entries++
-		if did(entry, reports.Complete) {
-			result.Repeats++
-		}
+		sum.Entries++
 	})
-	endRepeat()
-	result.Findings = merged.Findings()
-	return result, err
+	sum.add(j)
+	return sum.result(), err
+}
+
+// A summary adds up the repeats.
+type summary struct {
+	Result
+	merged finding.Set
+	// first is the first repeat, and control the one on the cluster's present release, if it was completed.
+	first, control *judge
+}
+
+func (s *summary) add(j *judge) {
+	if j.Control {
+		if j.complete {
+			s.control = j
+		}
+		return
+	}
+	s.first = cmp.Or(s.first, j)
+	s.merged.Merge(j.found)
+	s.CloseCall = cmp.Or(s.CloseCall, j.closeCall)
+	s.first.schedulerFailsOn = finding.Union(s.first.schedulerFailsOn, j.schedulerFailsOn...)
+	if j.complete {
+		s.Repeats++
+	}
+}
+
+func (s *summary) result() Result {
+	first := cmp.Or(s.first, newJudge())
+	s.Findings, s.Recoveries = s.merged.Findings(), first.recoveries
+	s.Notes = slices.Concat(first.NodeChanges, first.notes)
+	s.SchedulerFailed = len(first.schedulerFailsOn) > 0
+	if s.CloseCall != "" {
+		s.Notes = append(s.Notes, closeCallNote(s.CloseCall, s.Repeats))
+	}
+	if s.control != nil {
+		blameRelease(s.Findings, first, s.control)
+	}
+	return s.Result
 }
 
 // Fill puts the result in the report of a rehearsal, in place of any earlier one.

@@ -21,7 +21,7 @@ func TestHealthyWorkloadsHaveNoFinding(t *testing.T) {
 		sample.Workload{Name: "agent", Kind: sample.DaemonSet},
 		sample.Workload{Name: "batch", Kind: sample.Job, On: []int{1}},
 	)
-	NewWithT(t).Expect(judged(t, cluster, upgradeOf()).Findings).To(BeEmpty())
+	NewWithT(t).Expect(judged(t, cluster, upgradeOf())).To(And(HaveField("Findings", BeEmpty()), HaveField("CloseCall", "")))
 }
 
 func TestRepeatsAreCounted(t *testing.T) {
@@ -56,7 +56,7 @@ func TestADamagedHistoryIsJudgedWithoutAPanic(t *testing.T) {
 			}
 			return nil
 		})
-		NewWithT(t).Expect(result.Repeats, err).To(Equal(completions))
+		NewWithT(t).Expect(result.Repeats, err).To(BeNumerically("<=", completions))
 	})
 }
 

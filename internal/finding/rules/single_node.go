@@ -25,6 +25,9 @@ func singleNode(j *judge, entry reports.Entry) {
 	}
 	node := pods[0].Node
 	why, fix := whyOnOneNode(j.Cluster, entry.Probe)
+	if workload.OtherScheduler != "" {
+		why, fix = workload.OtherScheduler+" may be why", "check by hand whether another node would take one"
+	}
 	j.report(workload, finding.SingleNode, fmt.Sprintf("all %d of its Ready replicas are on %s: %s", len(pods), node, why), fix, node)
 }
 
@@ -41,7 +44,7 @@ func whyOnOneNode(c *replay.Cluster, probe *reports.Probe) (why, fix string) {
 		return "another node would take one, and nothing spreads them", "add a topologySpreadConstraint on " + corev1.LabelHostname + ", then restart it"
 	case !slices.ContainsFunc(others, func(node *corev1.Node) bool { return replay.Tolerates(&probe.Demands, node) }):
 		return "a taint keeps them off every other node that they select" + quoted, "tolerate that taint, or add a node without it"
-	case isFull(said):
+	case isFull(said) && !said.Has(unschedulable.VolumeNodeAffinity, unschedulable.PodAffinity):
 		return "no other node has the resources for one" + quoted, "add a node, or lower its requests, then restart it"
 	default:
 		return "the affinity of its pods or volumes ties them to it" + quoted, "loosen that affinity, or use a volume that other nodes can attach"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/snapshot"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -25,7 +26,18 @@ func unmodelledInput(j *judge, entry reports.Entry) {
 			Message: "the twin's API server refused it: " + gap.Reason,
 			Fix:     "correct the object in the snapshot",
 		})
+	case gap.Workload != "":
+		draft := about(j.Workload(gap.Workload), finding.Unmodelled, gap.Reason, "correct that, or check this workload by hand and waive the finding")
+		draft.Cause += gap.Reason
+		j.found.Add(draft)
 	default:
-		j.found.Add(about(j.Workload(gap.Workload), finding.Unmodelled, gap.Reason, "correct that, or check this workload by hand and waive the finding"))
+		j.found.Add(finding.Draft{
+			Code:    finding.Unmodelled,
+			Object:  "Snapshot/partial",
+			Cause:   gap.Reason,
+			Message: "the input may be partial: " + gap.Reason,
+			Fix: `take a whole snapshot with "shakedown snapshot --context NAME -o cluster.json.gz", or with "` + snapshot.KubectlCommand +
+				`"; or judge what is there with --allow-partial`,
+		})
 	}
 }

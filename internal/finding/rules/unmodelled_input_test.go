@@ -24,3 +24,12 @@ func TestWhatIsMissingOrRefusedIsUnmodelled(t *testing.T) {
 		is("unmodelled", "Deployment/shop/invalid", "not a key"),
 	))
 }
+
+func TestPartialInputIsUnmodelled(t *testing.T) {
+	cluster, _ := shop(two, sample.Workload{Name: "web", On: []int{1, 2}})
+	cluster.Omit("PodDisruptionBudget")
+	cluster.Omit("ServiceAccount")
+	NewWithT(t).Expect(judged(t, cluster, upgradeOf("shop-1")).Findings).To(ConsistOf(
+		And(is("unmodelled", "Snapshot/partial", "no PodDisruptionBudget", "no ServiceAccount"), advising("shakedown snapshot")),
+	))
+}

@@ -31,14 +31,15 @@ func podDescriber() describer {
 // DescribePod returns a pod's state, without its demands.
 func DescribePod(pod *corev1.Pod, deleted bool) *reports.Pod {
 	return &reports.Pod{
-		Namespace:     pod.Namespace,
-		Name:          pod.Name,
-		UID:           pod.UID,
-		Workload:      pod.Labels[objects.WorkloadLabel],
-		Node:          pod.Spec.NodeName,
-		Phase:         pod.Status.Phase,
-		Unschedulable: objects.Unschedulable(pod),
-		Gated:         len(pod.Spec.SchedulingGates) > 0,
+		Namespace:      pod.Namespace,
+		Name:           pod.Name,
+		UID:            pod.UID,
+		Workload:       pod.Labels[objects.WorkloadLabel],
+		Node:           pod.Spec.NodeName,
+		Phase:          pod.Status.Phase,
+		Unschedulable:  objects.Unschedulable(pod),
+		SchedulerError: objects.SchedulerError(pod),
+		Gated:          len(pod.Spec.SchedulingGates) > 0,
 		Started: slices.ContainsFunc(pod.Status.ContainerStatuses, func(container corev1.ContainerStatus) bool {
 			return container.State.Running != nil || container.State.Terminated != nil
 		}),
@@ -63,7 +64,9 @@ func DescribeDemands(pod *corev1.Pod) *reports.Demands {
 	}
 	d.EmptyDir, d.HostPath = objects.HasEmptyDir(pod.Spec.Volumes), objects.HasHostPath(pod.Spec.Volumes)
 	for _, spread := range pod.Spec.TopologySpreadConstraints {
-		d.SpreadKeys = append(d.SpreadKeys, spread.TopologyKey)
+		if spread.WhenUnsatisfiable == corev1.DoNotSchedule {
+			d.Spread = append(d.Spread, spread)
+		}
 	}
 	affinity := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
 	if affinity.NodeAffinity != nil {

@@ -20,9 +20,14 @@ func Finished(pod *corev1.Pod) bool {
 }
 
 // Unschedulable returns the scheduler's reason for finding the pod no node, or "".
-func Unschedulable(pod *corev1.Pod) string {
+func Unschedulable(pod *corev1.Pod) string { return whyUnscheduled(pod, corev1.PodReasonUnschedulable) }
+
+// SchedulerError returns the error with which the scheduler last failed on a pod that has no node, or "".
+func SchedulerError(pod *corev1.Pod) string { return whyUnscheduled(pod, corev1.PodReasonSchedulerError) }
+
+func whyUnscheduled(pod *corev1.Pod, reason string) string {
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonUnschedulable && pod.Spec.NodeName == "" {
+		if condition.Type == corev1.PodScheduled && condition.Reason == reason && pod.Spec.NodeName == "" {
 			return condition.Message
 		}
 	}

@@ -16,7 +16,7 @@ func (c *Console) rehearsal(report reports.Report, folder string) string {
 	adjustments := c.remarks(faint, "adjusted:", firstLines(maxRemarks, rehearsal.Adjustments))
 	notes := c.remarks(faint, "note:", firstLines(maxRemarks, rehearsal.Notes))
 	blocks := slices.Concat(
-		[]string{adjustments + notes},
+		[]string{adjustments + notes + c.remarks(yellow, "not checked:", firstLines(maxRemarks, rehearsal.NotChecked))},
 		recoveries(rehearsal.Recoveries),
 		c.findings(report.Findings, *rehearsal),
 		[]string{c.remarks(yellow, "WAIVER", rehearsal.WaiverNotes) + c.problems(report), c.headline(view.Of(report), folder)},

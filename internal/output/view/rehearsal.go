@@ -11,7 +11,8 @@ import (
 )
 
 // notChecked lists what a rehearsal does not cover.
-const notChecked = "removed APIs, add-ons, etcd, the node OS, image pulls, volume attachment"
+const notChecked = "removed APIs, add-ons, etcd, the node OS, image pulls, volume attachment, start-up time, " +
+	"readiness that depends on other workloads, the finalizers of running pods, and the configuration files of the scheduler and of admission"
 
 // stepsBesideVerdict is how many fit there. A longer order also gets a list of its own.
 const stepsBesideVerdict = 12
@@ -42,6 +43,7 @@ func (v *View) describeRehearsal(report reports.Report) {
 	v.addFact("Simulated to the end", prose.Counted(r.Repeats, "time"))
 	v.addFact("Changes made", "none: a rehearsal never writes to the cluster")
 
+	v.warn("Not checked in this cluster", r.NotChecked)
 	v.warn("Waivers", waivers(report.Findings))
 	v.warn("Waivers that did not apply", r.WaiverNotes)
 	v.list("Assumptions and notes", r.Notes)

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
@@ -19,7 +21,7 @@ func (b *builder) addControllers() {
 		copied.Spec.Replicas = new(ptr.Deref(source.Spec.Replicas, 1))
 		b.workload(reports.Replicated, objects.Refer(deployment, source)).Deployment = copied
 	}
-	for _, source := range oldestFirst(b.source.ReplicaSets) {
+	for _, source := range slices.Concat(oldestFirst(b.source.ReplicaSets), b.firstReplicaSets()) {
 		name := objects.Refer(replicaSet, source)
 		workload := b.workload(reports.Replicated, cmp.Or(b.owners[name], name))
 		if owner := b.owners[name]; owner.Is(deployment) && workload.Deployment == nil && !b.source.Has(deployment) {
@@ -47,6 +49,35 @@ func (b *builder) addControllers() {
 		set.Spec.UpdateStrategy = appsv1.DaemonSetUpdateStrategy{Type: appsv1.OnDeleteDaemonSetStrategyType}
 		b.group(b.workload(reports.Daemon, name), name).DaemonSet = set
 	}
+}
+
+// firstReplicaSets returns one for each Deployment that has neither a ReplicaSet nor a pod yet, as in rendered manifests.
+func (b *builder) firstReplicaSets() (sets []*appsv1.ReplicaSet) {
+	hasOne := map[objects.Reference]bool{}
+	for _, set := range b.source.ReplicaSets {
+		hasOne[b.owners[objects.Refer(replicaSet, set)]] = true
+	}
+	for _, source := range b.source.Deployments {
+		name := objects.Refer(deployment, source)
+		if hasOne[name] || ptr.Deref(source.Spec.Replicas, 1) == 0 || b.hasPods(source) {
+			continue
+		}
+		set := &appsv1.ReplicaSet{
+			ObjectMeta: metav1.ObjectMeta{Namespace: source.Namespace, Name: source.Name + "-first", Labels: source.Spec.Template.Labels},
+			Spec:       appsv1.ReplicaSetSpec{Replicas: source.Spec.Replicas, Selector: source.Spec.Selector, Template: source.Spec.Template},
+		}
+		b.owners[objects.Refer(replicaSet, set)] = name
+		b.adjusted.add("Deployments given their first ReplicaSet", name.String())
+		sets = append(sets, set)
+	}
+	return sets
+}
+
+func (b *builder) hasPods(source *appsv1.Deployment) bool {
+	return slices.ContainsFunc(b.source.Pods, func(pod *corev1.Pod) bool {
+		owner, _ := objects.ControllerOf(pod)
+		return pod.Namespace == source.Namespace && owner.Is(replicaSet) && owner.Name == source.Name+"-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]
+	})
 }
 
 // oldestFirst goes by revision, since a rollback makes an old ReplicaSet the current one.

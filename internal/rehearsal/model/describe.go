@@ -15,13 +15,19 @@ func (m *Model) Describe() (history reports.History) {
 	for _, kind := range slices.Sorted(maps.Keys(m.Missing)) {
 		history = append(history, reports.Entry{Unmodelled: &reports.Unmodelled{Kind: kind, Reason: m.Missing[kind]}})
 	}
+	for _, sign := range m.Partial {
+		history = append(history, reports.Entry{Unmodelled: &reports.Unmodelled{Reason: sign}})
+	}
+	for _, pod := range m.StuckPods {
+		history = append(history, reports.Entry{StuckPod: &pod})
+	}
 	for _, workload := range m.Workloads {
 		history = append(history, reports.Entry{UserWorkload: workload.describe()})
 	}
 	for _, claim := range slices.Sorted(maps.Keys(m.Storage)) {
 		if storage := m.Storage[claim]; storage.Volume != nil {
 			volume := recorder.DescribeVolume(storage.Volume, false)
-			volume.Local, volume.Exclusive = storage.Local, storage.Exclusive
+			volume.Local, volume.Exclusive, volume.ClaimDeleted = storage.Local, storage.Exclusive, storage.Deleted
 			history = append(history, reports.Entry{Volume: volume})
 		}
 	}

@@ -13,13 +13,19 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-func modelOf(g Gomega, cluster *sample.Cluster) *model.Model {
+func snapshotOf(g Gomega, cluster *sample.Cluster) *snapshot.Snapshot {
 	source, err := snapshot.Read(context.Background(), []string{"-"}, bytes.NewReader(cluster.JSON()))
 	g.Expect(err).NotTo(HaveOccurred())
+	return source
+}
+
+func build(g Gomega, source *snapshot.Snapshot) *model.Model {
 	built, err := model.Build(source)
 	g.Expect(err).NotTo(HaveOccurred())
 	return built
 }
+
+func modelOf(g Gomega, cluster *sample.Cluster) *model.Model { return build(g, snapshotOf(g, cluster)) }
 
 func TestPodsAreTiedToWorkloadsByTheirOwners(t *testing.T) {
 	g, cluster := NewWithT(t), sample.New()

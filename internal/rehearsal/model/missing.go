@@ -14,7 +14,7 @@ import (
 const pdbKind = "PodDisruptionBudget"
 
 // Nothing refers to these, so only the cluster's refusal shows that they are missing.
-var unreferenced = []string{pdbKind, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CSINode"}
+var unreferenced = []string{pdbKind, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CSINode", "ServiceAccount", "ResourceQuota", "LimitRange"}
 
 func (b *builder) noteMissing(kind, referrer string) {
 	b.Missing[kind] = cmp.Or(b.Missing[kind], referrer+" refers to one")
@@ -30,15 +30,15 @@ func (b *builder) checkKinds() {
 	if !b.source.Has("Pod") {
 		b.Missing["Pod"] = "without them there is nothing to move"
 	}
-	if !b.source.Has(pdbKind) && b.Missing[pdbKind] == "" {
-		b.Assumptions = append(b.Assumptions, "the snapshot holds no PodDisruptionBudget, so the cluster is assumed to have none")
-	}
 	if slices.Contains(b.source.Denied, "Service") {
 		b.Assumptions = append(b.Assumptions, "the cluster refused to list Services, so no DaemonSet is taken to be behind one")
 	}
 	if skipped := b.source.Ignored; len(skipped) > 0 {
 		// Many are named, since the reader is to look among them for one that matters.
 		b.Assumptions = append(b.Assumptions, fmt.Sprintf("kinds in the input that are skipped, and taken to change nothing (%d): %s", len(skipped), prose.First(20, skipped)))
+	}
+	if skipped := b.source.Skipped; len(skipped) > 0 {
+		b.Assumptions = append(b.Assumptions, fmt.Sprintf("files that are not read (%d): %s", len(skipped), prose.First(20, skipped)))
 	}
 	for _, group := range b.Groups {
 		if template := group.Template(); template != nil {

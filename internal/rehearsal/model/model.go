@@ -1,9 +1,11 @@
-// Package model turns a snapshot, which is never at rest, into the plan of a twin that is.
+// Package model builds the objects to load into a twin from a snapshot. It finishes or freezes whatever was under way,
+// so that the twin begins steady.
 package model
 
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -13,9 +15,10 @@ import (
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/snapshot"
+	"github.com/shakedown/shakedown/reports"
 )
 
-// A Model is all that a twin is built from. Nothing changes it once it is drawn.
+// A Model is all that a twin is built from. Nothing changes it once the twin is started.
 type Model struct {
 	Nodes      []*corev1.Node
 	CSINodes   map[string]*storagev1.CSINode
@@ -28,12 +31,23 @@ type Model struct {
 	PDBs     []*PDB
 	Webhooks []*Webhook
 	// Missing says, for each kind that the snapshot lacks and needs, what refers to it.
-	Missing     map[string]string
+	Missing map[string]string
+	// Partial has the signs that the snapshot is only a part of its cluster.
+	Partial []string
+	// Policies names the webhooks and admission policies that are asked about new pods, and that the twin does not run.
+	Policies []string
+	// AsIs are the objects that are loaded unchanged, before any pod.
+	AsIs []snapshot.Object
+	// Admission lists the admission plugins that the snapshot has the objects for.
+	Admission []string
+	// Quotas has the names of the ResourceQuotas, by namespace.
+	Quotas      map[string][]string
+	StuckPods   []reports.StuckPod
 	Adjustments []string
 	Assumptions []string
 }
 
-// A builder is a blueprint being drawn.
+// A builder is a model that is being built.
 type builder struct {
 	*Model
 	source    *snapshot.Snapshot
@@ -44,6 +58,10 @@ type builder struct {
 	// inNamespace narrows the search for what a selector selects.
 	inNamespace map[string][]*Group
 	adjusted    adjustments
+	// mutating are the webhooks that may change a new pod.
+	mutating []*Webhook
+	// ephemeralBytes is what generic ephemeral volumes take in all, by StorageClass.
+	ephemeralBytes map[string]int64
 }
 
 // Build leaves the snapshot as it is.
@@ -60,17 +78,22 @@ func Build(source *snapshot.Snapshot) (*Model, error) {
 		workloads: map[workloadKey]*Workload{}, groups: map[objects.Reference]*Group{}, inNamespace: map[string][]*Group{},
 	}
 	b.addNodes()
+	b.chooseAdmission()
 	b.addControllers()
+	b.addStuckPods()
 	b.addPods()
 	b.settle()
 	b.addStorage()
 	b.addPDBs()
+	b.addAsIs()
 	b.addNamespaces()
 	b.addServices()
 	b.findTasks()
 	b.addWebhooks()
+	b.addPolicies()
 	b.adaptTemplates()
 	b.checkKinds()
+	b.checkWhole()
 	b.Adjustments = b.adjusted.lines()
 	return b.Model, nil
 }
@@ -95,7 +118,7 @@ func (b *builder) addNamespaces() {
 	for _, namespace := range b.source.Namespaces {
 		b.Namespaces[namespace.Name] = &corev1.Namespace{ObjectMeta: bareMeta(namespace.ObjectMeta)}
 	}
-	for name := range b.inNamespace {
+	for _, name := range b.namespacesInUse() {
 		if b.Namespaces[name] == nil {
 			b.Namespaces[name] = &corev1.Namespace{}
 			b.Namespaces[name].Name = name
@@ -104,6 +127,16 @@ func (b *builder) addNamespaces() {
 	for name, namespace := range b.Namespaces {
 		namespace.Labels = labels.Merge(namespace.Labels, labels.Set{corev1.LabelMetadataName: name})
 	}
+}
+
+func (b *builder) namespacesInUse() []string {
+	names := slices.Collect(maps.Keys(b.inNamespace))
+	for _, object := range b.AsIs {
+		if name := object.GetNamespace(); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (b *builder) addServices() {

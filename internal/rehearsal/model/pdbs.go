@@ -2,7 +2,9 @@ package model
 
 import (
 	"fmt"
+	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -61,4 +63,27 @@ func (g *Group) failPDB(budget *PDB) {
 		return
 	}
 	g.Unscalable, g.standsIn = true, false
+}
+
+// failsAPDB reports whether a finished pod is a Job's, and is selected by a PDB that needs the scale of its pods' owners.
+// The disruption controller then fails on that PDB for as long as the pod exists.
+func (b *builder) failsAPDB(pod *corev1.Pod) bool {
+	owner, _ := objects.ControllerOf(pod)
+	return owner.Is(job) && b.nodes[pod.Spec.NodeName] != nil && slices.ContainsFunc(b.source.Budgets, func(pdb *policyv1.PodDisruptionBudget) bool {
+		return selects(pdb, pod) && (&PDB{PodDisruptionBudget: pdb}).NeedsScale()
+	})
+}
+
+func selects(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
+	if pdb.Namespace != pod.Namespace {
+		return false
+	}
+	selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
+	return err == nil && selector.Matches(labels.Set(pod.Labels))
+}
+
+// NeverAllows reports whether, by its status in the snapshot, the PDB allows no eviction however many pods are Ready.
+func (b *PDB) NeverAllows() bool {
+	status := b.Status
+	return objects.SyncFailure(b.PodDisruptionBudget) != nil || status.ExpectedPods > 0 && status.DesiredHealthy >= status.ExpectedPods
 }

@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
@@ -22,7 +21,7 @@ func (b *builder) addPods() {
 	for _, source := range b.source.Pods {
 		name := objects.Refer("Pod", source)
 		switch {
-		case objects.Finished(source):
+		case objects.Finished(source) && !b.failsAPDB(source):
 			b.adjusted.add("finished pods dropped", name.String())
 		case source.DeletionTimestamp != nil && !b.blocksReplacement(source):
 			b.adjusted.add("terminating pods dropped", name.String())
@@ -44,12 +43,14 @@ func (b *builder) blocksReplacement(pod *corev1.Pod) bool {
 	owner, _ := objects.ControllerOf(pod)
 	node, claims := b.nodes[pod.Spec.NodeName], Claims(pod)
 	switch {
+	case objects.Finished(pod):
+		return true
 	case node == nil || !owner.Is(statefulSet) && (owner.Group == "" || len(claims) == 0):
 		return false
 	case !objects.NodeReady(node):
 		return true
-	case b.source.TakenAt.Sub(pod.DeletionTimestamp.Time) > young:
-		b.groupOf(pod).Workload.markUnmodelled(pod.Name + " has long been Terminating, so it is not replaced, and a drain may wait for it")
+	case b.overdue(pod) > young:
+		b.groupOf(pod).Workload.markUnmodelled(pod.Name + " has long been Terminating, so it is not replaced")
 		return true
 	default:
 		return owner.Group != "" && !slices.ContainsFunc(b.source.Pods, func(other *corev1.Pod) bool {
@@ -73,7 +74,7 @@ func (b *builder) groupOf(pod *corev1.Pod) *Group {
 	workload := b.workloadWithoutController(owner, pod)
 	group := b.group(workload, name)
 	if workload.Kind != reports.Static {
-		group.Controller, group.standsIn = owner, true
+		group.Controller, group.standsIn = owner, !objects.Finished(pod)
 	}
 	return group
 }
@@ -108,9 +109,7 @@ func (b *builder) workloadWithoutController(owner objects.Reference, source *cor
 // A pod with a claim or a budget is more than that.
 func (b *builder) isDaemonOfOperator(pod *corev1.Pod) bool {
 	return NodeMeantFor(pod) != "" && pod.Spec.NodeName != "" && len(Claims(pod)) == 0 &&
-		!slices.ContainsFunc(b.source.Budgets, func(budget *policyv1.PodDisruptionBudget) bool {
-			return budget.Namespace == pod.Namespace && selectorOrAll(budget.Spec.Selector).Matches(labels.Set(pod.Labels))
-		})
+		!slices.ContainsFunc(b.source.Budgets, func(pdb *policyv1.PodDisruptionBudget) bool { return selects(pdb, pod) })
 }
 
 // NodeMeantFor is the one node that a pod's affinity names, or empty.

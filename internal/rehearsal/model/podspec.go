@@ -13,13 +13,10 @@ const Image = "twin.invalid/nothing:0"
 
 // adaptSpec makes a spec one that the twin's API server takes and its scheduler places.
 func (b *builder) adaptSpec(spec *corev1.PodSpec) {
-	spec.SchedulerName, spec.ResourceClaims, spec.RuntimeClassName = corev1.DefaultSchedulerName, nil, nil
-	// A ReplicaSet that stands in for a Job may have no deadline, and the twin decides when a deleted pod is gone.
-	spec.ActiveDeadlineSeconds, spec.TerminationGracePeriodSeconds = nil, nil
-	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-		for i := range containers {
-			containers[i].Image, containers[i].Resources.Claims = Image, nil
-		}
+	spec.SchedulerName, spec.ResourceClaims = corev1.DefaultSchedulerName, nil
+	spec.TerminationGracePeriodSeconds = nil // the twin decides when a deleted pod is gone
+	for _, container := range containersOf(spec) {
+		container.Image, container.Resources.Claims = Image, nil
 	}
 	// An ephemeral claim is made anew wherever its pod lands.
 	spec.Volumes = slices.DeleteFunc(slices.Clone(spec.Volumes), func(volume corev1.Volume) bool { return volume.Ephemeral != nil })
@@ -27,6 +24,15 @@ func (b *builder) adaptSpec(spec *corev1.PodSpec) {
 		spec.Priority, spec.PreemptionPolicy = &class.Value, class.PreemptionPolicy
 	}
 	Unmerge(spec)
+}
+
+func containersOf(spec *corev1.PodSpec) (all []*corev1.Container) {
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			all = append(all, &containers[i])
+		}
+	}
+	return all
 }
 
 // Unmerge drops the label keys that the API server has merged into a live pod's selectors, since it refuses to do so twice.

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -36,7 +35,7 @@ func (b *builder) settle() {
 			b.inNamespace[group.Namespace] = append(b.inNamespace[group.Namespace], group)
 		}
 	}
-	b.Workloads = slices.DeleteFunc(b.Workloads, func(workload *Workload) bool { return len(workload.Groups) == 0 && workload.Unmodelled == "" })
+	b.Workloads = slices.DeleteFunc(b.Workloads, func(workload *Workload) bool { return len(workload.Groups) == 0 && len(workload.Unmodelled) == 0 })
 	for _, cron := range b.source.CronJobs {
 		if !ptr.Deref(cron.Spec.Suspend, false) {
 			b.adjusted.add("CronJobs frozen", objects.Refer(cronJob, cron).String())
@@ -111,10 +110,11 @@ func (b *builder) settleGroup(group *Group) {
 func (b *builder) settleReplicaSet(group *Group) {
 	replicas := group.ReplicaSet.Spec.Replicas
 	if refusal := group.refusal(); refusal != nil {
-		*replicas = min(*replicas, int32(len(group.Pods)))
-		// A quota has room for a replacement once the old pod is gone.
-		if !strings.Contains(refusal.Message, snapshot.ExceededQuota) && len(group.Pods) > 0 {
-			group.Workload.markUnmodelled(fmt.Sprintf("the cluster refuses to create the pods of %s, and the twin would not", group.ReplicaSet.Name))
+		overQuota := strings.Contains(refusal.Message, snapshot.ExceededQuota)
+		group.RefusedInCluster = !overQuota && len(group.Pods) > 0
+		// Where the twin has the quota, the pods that are missing compete for it as they do in the cluster.
+		if !overQuota || len(b.Quotas[group.Namespace]) == 0 {
+			*replicas = min(*replicas, int32(len(group.Pods)))
 		}
 	}
 	group.ReplicaSet.Status = appsv1.ReplicaSetStatus{}

@@ -12,6 +12,8 @@ import (
 // stateOf needs evidence to call an unready pod Starting: to take a failing pod for one would hide a stall.
 func (b *builder) stateOf(pod *corev1.Pod, group *Group, rollingOut bool) State {
 	switch unbound := pod.Spec.NodeName == ""; {
+	case objects.Finished(pod):
+		return Finished
 	case unbound && !isUnschedulable(pod) && b.isYoung(pod) && len(pod.Spec.SchedulingGates) == 0:
 		return Starting
 	case unbound && b.isYoung(pod):

@@ -22,7 +22,9 @@ type Storage struct {
 	Exclusive bool
 	// Local storage is on one node's own disk.
 	Local bool
-	Users []*Workload
+	// Deleted is true if the claim lasts only as long as a pod uses it. Recreated is true if a StatefulSet then makes an empty one.
+	Deleted, Recreated bool
+	Users              []*Workload
 
 	usedOn string
 }
@@ -58,6 +60,9 @@ func (b *builder) addStorage() {
 	}
 	for _, group := range b.Groups {
 		for _, pod := range slices.Concat(group.Pods, group.podsToCome()) {
+			if pod.State == Finished { // it holds no volume
+				pod.Spec.Volumes = nil
+			}
 			for _, volume := range pod.Spec.Volumes {
 				if volume.PersistentVolumeClaim != nil {
 					b.mount(s, group.Workload, pod, volume.PersistentVolumeClaim.ClaimName)
@@ -102,6 +107,9 @@ func (b *builder) mount(s storageIndex, workload *Workload, pod *Pod, claim stri
 		b.Storage[key] = b.storageFor(s, workload, pod, claim)
 	}
 	mounted := b.Storage[key]
+	if source := s.claims[key]; source != nil && source.DeletionTimestamp != nil {
+		mounted.Deleted, mounted.Recreated = true, workload.hasTemplateFor(pod.Name, claim)
+	}
 	if !slices.Contains(mounted.Users, workload) {
 		mounted.Users = append(mounted.Users, workload)
 	}
@@ -112,12 +120,17 @@ func (b *builder) mount(s storageIndex, workload *Workload, pod *Pod, claim stri
 	}
 }
 
+// hasTemplateFor reports whether the claim is one that a StatefulSet makes for that pod.
+func (w *Workload) hasTemplateFor(pod, claim string) bool {
+	set := w.Groups[0].StatefulSet
+	return set != nil && slices.ContainsFunc(set.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool {
+		return claim == template.Name+"-"+pod
+	})
+}
+
 // storageFor makes up a volume that fits anywhere where the snapshot has none, unless that is what the pod waits for.
 func (b *builder) storageFor(s storageIndex, workload *Workload, pod *Pod, name string) *Storage {
-	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
-		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
-		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
-	}}
+	claim := newClaim(pod.Namespace, name)
 	source, lacked := s.claims[pod.Namespace+"/"+name], "PersistentVolumeClaim"
 	if source != nil {
 		claim.Spec.AccessModes, lacked = source.Spec.AccessModes, "PersistentVolume"
@@ -142,6 +155,13 @@ func (b *builder) storageFor(s storageIndex, workload *Workload, pod *Pod, name 
 			PersistentVolumeSource: corev1.PersistentVolumeSource{NFS: &corev1.NFSVolumeSource{Server: "nfs.invalid", Path: "/"}},
 		},
 	}, s)
+}
+
+func newClaim(namespace, name string) *corev1.PersistentVolumeClaim {
+	return &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{
+		AccessModes: []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
+		Resources:   corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}},
+	}}
 }
 
 func (b *builder) bind(claim *corev1.PersistentVolumeClaim, source *corev1.PersistentVolume, s storageIndex) *Storage {

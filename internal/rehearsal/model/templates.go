@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -29,13 +28,7 @@ func (b *builder) adaptTemplates() {
 			group.standIn(id)
 		}
 		if template := group.Template(); template != nil {
-			group.OwnVolumes = template.Spec.Volumes
-			b.checkPriorityClass(group)
-			group.followLivePods(template)
-			group.Workload.noteOtherScheduler(&template.Spec)
-			template.Annotations = map[string]string{GroupAnnotation: id}
-			template.Spec.SchedulingGates, template.Spec.RestartPolicy = nil, corev1.RestartPolicyAlways
-			b.adaptSpec(&template.Spec)
+			b.adaptTemplate(group, template, id)
 		}
 		for _, pod := range group.Pods {
 			group.adaptMeta(pod.Pod, id)
@@ -53,6 +46,23 @@ func (b *builder) adaptTemplates() {
 	}
 }
 
+func (b *builder) adaptTemplate(group *Group, template *corev1.PodTemplateSpec, id string) {
+	written := template.Spec.DeepCopy()
+	group.OwnVolumes = written.Volumes
+	group.followLivePods(template)
+	spec := &template.Spec
+	b.followWritten(group, written, spec)
+	group.Workload.noteOtherScheduler(spec)
+	b.withoutDeviceResources(group, spec)
+	b.checkEphemeralVolumes(group, spec)
+	// The annotations that a snapshot keeps are those that Pod Security reads.
+	template.Annotations = labels.Merge(template.Annotations, labels.Set{GroupAnnotation: id})
+	// A ReplicaSet that stands in for a Job may have no deadline.
+	spec.SchedulingGates, spec.RestartPolicy, spec.ActiveDeadlineSeconds = nil, corev1.RestartPolicyAlways, nil
+	b.adaptSpec(spec)
+	b.leaveToAdmission(group, spec)
+}
+
 func (w *Workload) labelAsItsOperator() {
 	for _, group := range w.Groups {
 		if template := group.Template(); template != nil {
@@ -68,7 +78,7 @@ func (g *Group) standIn(id string) {
 	g.ReplicaSet = &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name}, Spec: appsv1.ReplicaSetSpec{
 		Replicas: new(int32(1)),
 		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{standInLabel: id}},
-		Template: corev1.PodTemplateSpec{Spec: corev1.PodSpec{Volumes: pod.Spec.Volumes}},
+		Template: corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Annotations: pod.Annotations}, Spec: corev1.PodSpec{Volumes: pod.Spec.Volumes}},
 	}}
 }
 
@@ -117,14 +127,6 @@ func addInjectedContainers(written, live *corev1.PodSpec) {
 		if !slices.ContainsFunc(written.Containers, func(own corev1.Container) bool { return own.Name == container.Name }) {
 			written.Containers = append(written.Containers, container)
 		}
-	}
-}
-
-// checkPriorityClass looks for a class that was deleted under running pods, whose replacements are then refused.
-func (b *builder) checkPriorityClass(group *Group) {
-	name := group.Template().Spec.PriorityClassName
-	if name != "" && b.source.Has("PriorityClass") && b.priorityClass(name) == nil && name != "system-node-critical" && name != "system-cluster-critical" {
-		group.Workload.markUnmodelled(fmt.Sprintf("its PriorityClass %s is not in the snapshot, and without it no replacement is admitted", name))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// A Webhook is one that a drill has to reckon with. It is never put in the twin.
+// A Webhook is one that a rehearsal has to take into account. It is never put in the twin.
 type Webhook struct {
 	Name string
 	// Configuration is Kind/name.
@@ -36,10 +36,13 @@ func (w *Webhook) Sees(namespace *corev1.Namespace, object labels.Set) bool {
 func (b *builder) addWebhooks() {
 	for _, configuration := range b.source.MutatingWebhooks {
 		for _, hook := range configuration.Webhooks {
-			b.addWebhook("MutatingWebhookConfiguration/"+configuration.Name, admissionv1.ValidatingWebhook{
+			added := b.addWebhook("MutatingWebhookConfiguration/"+configuration.Name, admissionv1.ValidatingWebhook{
 				Name: hook.Name, ClientConfig: hook.ClientConfig, Rules: hook.Rules, FailurePolicy: hook.FailurePolicy,
 				NamespaceSelector: hook.NamespaceSelector, ObjectSelector: hook.ObjectSelector, MatchConditions: hook.MatchConditions,
 			})
+			if coversPods(hook.Rules) {
+				b.mutating = append(b.mutating, added)
+			}
 		}
 	}
 	for _, configuration := range b.source.ValidatingWebhooks {
@@ -49,7 +52,7 @@ func (b *builder) addWebhooks() {
 	}
 }
 
-func (b *builder) addWebhook(configuration string, source admissionv1.ValidatingWebhook) {
+func (b *builder) addWebhook(configuration string, source admissionv1.ValidatingWebhook) *Webhook {
 	hook := &Webhook{
 		Name: source.Name, Configuration: configuration, Conditional: len(source.MatchConditions) > 0,
 		namespaces: selectorOrAll(source.NamespaceSelector), objects: selectorOrAll(source.ObjectSelector),
@@ -60,13 +63,17 @@ func (b *builder) addWebhook(configuration string, source admissionv1.Validating
 			b.Assumptions = append(b.Assumptions, fmt.Sprintf("the webhook %s sees every request, and is taken to allow evictions", hook.Name))
 		}
 	}
-	if ptr.Deref(source.FailurePolicy, admissionv1.Fail) == admissionv1.Fail && covers(source.Rules, "pods", "pods/*", "*", "*/*") {
+	if ptr.Deref(source.FailurePolicy, admissionv1.Fail) == admissionv1.Fail && coversPods(source.Rules) {
 		b.findBackends(hook, source.ClientConfig.Service)
 	}
 	if hook.JudgesEvictions || hook.Service != "" {
 		b.Webhooks = append(b.Webhooks, hook)
 		b.checkNamespaceLabels(source.NamespaceSelector, configuration)
 	}
+	if coversPods(source.Rules) && slices.ContainsFunc(b.Groups, b.seenBy(hook)) {
+		b.Policies = append(b.Policies, fmt.Sprintf("what the webhook %s of %s says of replacement pods", hook.Name, configuration))
+	}
+	return hook
 }
 
 func (b *builder) findBackends(hook *Webhook, target *admissionv1.ServiceReference) {
@@ -89,6 +96,10 @@ func (b *builder) findBackends(hook *Webhook, target *admissionv1.ServiceReferen
 		hook.Service, hook.BackendSelector = target.Namespace+"/"+target.Name, labels.SelectorFromSet(b.source.Services[i].Spec.Selector)
 		hook.Backends = workloadsOf(b.selected(target.Namespace, hook.BackendSelector))
 	}
+}
+
+func coversPods(rules []admissionv1.RuleWithOperations) bool {
+	return covers(rules, "pods", "pods/*", "*", "*/*")
 }
 
 // covers reports whether a rule is about creating one of the resources of the core group.

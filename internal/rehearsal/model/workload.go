@@ -1,7 +1,6 @@
 package model
 
 import (
-	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -26,8 +25,8 @@ type Workload struct {
 	Deployment *appsv1.Deployment
 	// Operator is set if the pods are managed by one that the twin simulates.
 	Operator *operator.Operator
-	// Unmodelled says why the twin cannot be trusted for this workload, or is empty.
-	Unmodelled string
+	// Unmodelled has the reasons why the twin cannot be trusted for this workload.
+	Unmodelled []string
 	// OtherScheduler names what takes part in placing its pods and is not in the twin, or is empty.
 	OtherScheduler string
 	// Adjusted is true if it does not have the Ready pods that it had in the snapshot.
@@ -45,8 +44,7 @@ func (w *Workload) ID() string {
 	return w.reference.ID()
 }
 
-// markUnmodelled keeps the first reason.
-func (w *Workload) markUnmodelled(reason string) { w.Unmodelled = cmp.Or(w.Unmodelled, reason) }
+func (w *Workload) markUnmodelled(reason string) { w.Unmodelled = append(w.Unmodelled, reason) }
 
 // A Group is the pods of one controller in the twin, or one pod that nothing replaces.
 type Group struct {
@@ -62,6 +60,8 @@ type Group struct {
 	// OwnVolumes are those that its author wrote, without what admission added.
 	OwnVolumes []corev1.Volume
 
+	// RefusedInCluster is true if the real cluster refuses to create its pods, for another reason than a quota.
+	RefusedInCluster bool
 	// Controller is the one that its pods have in the snapshot. It is zero for static and bare pods.
 	Controller objects.Reference
 
@@ -113,4 +113,9 @@ const (
 	Waiting
 	// Stuck pods have long been unschedulable. If the twin finds one a node, it still does not become Ready.
 	Stuck
+	// Finished pods are kept only where they make a PodDisruptionBudget fail.
+	Finished
 )
+
+// ControllerName is that of the group's controller in the twin.
+func (g *Group) ControllerName() string { return g.reference.Name }

@@ -47,7 +47,7 @@ func (t *Twin) reachableOrdinals(group *model.Group) (pods []*corev1.Pod) {
 
 // replaces reports whether the pod's controller would make it again at once.
 func (t *Twin) replaces(group *model.Group, pod *corev1.Pod) bool {
-	return !t.uncontrolled[group] && group.Template() != nil && (group.StatefulSet == nil || slices.Contains(t.reachableOrdinals(group), pod))
+	return !t.uncontrolled[group] && t.notAdmitted[group] == "" && group.Template() != nil && (group.StatefulSet == nil || slices.Contains(t.reachableOrdinals(group), pod))
 }
 
 func (t *Twin) coversItsNodes(group *model.Group) bool {

@@ -135,6 +135,9 @@ func (t *Twin) attachedElsewhere(pod *corev1.Pod, starting podSet) bool {
 
 // initialStatus keeps a failing pod's phase, since budgets protect a Running pod and not a Pending one.
 func initialStatus(pod *model.Pod) corev1.PodStatus {
+	if pod.State == model.Finished {
+		return corev1.PodStatus{Phase: pod.Status.Phase, StartTime: new(metav1.Now())}
+	}
 	if !bound(pod.Pod) && pod.State != model.Failing {
 		return corev1.PodStatus{}
 	}

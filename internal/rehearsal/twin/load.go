@@ -4,20 +4,24 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
 var creating = metav1.CreateOptions{}
 
-// A loader fills the API server. An object that is refused casts doubt on the workloads that depend on it.
+// A loader fills the API server. An object that is refused makes the workloads that depend on it unmodelled.
 type loader struct {
 	*Twin
 	// mutex guards the twin, and loaded.
@@ -35,6 +39,9 @@ func (t *Twin) load(ctx context.Context, progress func(done, total int)) error {
 	l := &loader{Twin: t, progress: func(done int) { progress(done, total) }}
 	l.progress(0)
 	if err := inParallel(ctx, slices.Collect(maps.Values(t.model.Namespaces)), l.namespace); err != nil {
+		return err
+	}
+	if err := l.asIs(ctx); err != nil {
 		return err
 	}
 	if err := inParallel(ctx, t.model.Nodes, l.node); err != nil {
@@ -63,7 +70,9 @@ func (l *loader) check(err error, affected ...*model.Workload) error {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, workload := range affected {
-		l.markUnmodelled(workload, fmt.Sprintf("the API server of %s refused an object that it needs: %v", l.Version(), err))
+		if len(l.unmodelled[workload]) == 0 { // further refusals follow from the first
+			l.markUnmodelled(workload, fmt.Sprintf("the API server of %s refused an object that it needs: %v", l.Version(), err))
+		}
 	}
 	return nil
 }
@@ -77,6 +86,31 @@ func (l *loader) namespace(ctx context.Context, _ int, namespace *corev1.Namespa
 	return l.check(err)
 }
 
+func (l *loader) asIs(ctx context.Context) error {
+	client, err := ctrlclient.New(l.plane.Config, ctrlclient.Options{})
+	if err != nil {
+		return err
+	}
+	return inParallel(ctx, l.model.AsIs, func(ctx context.Context, _ int, object snapshot.Object) error {
+		err := ctrlclient.IgnoreAlreadyExists(client.Create(ctx, object.DeepCopyObject().(snapshot.Object)))
+		if meta.IsNoMatchError(err) { // an older release has no use for it
+			return nil
+		}
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		return l.noteRefused(err, object.GetObjectKind().GroupVersionKind().Kind, object.GetNamespace(), object.GetName())
+	})
+}
+
+// noteRefused returns any error but a refusal. The caller holds the mutex.
+func (l *loader) noteRefused(err error, kind, namespace, name string) error {
+	if !isRefusal(err) {
+		return err
+	}
+	l.refused[path.Join(kind, namespace, name)] = err.Error()
+	return nil
+}
+
 func (l *loader) node(ctx context.Context, _ int, node *corev1.Node) error {
 	created, err := l.createNode(ctx, node, node.Name)
 	l.mutex.Lock()
@@ -84,11 +118,7 @@ func (l *loader) node(ctx context.Context, _ int, node *corev1.Node) error {
 	if created != nil {
 		l.nodes[node.Name] = created
 	}
-	if !isRefusal(err) {
-		return err
-	}
-	l.refused["Node/"+node.Name] = err.Error()
-	return nil
+	return l.noteRefused(err, "Node", "", node.Name)
 }
 
 func (l *loader) storage(ctx context.Context, _ int, storage *model.Storage) error {
@@ -97,7 +127,16 @@ func (l *loader) storage(ctx context.Context, _ int, storage *model.Storage) err
 			return l.check(err, storage.Users...)
 		}
 	}
-	_, err := l.client.CoreV1().PersistentVolumeClaims(storage.Claim.Namespace).Create(ctx, storage.Claim, creating)
+	claim, claims := storage.Claim.DeepCopy(), l.client.CoreV1().PersistentVolumeClaims(storage.Claim.Namespace)
+	// The scheduler places no pod whose claim is being deleted, just as it places none whose claim is gone.
+	goes := storage.Deleted && !storage.Recreated
+	if goes {
+		claim.Finalizers = []string{"kubernetes.io/pvc-protection"}
+	}
+	_, err := claims.Create(ctx, claim, creating)
+	if err == nil && goes {
+		err = claims.Delete(ctx, claim.Name, metav1.DeleteOptions{})
+	}
 	return l.check(err, storage.Users...)
 }
 

@@ -75,8 +75,8 @@ func (t *Twin) awaitPDB(ctx context.Context, budget *PDB) error {
 	defer cancel()
 	for !t.upToDate(budget) {
 		mark := t.next()
-		patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %q}}}`, objects.ProbeLabel, mark)
-		if _, err := t.client.PolicyV1().PodDisruptionBudgets(budget.Namespace).Patch(ctx, budget.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+		client := t.client.PolicyV1().PodDisruptionBudgets(budget.Namespace)
+		if _, err := client.Patch(ctx, budget.Name, types.MergePatchType, markPatch(mark), metav1.PatchOptions{}); err != nil {
 			return err
 		}
 		// Touched again too soon, it would fail the controller's write with a conflict.
@@ -101,7 +101,7 @@ func (t *Twin) upToDate(budget *PDB) bool {
 		unscalable = unscalable || t.GroupOf(pod).Unscalable
 	}
 	switch {
-	case slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return t.Unmodelled(workload) != "" }):
+	case slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return t.Unmodelled(workload) }):
 		return failed || status.ObservedGeneration > 0 && status.CurrentHealthy == healthy
 	case unscalable && budget.NeedsScale():
 		return failed

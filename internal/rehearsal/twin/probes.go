@@ -73,7 +73,7 @@ func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.Pr
 		for i, probe := range probes {
 			if probe != nil && answers[i] == (Answer{}) {
 				now := t.pods[probe.UID]
-				if now == nil || !bound(now) && objects.Unschedulable(now) == "" {
+				if now == nil || !bound(now) && schedulerSaid(now) == "" {
 					return false
 				}
 				// A nominated node is one where it has begun to preempt.
@@ -81,7 +81,7 @@ func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.Pr
 					answers[i].Node = now.Status.NominatedNodeName
 				}
 				if answers[i].Node == "" {
-					answers[i].Reason = objects.Unschedulable(now)
+					answers[i].Reason = schedulerSaid(now)
 				}
 			}
 		}

@@ -25,13 +25,15 @@ func (t *Twin) Record(record func(reports.Entry)) {
 		record(reports.Entry{Unmodelled: &reports.Unmodelled{Object: object, Reason: t.refused[object]}})
 	}
 	for _, workload := range t.model.Workloads {
-		t.recordUnmodelled(workload)
+		for _, reason := range slices.Concat(workload.Unmodelled, t.unmodelled[workload]) {
+			t.recordUnmodelled(workload, reason)
+		}
 	}
 	for _, node := range t.Nodes() {
 		t.recordNode(nil, node)
 	}
 	for _, pdb := range t.sortedPDBs() {
-		record(reports.Entry{Budget: recorder.DescribePDB(pdb.now, false)})
+		record(reports.Entry{Budget: describePDB(pdb, pdb.now)})
 	}
 	for _, pod := range t.pods.sorted() {
 		if group := t.GroupOf(pod); group != nil {
@@ -40,8 +42,8 @@ func (t *Twin) Record(record func(reports.Entry)) {
 	}
 }
 
-func (t *Twin) recordUnmodelled(workload *model.Workload) {
-	if reason := t.Unmodelled(workload); reason != "" && t.record != nil {
+func (t *Twin) recordUnmodelled(workload *model.Workload, reason string) {
+	if t.record != nil {
 		t.record(reports.Entry{Unmodelled: &reports.Unmodelled{Workload: workload.ID(), Reason: reason}})
 	}
 }
@@ -66,12 +68,18 @@ func describeNode(node *corev1.Node, deleted bool) *reports.Node {
 }
 
 // recordPDB passes over the count of healthy pods, which changes with every eviction and which the pods' entries show.
-func (v *view) recordPDB(before, now *policyv1.PodDisruptionBudget) {
-	was, is := recorder.DescribePDB(before, false), recorder.DescribePDB(now, false)
+func (v *view) recordPDB(pdb *PDB, now *policyv1.PodDisruptionBudget) {
+	was, is := describePDB(pdb, pdb.now), describePDB(pdb, now)
 	was.Selector = is.Selector
 	if *was != *is && v.record != nil {
 		v.record(reports.Entry{Budget: is})
 	}
+}
+
+func describePDB(pdb *PDB, state *policyv1.PodDisruptionBudget) *reports.Budget {
+	described := recorder.DescribePDB(state, false)
+	described.NeverAllows = pdb.NeverAllows()
+	return described
 }
 
 // recordPod takes nil for a pod that is new, or gone.
@@ -115,3 +123,6 @@ func (t *Twin) recordRefusedEviction(pod *corev1.Pod, message string) {
 	}
 	t.record(reports.Entry{RefusedEviction: refusal})
 }
+
+// StopRecording is for the changes that put the twin back between two repeats.
+func (t *Twin) StopRecording() { t.record = nil }

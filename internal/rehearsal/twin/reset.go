@@ -38,7 +38,7 @@ func (t *Twin) saveCheckpoint() {
 	clear(t.bypassed)
 }
 
-// Reset brings back the nodes that were lost, and puts every pod where it was.
+// Reset brings back the nodes that were lost or replaced, and puts every pod where it was.
 func (t *Twin) Reset(ctx context.Context) error {
 	if t.moves == t.saved.moves {
 		return nil
@@ -66,13 +66,16 @@ func (t *Twin) Reset(ctx context.Context) error {
 	if err := t.resetNodes(ctx); err != nil {
 		return err
 	}
-	// Pending pods come last, or they would take the others' room.
+	// Pending pods come last, or they would take the others' capacity.
 	for _, pods := range [][]*corev1.Pod{missing, pending} {
 		if err := t.recreate(ctx, pods); err != nil {
 			return err
 		}
 	}
 	if err := t.plane.Resume(ctx, binaries.ControllerManager); err != nil {
+		return err
+	}
+	if err := t.refreshQuotas(ctx, slices.Collect(maps.Keys(t.model.Quotas))...); err != nil {
 		return err
 	}
 	if err := t.quiesce(ctx); err != nil {
@@ -87,6 +90,14 @@ func unchanged(before, now *corev1.Pod) bool {
 }
 
 func (t *Twin) resetNodes(ctx context.Context) error {
+	for _, node := range t.Nodes() {
+		if t.saved.nodes[node.Name] != nil {
+			continue
+		}
+		if err := t.Remove(ctx, node.Name); err != nil {
+			return err
+		}
+	}
 	for name, before := range t.saved.nodes {
 		now := t.nodes[name]
 		if now != nil && equality.Semantic.DeepEqual(before.Spec, now.Spec) && objects.NodeReady(before) == objects.NodeReady(now) {

@@ -9,38 +9,50 @@ import (
 
 	"github.com/shakedown/shakedown/internal/controlplane"
 	"github.com/shakedown/shakedown/internal/controlplane/binaries"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
 const (
 	// With no Deployment, Job or autoscaling controller, rollouts and jobs stand still. With no node
 	// controller, nothing waits for a heartbeat. With no garbage collector, a missing owner removes nothing.
 	controllers = "replicaset,statefulset,daemonset,disruption,serviceaccount"
-	// The pods have been through these in the original, and the objects that they read are not copied.
-	admitted = "ServiceAccount,Priority,LimitRanger,ResourceQuota,PodSecurity,RuntimeClass,TaintNodesByCondition,DefaultStorageClass," +
-		"StorageObjectInUseProtection,MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
+	// These would call out, or change what a snapshot already has in its final form.
+	neverRun           = "TaintNodesByCondition,DefaultStorageClass,StorageObjectInUseProtection,MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
+	disableFlag        = "disable-admission-plugins"
 	defaultTolerations = "DefaultTolerationSeconds"
 	gatesFlag          = "feature-gates"
 )
 
-// Configure returns the settings of a twin, given the original's flags by program, and says what it had to leave out.
+// Configure returns the settings of a twin, given its model and the original's flags by program, and says what it had to leave out.
 // Their Timing is the original's.
-func Configure(ctx context.Context, programs binaries.Set, original map[string]map[string]string) (settings controlplane.Settings, notes []string, err error) {
+func Configure(
+	ctx context.Context, programs binaries.Set, source *model.Model, original map[string]map[string]string,
+) (settings controlplane.Settings, notes []string, err error) {
 	timers := controlplane.Flags{}
 	for _, name := range []string{"node-monitor-period", "node-monitor-grace-period", "node-eviction-rate"} {
 		if value, set := original[binaries.ControllerManager][name]; set {
 			timers[name] = value
 		}
 	}
-	if settings, err = controlplane.Configure(programs.Release, controlplane.Options{Profile: controlplane.Default, ControllerManagerArgs: timers.Args()}); err != nil {
+	settings, err = controlplane.Configure(programs.Release, controlplane.Options{Profile: controlplane.Default, ControllerManagerArgs: timers.Args()})
+	if err != nil {
 		return settings, nil, fmt.Errorf("the snapshot's controller manager has a flag that cannot be read: %w", err)
 	}
 	settings.ControllerManager["controllers"] = controllers
-	settings.APIServer["disable-admission-plugins"] = admitted
-	// The cache keeps over a minute of every object's past, which at a drill's pace is most of the twin's memory.
-	settings.APIServer["watch-cache"] = "false"
-	if slices.Contains(strings.Split(original[binaries.APIServer]["disable-admission-plugins"], ","), defaultTolerations) {
-		settings.APIServer["disable-admission-plugins"] += "," + defaultTolerations
+	if len(source.Quotas) > 0 {
+		settings.ControllerManager["controllers"] += ",resourcequota"
 	}
+	// The pods of the snapshot were admitted long ago, so we load them through an API server with no admission.
+	// The controllers create replacements through one that has it.
+	disabled := []string{neverRun}
+	if slices.Contains(strings.Split(original[binaries.APIServer][disableFlag], ","), defaultTolerations) {
+		disabled = append(disabled, defaultTolerations)
+	}
+	unsupported := slices.DeleteFunc(slices.Clone(model.AdmissionPlugins), source.Admits)
+	settings.APIServer[disableFlag] = strings.Join(slices.Concat(disabled, model.AdmissionPlugins), ",")
+	settings.ControllersAPIServer = controlplane.Flags{disableFlag: strings.Join(slices.Concat(disabled, unsupported), ",")}
+	// The cache keeps over a minute of every object's past, which at a rehearsal's pace is most of the twin's memory.
+	settings.APIServer["watch-cache"] = "false"
 	for _, name := range []string{"default-not-ready-toleration-seconds", "default-unreachable-toleration-seconds"} {
 		if value, set := original[binaries.APIServer][name]; set {
 			settings.APIServer[name] = value

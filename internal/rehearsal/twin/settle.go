@@ -1,9 +1,11 @@
 package twin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -12,13 +14,19 @@ import (
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
-// Settle returns once nothing more will happen by itself: each controller has its pods, each pod that can
-// start has, and the scheduler has turned down each Pending pod with the cluster as it is now.
+// Settle returns once nothing more will happen by itself: each controller has its pods or is refused them, each pod that
+// can start has, and the scheduler has found each Pending pod unschedulable with the cluster as it is now.
 func (t *Twin) Settle(ctx context.Context) error {
+	// An error of the scheduler's may be a passing one, so it counts only once a second pod has had it.
+	errorsConfirmed := false
 	for {
-		if err := t.quiesce(ctx); err != nil || t.retriedAt == t.moves {
+		if err := t.quiesce(ctx); err != nil {
 			return err
 		}
+		if t.retriedAt == t.moves && (errorsConfirmed || !t.SchedulerFails()) {
+			return nil
+		}
+		errorsConfirmed = t.retriedAt == t.moves
 		t.retriedAt = t.moves
 		if err := t.retryPending(ctx); err != nil {
 			return err
@@ -26,7 +34,17 @@ func (t *Twin) Settle(ctx context.Context) error {
 	}
 }
 
-// Serve plays the machines for someone else's commands, until ctx ends.
+// SchedulerFails reports whether the scheduler has answered any Pending pod with an error.
+func (t *Twin) SchedulerFails() bool {
+	for _, pod := range t.unsettled {
+		if objects.SchedulerError(pod) != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// Serve simulates the kubelets for someone else's commands, until ctx ends.
 func (t *Twin) Serve(ctx context.Context) error {
 	for {
 		var actions []kubeletAction
@@ -43,30 +61,51 @@ func (t *Twin) Serve(ctx context.Context) error {
 	}
 }
 
-// quiesce does the machines' and the operator's chores until there are none, and Kubernetes has none either.
+// quiesce does what the kubelets and operators would, until they have nothing left to do, and neither has Kubernetes.
 func (t *Twin) quiesce(ctx context.Context) error {
+	t.heardAt = time.Now()
 	for {
 		var actions []kubeletAction
-		err := t.await(ctx, "the scheduler and the controllers", func() bool {
+		// The pause only says when to ask why a controller has not acted. It grows with the silence.
+		pause := max(admissionPause, time.Since(t.heardAt))
+		err := t.awaitUnlessSilent(ctx, min(pause, time.Second), "the scheduler and the controllers", func() bool {
 			actions = t.kubeletActions()
 			return len(actions) > 0 || t.controllersDone() && t.schedulerDone()
 		})
 		switch {
-		case errors.Is(err, errSilent) && len(t.touched) > 0 && t.schedulerDone():
-			t.giveUpOnControllers()
-		case err != nil || len(actions) == 0:
-			return err
-		default:
-			if err := t.perform(ctx, actions); err != nil {
+		case errors.Is(err, errSilent):
+			err = t.explainSilence(ctx, err)
+		case err == nil && len(actions) > 0:
+			err = t.perform(ctx, actions)
+		case err == nil:
+			var lifted bool
+			if lifted, err = t.recheckRefusals(ctx); !lifted {
 				return err
 			}
 		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// explainSilence returns the error only if the scheduler has been silent past the limit.
+func (t *Twin) explainSilence(ctx context.Context, silent error) error {
+	switch {
+	case time.Since(t.heardAt) < silenceLimit:
+		return t.askAdmission(ctx)
+	case len(t.touched) > 0 && t.schedulerDone():
+		t.giveUpOnControllers()
+		t.heardAt = time.Now()
+		return nil
+	default:
+		return silent
 	}
 }
 
 func (t *Twin) controllersDone() bool {
 	for group := range t.touched {
-		if !t.hasItsPods(group) {
+		if t.isAwaited(group) {
 			return false
 		}
 		delete(t.touched, group)
@@ -74,9 +113,14 @@ func (t *Twin) controllersDone() bool {
 	return true
 }
 
+// isAwaited reports whether the group's controller has yet to create or delete a pod, and can.
+func (t *Twin) isAwaited(group *model.Group) bool {
+	return t.notAdmitted[group] == "" && !t.hasItsPods(group)
+}
+
 func (t *Twin) giveUpOnControllers() {
 	for group := range t.touched {
-		if !t.hasItsPods(group) {
+		if t.isAwaited(group) {
 			t.uncontrolled[group] = true
 			t.markUnmodelled(group.Workload, "its controller in the twin did not make the pods that it should: see the controller manager's log")
 		}
@@ -86,11 +130,16 @@ func (t *Twin) giveUpOnControllers() {
 func (t *Twin) schedulerDone() bool {
 	for _, pod := range t.unsettled {
 		preempting := t.Alive(pod.Status.NominatedNodeName) // on a dead node, its victims never go
-		if !bound(pod) && len(pod.Spec.SchedulingGates) == 0 && (objects.Unschedulable(pod) == "" || preempting || !live(pod)) {
+		if !bound(pod) && len(pod.Spec.SchedulingGates) == 0 && (schedulerSaid(pod) == "" || preempting || !live(pod)) {
 			return false
 		}
 	}
 	return true
+}
+
+// schedulerSaid is empty until the scheduler has found the pod unschedulable, or failed on it.
+func schedulerSaid(pod *corev1.Pod) string {
+	return cmp.Or(objects.Unschedulable(pod), objects.SchedulerError(pod))
 }
 
 // retryPending has Pending pods made anew. An old verdict may be out of date, and nothing shows when the

@@ -1,7 +1,7 @@
-// Package twin builds a copy of a cluster on a real control plane, and lets a drill act on it.
+// Package twin builds a copy of a cluster on a real control plane, and lets a rehearsal act on it.
 //
-// The scheduler, the eviction API and the controllers of replicas and budgets are Kubernetes' own. This package
-// plays the machines, and only inside Settle: so what a drill sees does not depend on how fast anything is.
+// The scheduler, admission, the eviction API and the controllers of replicas and PDBs are Kubernetes' own. This package
+// simulates the kubelets, and only inside Settle: so what a rehearsal sees does not depend on how fast anything is.
 package twin
 
 import (
@@ -34,14 +34,18 @@ type Twin struct {
 	// unseen is true while the scheduler may not know of a change to a node.
 	unseen bool
 	serial int
+	// heardAt is when a watch last told of a change.
+	heardAt time.Time
 	// retriedAt is the count of moves at which Pending pods were last tried afresh.
 	retriedAt int
 
-	unmodelled map[*model.Workload]string
+	unmodelled map[*model.Workload][]string
 	// refused says, by Kind/name, why the API server would not take an object that belongs to no workload.
 	refused map[string]string
 	// uncontrolled groups have no controller that can be waited for.
 	uncontrolled map[*model.Group]bool
+	// notAdmitted has the API server's words, for each group that lacks a pod because admission refuses it.
+	notAdmitted map[*model.Group]string
 	// failing counts the pods of each group that do not become Ready.
 	failing map[*model.Group]int
 	// bypassed webhooks hold no pod back.
@@ -60,7 +64,7 @@ type Options struct {
 	Progress func(done, total int)
 }
 
-// Build returns a twin that is at rest, and that has been compared with its blueprint.
+// Build returns a twin that is steady, and that has been compared with its model.
 func Build(ctx context.Context, source *model.Model, options Options) (*Twin, error) {
 	plane, err := local.Start(ctx, options.Programs, options.Settings, options.Logs)
 	if err != nil {
@@ -80,9 +84,10 @@ func newTwin(life context.Context, source *model.Model) *Twin {
 		life:         life,
 		view:         newView(source),
 		nodes:        map[string]*corev1.Node{},
-		unmodelled:   map[*model.Workload]string{},
+		unmodelled:   map[*model.Workload][]string{},
 		refused:      map[string]string{},
 		uncontrolled: map[*model.Group]bool{},
+		notAdmitted:  map[*model.Group]string{},
 		failing:      map[*model.Group]int{},
 		bypassed:     map[*model.Webhook]bool{},
 	}
@@ -110,21 +115,16 @@ func (t *Twin) build(ctx context.Context, progress func(done, total int)) error 
 func (t *Twin) Version() string { return t.plane.Version }
 
 // Kubeconfig is the path of one for the twin.
-func (t *Twin) Kubeconfig() string { return t.plane.Kubeconfig() }
+func (t *Twin) Kubeconfig() string { return t.plane.ForControllers.Kubeconfig() }
 
-// Unmodelled says why the twin cannot be trusted for a workload, or is empty.
-func (t *Twin) Unmodelled(workload *model.Workload) string {
-	if workload.Unmodelled != "" {
-		return workload.Unmodelled
-	}
-	return t.unmodelled[workload]
+// Unmodelled reports whether the twin cannot be trusted for a workload.
+func (t *Twin) Unmodelled(workload *model.Workload) bool {
+	return len(workload.Unmodelled)+len(t.unmodelled[workload]) > 0
 }
 
 func (t *Twin) markUnmodelled(workload *model.Workload, reason string) {
-	if t.unmodelled[workload] == "" {
-		t.unmodelled[workload] = reason
-		t.recordUnmodelled(workload)
-	}
+	t.unmodelled[workload] = append(t.unmodelled[workload], reason)
+	t.recordUnmodelled(workload, reason)
 }
 
 // RootCause returns a component's death in place of an error that followed from it.

@@ -3,22 +3,29 @@ package twin
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
-// verify lets Kubernetes act on what was loaded, and doubts each workload that does not then stand as it did in the snapshot.
+// verify lets Kubernetes act on what was loaded, and marks as unmodelled each workload that does not then stand as it did in the snapshot.
 func (t *Twin) verify(ctx context.Context) error {
 	if err := t.keepStuckPodsUnready(ctx); err != nil {
+		return err
+	}
+	if err := t.refreshQuotas(ctx, slices.Collect(maps.Keys(t.model.Quotas))...); err != nil {
 		return err
 	}
 	if err := t.quiesce(ctx); err != nil {
 		return err
 	}
+	if err := t.verifyRefusals(ctx); err != nil {
+		return err
+	}
 	for _, group := range t.model.Groups {
-		if mismatch := t.mismatch(group); mismatch != "" {
+		if mismatch := t.mismatch(group); mismatch != "" && !t.Unmodelled(group.Workload) {
 			t.markUnmodelled(group.Workload, "the twin does not match the snapshot: "+mismatch)
 		}
 	}
@@ -29,14 +36,16 @@ func (t *Twin) verify(ctx context.Context) error {
 	for _, budget := range pdbs {
 		if mismatch := budget.mismatch(); mismatch != "" {
 			for _, workload := range budget.Workloads {
-				t.markUnmodelled(workload, "the twin does not match the snapshot: "+mismatch)
+				if !t.Unmodelled(workload) { // which would explain it
+					t.markUnmodelled(workload, "the twin does not match the snapshot: "+mismatch)
+				}
 			}
 		}
 	}
 	return nil
 }
 
-// keepStuckPodsUnready is for a pod that the twin finds a node and the original does not. Ready, it would lend its budget room.
+// keepStuckPodsUnready is for a pod that the twin finds a node and the original does not. Ready, it would give its PDB headroom.
 func (t *Twin) keepStuckPodsUnready(ctx context.Context) error {
 	if err := t.await(ctx, "the scheduler's first answers", func() bool {
 		for _, pod := range t.unsettled {
@@ -75,12 +84,12 @@ func (b *PDB) mismatch() string {
 	was, is := b.Status, b.now.Status
 	switch {
 	case objects.SyncFailure(b.PodDisruptionBudget) != nil && objects.SyncFailure(b.now) == nil:
-		return fmt.Sprintf("the budget %s is SyncFailed in the cluster, so it allows no eviction; a finished Job's pod with the same labels is the usual cause", b.Name)
+		return fmt.Sprintf("the PodDisruptionBudget %s is SyncFailed in the cluster, so it allows no eviction", b.Name)
 	case was.ObservedGeneration == 0 || objects.SyncFailure(b.now) != nil || was.CurrentHealthy != is.CurrentHealthy ||
 		slices.ContainsFunc(b.Workloads, func(workload *model.Workload) bool { return workload.Adjusted }):
 		return ""
 	case was.DesiredHealthy != is.DesiredHealthy:
-		return fmt.Sprintf("the budget %s needs %d healthy pods in the cluster, and %d in the twin", b.Name, was.DesiredHealthy, is.DesiredHealthy)
+		return fmt.Sprintf("the PodDisruptionBudget %s needs %d healthy pods in the cluster, and %d in the twin", b.Name, was.DesiredHealthy, is.DesiredHealthy)
 	default:
 		return ""
 	}

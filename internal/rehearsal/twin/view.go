@@ -78,6 +78,9 @@ func newView(source *model.Model) view {
 	return v
 }
 
+// Moves counts the times that a pod has come to or left a node, or a node has changed.
+func (v *view) Moves() int { return v.moves }
+
 // GroupOf is nil for a probe.
 func (v *view) GroupOf(pod *corev1.Pod) *model.Group {
 	if i, err := strconv.Atoi(pod.Annotations[model.GroupAnnotation]); err == nil && i >= 0 && i < len(v.groups) {

@@ -32,7 +32,7 @@ func (t *Twin) watch(ctx context.Context) error {
 	})
 	pdbs, budgetErr := follow(life, factory.Policy().V1().PodDisruptionBudgets().Informer(), t.updates, func(budget *policyv1.PodDisruptionBudget, _ bool) {
 		if known := t.pdbs[budget.UID]; known != nil {
-			t.recordPDB(known.now, budget)
+			t.recordPDB(known, budget)
 			known.now = budget
 		}
 	})
@@ -80,21 +80,26 @@ func send(life context.Context, updates chan<- func(), update func()) {
 	}
 }
 
-// await takes in news until done says so.
+// await takes in updates until done says so.
 func (t *Twin) await(ctx context.Context, what string, done func() bool) error {
-	silence := time.NewTimer(silenceLimit)
+	return t.awaitUnlessSilent(ctx, silenceLimit, what, done)
+}
+
+// awaitUnlessSilent returns errSilent once no update has come for that long.
+func (t *Twin) awaitUnlessSilent(ctx context.Context, limit time.Duration, what string, done func() bool) error {
+	silence := time.NewTimer(limit)
 	defer silence.Stop()
 	for {
 		for range len(t.updates) {
-			(<-t.updates)()
+			t.takeIn(<-t.updates)
 		}
 		if done() {
 			return nil
 		}
-		silence.Reset(silenceLimit)
+		silence.Reset(limit)
 		select {
 		case update := <-t.updates:
-			update()
+			t.takeIn(update)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-t.life.Done():
@@ -103,6 +108,11 @@ func (t *Twin) await(ctx context.Context, what string, done func() bool) error {
 			return fmt.Errorf("%w, while waiting for %s", errSilent, what)
 		}
 	}
+}
+
+func (t *Twin) takeIn(update func()) {
+	t.heardAt = time.Now()
+	update()
 }
 
 // awaitChange waits until the view has a later state of each pod.

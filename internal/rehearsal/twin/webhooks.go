@@ -55,7 +55,7 @@ func (t *Twin) answers(webhook *model.Webhook) bool {
 				}
 			}
 		}
-		return t.Unmodelled(backend) != "" // its pods may be missing from the twin alone
+		return t.Unmodelled(backend) // its pods may be missing from the twin alone
 	})
 }
 

@@ -53,7 +53,8 @@ type Cluster struct {
 func New() *Cluster {
 	c := &Cluster{namespaces: map[string]bool{}}
 	c.Team(metav1.NamespaceDefault, "")
-	c.Team(metav1.NamespaceSystem, "")
+	// Input with no PodDisruptionBudget at all is taken to be partial.
+	c.Team(metav1.NamespaceSystem, "").AddBudget("unused", map[string]string{"app": "unused"}, OneAtATime)
 	for _, name := range []string{clusterCritical, NodeCritical} {
 		c.add(&schedulingv1.PriorityClass{ObjectMeta: c.meta("", name, nil), Value: priorities[name]})
 	}
@@ -76,6 +77,7 @@ func (c *Cluster) Team(namespace, pool string) *Team {
 			ObjectMeta: c.meta("", namespace, map[string]string{corev1.LabelMetadataName: namespace}),
 			Status:     corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 		})
+		c.add(&corev1.ServiceAccount{ObjectMeta: c.meta(namespace, "default", nil)})
 	}
 	return &Team{Namespace: namespace, cluster: c, pool: pool}
 }
@@ -86,9 +88,25 @@ func (c *Cluster) Isolate(name string, pool Pool) *Team {
 	return c.Team(name, name)
 }
 
+// AddObject adds an object to the team's namespace.
+func (t *Team) AddObject(item object) {
+	item.SetNamespace(t.Namespace)
+	t.cluster.add(item)
+}
+
 // Omit leaves out a kind, as a user does who forgets to ask kubectl for it.
 func (c *Cluster) Omit(kind string) {
 	c.items = slices.DeleteFunc(c.items, func(item object) bool { return kindOf(item) == kind })
+}
+
+// Each returns the objects of a type, to be changed.
+func Each[T object](c *Cluster) (found []T) {
+	for _, item := range c.items {
+		if typed, ok := item.(T); ok {
+			found = append(found, typed)
+		}
+	}
+	return found
 }
 
 // JSON is the output of "kubectl get KINDS -A -o json".

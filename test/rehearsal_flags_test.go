@@ -10,9 +10,9 @@ import (
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
 )
 
-var surgeCases = []drillCase{
-	{name: "local", build: alone(three, func(w *sample.Workload, mended bool) {
-		w.Kind, w.Budget, w.Storage = sample.StatefulSet, sample.Budget{MinAvailable: 1}, either(mended, sample.LocalDisk, sample.ZonalDisk)
+var surgeCases = []rehearsalCase{
+	{name: "local", build: alone(three, func(w *sample.Workload, fixed bool) {
+		w.Kind, w.Budget, w.Storage = sample.StatefulSet, sample.Budget{MinAvailable: 1}, either(fixed, sample.LocalDisk, sample.ZonalDisk)
 	}), flawed: matchers{
 		is("data-loss", "StatefulSet/local/app", at("local-1")),
 		is("drain-stalls", "StatefulSet/local/app", at("local-2")),
@@ -27,7 +27,7 @@ var surgeCases = []drillCase{
 }
 
 func TestRehearsingASurge(t *testing.T) {
-	playCases(t, surgeCases, 1, "upgrade", "--strategy", "surge")
+	rehearseCases(t, surgeCases, 1, "upgrade", "--strategy", "surge")
 }
 
 func oneWorkload(w sample.Workload) *sample.Cluster {

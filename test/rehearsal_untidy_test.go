@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	. "github.com/onsi/gomega"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,35 +21,35 @@ func terminate(pod *corev1.Pod, ago time.Duration) {
 func stateful(w *sample.Workload) { w.Kind, w.On = sample.StatefulSet, []int{1, 2, 3} }
 
 // Each of these would pass if the twin tidied it up.
-var hiddenCases = []drillCase{
-	{name: "stranded", build: func(c *sample.Cluster, name string, mended bool) {
-		pods := c.Isolate(name, sample.Pool{Size: 3, NotReady: either(mended, 3, 0)}).Add(safe(stateful))
-		terminate(pods[2], either(mended, 48*time.Hour, 0))
+var hiddenCases = []rehearsalCase{
+	{name: "stranded", build: func(c *sample.Cluster, name string, fixed bool) {
+		pods := c.Isolate(name, sample.Pool{Size: 3, NotReady: either(fixed, 3, 0)}).Add(safe(stateful))
+		terminate(pods[2], either(fixed, 48*time.Hour, 0))
 	}, flawed: matchers{is("drain-stalls", "StatefulSet/stranded/app", at("stranded-1"), saying("which is down"))}},
 
-	{name: "unbound", build: func(c *sample.Cluster, name string, mended bool) {
+	{name: "unbound", build: func(c *sample.Cluster, name string, fixed bool) {
 		pods := c.Isolate(name, three).Add(safe(func(w *sample.Workload) { w.Kind, w.On = sample.StatefulSet, []int{1, 2, sample.Pending} }))
 		pods[2].CreationTimestamp = sample.Now
 		pods[2].Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "new"}}}}
-		if mended { // the scheduler has yet to look at it
+		if fixed { // the scheduler has yet to look at it
 			pods[2].Status.Conditions = nil
 		}
 	}, flawed: matchers{is("drain-stalls", "StatefulSet/unbound/app", saying("unbound immediate"))}},
 
-	{name: "outdated", build: func(c *sample.Cluster, name string, mended bool) {
+	{name: "outdated", build: func(c *sample.Cluster, name string, fixed bool) {
 		// The template is newer than the pods, and it is what counts.
 		gone := map[string]string{"disk": "gone"}
 		pods := c.Isolate(name, three).Add(safe(func(w *sample.Workload) {
-			w.Kind, w.Budget, w.Select = sample.StatefulSet, sample.Budget{}, either(mended, gone, nil)
+			w.Kind, w.Budget, w.Select = sample.StatefulSet, sample.Budget{}, either(fixed, gone, nil)
 		}))
 		for _, pod := range pods {
-			pod.Labels[appsv1.ControllerRevisionHashLabelKey], pod.Spec.NodeSelector = "old", either(mended, nil, gone)
+			pod.Labels[appsv1.ControllerRevisionHashLabelKey], pod.Spec.NodeSelector = "old", either(fixed, nil, gone)
 		}
 	}, flawed: matchers{is("outage", "StatefulSet/outdated/app"), is("never-returns", "StatefulSet/outdated/app")}},
 }
 
 // Each of these is healthy, and looks as if it were not.
-var innocentCases = []drillCase{
+var innocentCases = []rehearsalCase{
 	{name: "restarting", build: func(c *sample.Cluster, name string, _ bool) {
 		terminate(c.Isolate(name, three).Add(safe(func(w *sample.Workload) {
 			w.Kind, w.Owner, w.On, w.Storage, w.Budget = sample.Pods, sample.StrimziPodSet, []int{1, 2, 3}, sample.NetworkDisk, sample.Budget{MinAvailable: 2}
@@ -84,5 +83,5 @@ var innocentCases = []drillCase{
 
 func TestRehearsingAnUntidyCluster(t *testing.T) {
 	long(t)
-	playCases(t, slices.Concat(hiddenCases, innocentCases), 1, "upgrade")
+	rehearseCases(t, slices.Concat(hiddenCases, innocentCases), 1, "upgrade")
 }

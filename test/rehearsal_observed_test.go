@@ -45,7 +45,7 @@ func TestRehearsalsAgreeWithRealDrains(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			was, args := observed[name], []string{"rehearse", "upgrade", "--snapshot", observedSnapshot(name)}
+			was, args := observed[name], []string{"rehearse", "upgrade", "--allow-partial", "--snapshot", observedSnapshot(name)}
 			if was.From != was.To {
 				long(t)
 				args = append(args, "--to", was.To)
@@ -70,17 +70,17 @@ func TestRehearsalsAgreeWithRealDrains(t *testing.T) {
 
 func TestRehearsingTheLossOfAVolumesZone(t *testing.T) {
 	t.Parallel()
-	i := prepare(t, "rehearse", "zone-loss", "--snapshot", observedSnapshot("zonal-volume"), "--zone", "az2")
+	i := prepare(t, "rehearse", "zone-loss", "--allow-partial", "--snapshot", observedSnapshot("zonal-volume"), "--zone", "az2")
 	i.Expect(i.ends().Findings).To(ConsistOf(is("outage", "StatefulSet/shop/pg"), is("never-returns", "StatefulSet/shop/pg", at("worker-2"), saying("node affinity"))))
 	i.exits(1)
 }
 
 func TestRehearsingSeveralReleasesAtOnce(t *testing.T) {
 	long(t)
-	i := prepare(t, "rehearse", "upgrade", "--snapshot", observedSnapshot("master-label"), "--to", "1.34")
+	i := prepare(t, "rehearse", "upgrade", "--snapshot", observedSnapshot("master-label"), "--to", "1.34.3")
 	i.Expect(i.ends()).To(SatisfyAll(
 		HaveField("Findings", ContainElement(is("never-returns", "Deployment/shop/router", at("master-1")))),
 		HaveField("Rehearsal.Notes", ContainElements(HavePrefix("kubeadm 1.24 removes"), HavePrefix("kubeadm 1.24 adds"), HavePrefix("kubeadm 1.25 removes"))),
 	))
-	prepare(t, "rehearse", "upgrade", "--snapshot", observedSnapshot("master-label")).start().exits(0)
+	prepare(t, "rehearse", "upgrade", "--allow-partial", "--snapshot", observedSnapshot("master-label")).start().exits(0)
 }

@@ -12,30 +12,30 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-var lossCases = []drillCase{
-	{name: "stateful", build: alone(three, func(w *sample.Workload, mended bool) {
-		w.Kind, w.On = either(mended, sample.StatefulSet, sample.Deployment), []int{1, 2}
+var lossCases = []rehearsalCase{
+	{name: "stateful", build: alone(three, func(w *sample.Workload, fixed bool) {
+		w.Kind, w.On = either(fixed, sample.StatefulSet, sample.Deployment), []int{1, 2}
 	}), flawed: matchers{is("needs-fencing", "StatefulSet/stateful/app", at("stateful-1"), saying("Terminating"))}},
 
-	{name: "attached", build: alone(three, func(w *sample.Workload, mended bool) {
-		w.On, w.Storage = []int{1}, either(mended, sample.NetworkDisk, sample.NoStorage)
+	{name: "attached", build: alone(three, func(w *sample.Workload, fixed bool) {
+		w.On, w.Storage = []int{1}, either(fixed, sample.NetworkDisk, sample.NoStorage)
 	}),
 		flawed:  matchers{is("needs-fencing", "Deployment/attached/app", saying("is attached to attached-1")), is("outage", "Deployment/attached/app", saying("until someone steps in"))},
 		remains: matchers{is("outage", "Deployment/attached/app", saying("5m50s"))}},
 
-	{name: "patient", build: alone(three, func(w *sample.Workload, mended bool) {
-		if !mended {
+	{name: "patient", build: alone(three, func(w *sample.Workload, fixed bool) {
+		if !fixed {
 			w.Edit = func(pod *corev1.PodSpec) {
 				pod.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 			}
 		}
 	}), flawed: matchers{is("needs-fencing", "Deployment/patient/app", saying("which is down"))}},
 
-	{name: "local", build: alone(three, func(w *sample.Workload, mended bool) {
-		w.Kind, w.Storage = either(mended, sample.StatefulSet, sample.Deployment), either(mended, sample.LocalDisk, sample.EmptyDir)
+	{name: "local", build: alone(three, func(w *sample.Workload, fixed bool) {
+		w.Kind, w.Storage = either(fixed, sample.StatefulSet, sample.Deployment), either(fixed, sample.LocalDisk, sample.EmptyDir)
 	}), flawed: matchers{is("data-loss", "StatefulSet/local/app", at("local-1")), is("never-returns", "StatefulSet/local/app", at("local-1"))}},
 
-	{name: "full", build: alone(sample.Pool{Size: 2}, func(w *sample.Workload, mended bool) { w.MilliCPU = either[int64](mended, 3000, 2000) }),
+	{name: "full", build: alone(sample.Pool{Size: 2}, func(w *sample.Workload, fixed bool) { w.MilliCPU = either[int64](fixed, 3000, 2000) }),
 		flawed: matchers{is("never-returns", "Deployment/full/app", saying("Insufficient cpu"))}},
 }
 
@@ -44,7 +44,7 @@ func TestRehearsingANodeLossFindsEachFlawAndNotItsCure(t *testing.T) {
 	for _, c := range lossCases {
 		args = append(args, "--node", c.name+"-1")
 	}
-	playCases(t, lossCases, 1, args...)
+	rehearseCases(t, lossCases, 1, args...)
 }
 
 func TestRehearsedLossesStartAfreshAndGoByTheTolerations(t *testing.T) {

@@ -1,0 +1,31 @@
+package rules_test
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/shakedown/shakedown/internal/testsupport/sample"
+)
+
+func TestLittleSpareCapacityIsACloseCall(t *testing.T) {
+	cluster, _ := shop(sample.Pool{Size: 3},
+		sample.Workload{Name: "large", On: []int{1, 2, 3}, MilliCPU: 1800},
+		sample.Workload{Name: "small", On: []int{1, 1}, MilliCPU: 500},
+	)
+	NewWithT(t).Expect(judged(t, cluster, upgradeOf("shop-1")).CloseCall).To(Equal("Deployment/shop/large"))
+}
+
+func TestASharedHostPortIsACloseCall(t *testing.T) {
+	port := func(pod *corev1.PodSpec) {
+		pod.Containers[0].Ports = []corev1.ContainerPort{{ContainerPort: 80, HostPort: 80}}
+	}
+	cluster, _ := shop(sample.Pool{Size: 3}, sample.Workload{Name: "a", On: []int{1}, Edit: port}, sample.Workload{Name: "b", On: []int{2}, Edit: port})
+	NewWithT(t).Expect(judged(t, cluster, upgradeOf("shop-1")).CloseCall).To(Equal("Deployment/shop/a"))
+}
+
+func TestOneReplicaPerNodeIsNoCloseCall(t *testing.T) {
+	cluster, _ := shop(two, sample.Workload{Name: "ingress", On: []int{1, 2}, Apart: true})
+	NewWithT(t).Expect(judged(t, cluster, upgradeOf("shop-1")).CloseCall).To(BeEmpty())
+}

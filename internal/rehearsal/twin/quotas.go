@@ -1,0 +1,45 @@
+package twin
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/shakedown/shakedown/internal/kube/ready"
+)
+
+// markResource is one that nothing counts. The quota controller copies its limit to the status when it counts the rest.
+const markResource corev1.ResourceName = "count/marks.shakedown.test"
+
+// refreshQuotas returns once the quota controller has counted the usage of each ResourceQuota in the namespaces anew.
+func (t *Twin) refreshQuotas(ctx context.Context, namespaces ...string) error {
+	var names []types.NamespacedName
+	for _, namespace := range namespaces {
+		for _, name := range t.model.Quotas[namespace] {
+			names = append(names, types.NamespacedName{Namespace: namespace, Name: name})
+		}
+	}
+	ctx, cancel := ready.While(ctx, t.life)
+	defer cancel(nil)
+	mark := t.next()
+	return inParallel(ctx, names, func(ctx context.Context, _ int, name types.NamespacedName) error {
+		quotas := t.client.CoreV1().ResourceQuotas(name.Namespace)
+		patch := fmt.Appendf(nil, `{"spec": {"hard": {%q: %q}}}`, markResource, mark)
+		if _, err := quotas.Patch(ctx, name.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			return ctrlclient.IgnoreNotFound(err) // the API server refused it, which is recorded
+		}
+		return ready.AwaitEvery(ctx, 10*time.Millisecond, silenceLimit, "the quota controller", func(ctx context.Context) error {
+			quota, err := quotas.Get(ctx, name.Name, metav1.GetOptions{})
+			if err == nil && !quota.Status.Hard[markResource].Equal(resource.MustParse(mark)) {
+				return fmt.Errorf("it has not counted %s", name)
+			}
+			return err
+		})
+	})
+}
