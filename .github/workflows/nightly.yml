@@ -124,11 +124,11 @@ jobs:
   check:
     name: make ${{ matrix.target }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 120
     strategy:
       fail-fast: false
       matrix:
-        target: [mutants, test-long, test-rehearsal, test-safety]
+        target: [mutants, test-long, test-rehearsal, test-safety, test-differential]
     steps:
       - *checkout
       - *go

@@ -78,7 +78,8 @@ func rehearsalCommand(kind, summary string, options *rehearsal.Options, exitCode
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&options.Snapshots, "snapshot", nil, "a `file` from \"shakedown snapshot\" or kubectl, a folder of them, or - for standard input; may be repeated")
+	flags.StringArrayVar(&options.Snapshots, "snapshot", nil,
+		"a `file` from \"shakedown snapshot\" or kubectl, a folder of them, or - for standard input; may be repeated")
 	flags.StringVar(&options.Context, "context", "", "the `name` of a context to take a snapshot of")
 	flags.StringVar(&options.Kubeconfig, "kubeconfig", "", "the kubeconfig `file` that has it (default: kubectl's)")
 	flags.StringVar(&options.To, "to", "", "the `release` to upgrade to; 1.34 means its newest patch (default: the snapshot's own)")

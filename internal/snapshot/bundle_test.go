@@ -81,6 +81,7 @@ func TestAMustGatherSaysThatItLacksNamespaces(t *testing.T) {
 	})
 	g.Expect(names(s.Pods)).To(Equal([]string{"shop/alone", "shop/listed"}))
 	g.Expect(s.Listed).To(Equal([]string{"MutatingWebhookConfiguration", "Namespace", "Node", "Pod", "PodDisruptionBudget"}))
+	g.Expect(s.OnlySomeNamespaces).To(BeTrue())
 	g.Expect(s.Skipped).To(HaveExactElements(HaveSuffix("(2)"), HavePrefix("image: the namespaces that must-gather did not inspect")))
 }
 

@@ -47,7 +47,10 @@ func sources(client kubernetes.Interface, scope Scope) []*source {
 	for _, node := range scope.Nodes {
 		all = append(all,
 			states(source{client: core, resource: "nodes", name: node, describe: nodeDescriber()}),
-			&source{client: client.CoordinationV1().RESTClient(), resource: "leases", namespace: corev1.NamespaceNodeLease, name: node, describe: describing(describeLease)})
+			&source{
+				client: client.CoordinationV1().RESTClient(), resource: "leases", namespace: corev1.NamespaceNodeLease, name: node,
+				describe: describing(describeLease),
+			})
 	}
 	if whole || scope.Volumes {
 		all = append(all, states(source{client: core, resource: "persistentvolumes", describe: volumeDescriber(scope.Namespace)}))

@@ -23,7 +23,9 @@ func Finished(pod *corev1.Pod) bool {
 func Unschedulable(pod *corev1.Pod) string { return whyUnscheduled(pod, corev1.PodReasonUnschedulable) }
 
 // SchedulerError returns the error with which the scheduler last failed on a pod that has no node, or "".
-func SchedulerError(pod *corev1.Pod) string { return whyUnscheduled(pod, corev1.PodReasonSchedulerError) }
+func SchedulerError(pod *corev1.Pod) string {
+	return whyUnscheduled(pod, corev1.PodReasonSchedulerError)
+}
 
 func whyUnscheduled(pod *corev1.Pod, reason string) string {
 	for _, condition := range pod.Status.Conditions {
@@ -53,7 +55,8 @@ func Disruption(pod *corev1.Pod) string {
 // PullFailure returns why a container of the pod has no image, once the kubelet has given up for now, or "".
 func PullFailure(pod *corev1.Pod) string {
 	for _, container := range pod.Status.ContainerStatuses {
-		if waiting := container.State.Waiting; waiting != nil && slices.Contains([]string{"ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}, waiting.Reason) {
+		waiting := container.State.Waiting
+		if waiting != nil && slices.Contains([]string{"ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"}, waiting.Reason) {
 			return waiting.Message
 		}
 	}

@@ -60,7 +60,7 @@ var (
 func newSequence(report reports.Report, findings []*findingView, unfinished bool) sequence {
 	rehearsed := *report.Rehearsal
 	s := sequence{Noun: "node"}
-	if rehearsed.Drill == "zone-loss" {
+	if rehearsed.Drill == reports.ZoneLoss {
 		s.Noun = "zone"
 	}
 	found, elsewhere := byStep(rehearsed, findings)

@@ -70,7 +70,7 @@ func (v *View) adviseOnRehearsal(report reports.Report, counts severities) {
 
 func (v *View) addOrder(r reports.Rehearsal) {
 	name, order := "Node order", strings.Join(r.Steps, ", ")
-	if r.Drill == "zone-loss" {
+	if r.Drill == reports.ZoneLoss {
 		name = "Zone order"
 	}
 	if len(r.Steps) > stepsBesideVerdict {

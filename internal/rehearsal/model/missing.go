@@ -14,7 +14,9 @@ import (
 const pdbKind = "PodDisruptionBudget"
 
 // Nothing refers to these, so only the cluster's refusal shows that they are missing.
-var unreferenced = []string{pdbKind, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CSINode", "ServiceAccount", "ResourceQuota", "LimitRange"}
+var unreferenced = []string{
+	pdbKind, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CSINode", "ServiceAccount", "ResourceQuota", "LimitRange",
+}
 
 func (b *builder) noteMissing(kind, referrer string) {
 	b.Missing[kind] = cmp.Or(b.Missing[kind], referrer+" refers to one")
@@ -35,7 +37,8 @@ func (b *builder) checkKinds() {
 	}
 	if skipped := b.source.Ignored; len(skipped) > 0 {
 		// Many are named, since the reader is to look among them for one that matters.
-		b.Assumptions = append(b.Assumptions, fmt.Sprintf("kinds in the input that are skipped, and taken to change nothing (%d): %s", len(skipped), prose.First(20, skipped)))
+		b.Assumptions = append(b.Assumptions,
+			fmt.Sprintf("kinds in the input that are skipped, and taken to change nothing (%d): %s", len(skipped), prose.First(20, skipped)))
 	}
 	if skipped := b.source.Skipped; len(skipped) > 0 {
 		b.Assumptions = append(b.Assumptions, fmt.Sprintf("files that are not read (%d): %s", len(skipped), prose.First(20, skipped)))

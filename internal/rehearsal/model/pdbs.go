@@ -22,7 +22,7 @@ type PDB struct {
 	Workloads []*Workload
 }
 
-// NeedsScale reports whether the budget is worked out from the replicas that its pods' owners ask for.
+// NeedsScale reports whether the PDB is computed from the replicas that its pods' owners ask for.
 func (b *PDB) NeedsScale() bool {
 	return b.Spec.MaxUnavailable != nil || b.Spec.MinAvailable != nil && b.Spec.MinAvailable.Type == intstr.String
 }
@@ -30,30 +30,32 @@ func (b *PDB) NeedsScale() bool {
 func (b *builder) addPDBs() {
 	for _, source := range b.source.Budgets {
 		selector, err := metav1.LabelSelectorAsSelector(source.Spec.Selector)
-		if err != nil || source.Spec.Selector == nil { // the eviction API passes over such a budget too
+		if err != nil || source.Spec.Selector == nil { // the eviction API passes over such a PDB too
 			continue
 		}
-		budget := &PDB{PodDisruptionBudget: &policyv1.PodDisruptionBudget{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec, Status: source.Status}, Selector: selector}
+		copied := &policyv1.PodDisruptionBudget{ObjectMeta: bareMeta(source.ObjectMeta), Spec: source.Spec, Status: source.Status}
+		pdb := &PDB{PodDisruptionBudget: copied, Selector: selector}
 		groups := b.selected(source.Namespace, selector)
 		for _, group := range groups {
-			if budget.NeedsScale() {
-				group.failPDB(budget)
+			if pdb.NeedsScale() {
+				group.failPDB(pdb)
 			}
 		}
-		if budget.Workloads = workloadsOf(groups); len(groups) > 0 {
-			b.PDBs = append(b.PDBs, budget)
+		if pdb.Workloads = workloadsOf(groups); len(groups) > 0 {
+			b.PDBs = append(b.PDBs, pdb)
 		}
 	}
 }
 
-// failPDB keeps an owner that has no scale, so that the budget fails in the twin as it does in the cluster.
-func (g *Group) failPDB(budget *PDB) {
+// failPDB keeps an owner that has no scale, so that the PDB fails in the twin as it does in the cluster.
+func (g *Group) failPDB(pdb *PDB) {
 	switch g.Workload.Kind {
 	case reports.Operated:
-		if objects.SyncFailure(budget.PodDisruptionBudget) == nil {
+		if objects.SyncFailure(pdb.PodDisruptionBudget) == nil {
 			return
 		}
-		g.Workload.markUnmodelled(fmt.Sprintf("its budget %s allows no eviction, since the operator's resource has no scale; but operators often move such pods themselves", budget.Name))
+		g.Workload.markUnmodelled(fmt.Sprintf("its PodDisruptionBudget %s allows no eviction, since the operator's resource has no scale; "+
+			"but operators often move such pods themselves", pdb.Name))
 	case reports.Static:
 		if metav1.GetControllerOfNoCopy(g.Pods[0]) == nil {
 			return

@@ -37,7 +37,7 @@ func (b *builder) addPods() {
 	}
 }
 
-// blocksReplacement decides on a terminating pod whose successor must wait for it. On a dead node it waits for good.
+// blocksReplacement decides on a terminating pod whose replacement must wait for it. On a dead node it waits permanently.
 // An operator's is kept while it restarts, since nothing in the twin would know to make it again.
 func (b *builder) blocksReplacement(pod *corev1.Pod) bool {
 	owner, _ := objects.ControllerOf(pod)
@@ -106,7 +106,7 @@ func (b *builder) workloadWithoutController(owner objects.Reference, source *cor
 }
 
 // isDaemonOfOperator goes by the affinity with which a DaemonSet, and each of its imitations, names a pod's node.
-// A pod with a claim or a budget is more than that.
+// A pod with a claim or a PDB is more than that.
 func (b *builder) isDaemonOfOperator(pod *corev1.Pod) bool {
 	return NodeMeantFor(pod) != "" && pod.Spec.NodeName != "" && len(Claims(pod)) == 0 &&
 		!slices.ContainsFunc(b.source.Budgets, func(pdb *policyv1.PodDisruptionBudget) bool { return selects(pdb, pod) })
@@ -114,7 +114,8 @@ func (b *builder) isDaemonOfOperator(pod *corev1.Pod) bool {
 
 // NodeMeantFor is the one node that a pod's affinity names, or empty.
 func NodeMeantFor(pod *corev1.Pod) string {
-	if affinity := pod.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+	affinity := pod.Spec.Affinity
+	if affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
 		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
 			if len(term.MatchFields) == 1 && term.MatchFields[0].Operator == corev1.NodeSelectorOpIn && len(term.MatchFields[0].Values) == 1 {
 				return term.MatchFields[0].Values[0]
@@ -127,15 +128,17 @@ func NodeMeantFor(pod *corev1.Pod) string {
 // findTasks takes an operator's pods for a Job's if they run to an end and no Service sends them traffic: a CI runner, say.
 func (b *builder) findTasks() {
 	for _, workload := range b.Workloads {
-		if workload.Kind == reports.Operated && workload.Operator == nil && len(workload.Services) == 0 && !slices.ContainsFunc(workload.Groups, func(group *Group) bool {
-			return cmp.Or(group.Pods[0].Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
-		}) {
+		if workload.Kind == reports.Operated && workload.Operator == nil && len(workload.Services) == 0 && !slices.ContainsFunc(workload.Groups, alwaysRestarts) {
 			workload.Kind = reports.Batch
 			if slices.Contains(b.source.Denied, "Service") {
 				b.Missing["Service"] = cmp.Or(b.Missing["Service"], "the cluster refused to list them, and "+workload.Owner+" counts as a Job only if none selects it")
 			}
 		}
 	}
+}
+
+func alwaysRestarts(group *Group) bool {
+	return cmp.Or(group.Pods[0].Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 }
 
 // noteMissingOwner records that a pod's controller is not in the snapshot.

@@ -57,7 +57,7 @@ func (w *Workload) rollingOut() bool {
 	return len(revisions) > 1
 }
 
-// freezeRollout leaves a Deployment with the replicas that it asks for. A surge would lend its budget room
+// freezeRollout leaves a Deployment with the replicas that it asks for. A surge would give its PDB headroom
 // that is gone when the rollout ends, and a gap would take some. A rollout that is paused or stuck lasts, so it stays.
 func (b *builder) freezeRollout(w *Workload, rollingOut bool) {
 	if len(w.Groups) == 0 {

@@ -142,9 +142,9 @@ func (b *builder) storageFor(s storageIndex, workload *Workload, pod *Pod, name 
 	case pod.State == Waiting || pod.State == Stuck:
 		return &Storage{Claim: claim}
 	case pod.State == Starting || source != nil && source.Spec.VolumeName == "":
-		b.adjusted.add("claims given a volume that fits anywhere", pod.Namespace+"/"+name)
+		b.adjusted.add("PersistentVolumeClaims given a volume that fits anywhere", pod.Namespace+"/"+name)
 	case b.source.Has(lacked):
-		workload.markUnmodelled(fmt.Sprintf("the %s for the claim %s of %s is not in the snapshot", lacked, name, pod.Name))
+		workload.markUnmodelled(fmt.Sprintf("the %s for the PVC %s of %s is not in the snapshot", lacked, name, pod.Name))
 	default:
 		b.noteMissing(lacked, objects.Refer("Pod", pod).String())
 	}

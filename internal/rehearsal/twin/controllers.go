@@ -47,7 +47,10 @@ func (t *Twin) reachableOrdinals(group *model.Group) (pods []*corev1.Pod) {
 
 // replaces reports whether the pod's controller would make it again at once.
 func (t *Twin) replaces(group *model.Group, pod *corev1.Pod) bool {
-	return !t.uncontrolled[group] && t.notAdmitted[group] == "" && group.Template() != nil && (group.StatefulSet == nil || slices.Contains(t.reachableOrdinals(group), pod))
+	if t.uncontrolled[group] || t.notAdmitted[group] != "" || group.Template() == nil {
+		return false
+	}
+	return group.StatefulSet == nil || slices.Contains(t.reachableOrdinals(group), pod)
 }
 
 func (t *Twin) coversItsNodes(group *model.Group) bool {
@@ -63,7 +66,9 @@ func (t *Twin) coversItsNodes(group *model.Group) bool {
 	}
 	for name, node := range t.nodes {
 		selected := objects.Selects(&spec, node)
-		if !present[name] && selected && objects.Tolerates(&spec, node) || staying[name] && (!selected || !objects.ToleratesEffects(&spec, node, corev1.TaintEffectNoExecute)) {
+		missing := !present[name] && selected && objects.Tolerates(&spec, node)
+		unwanted := staying[name] && (!selected || !objects.ToleratesEffects(&spec, node, corev1.TaintEffectNoExecute))
+		if missing || unwanted {
 			return false
 		}
 	}
@@ -78,7 +83,8 @@ func daemonTolerations(hostNetwork bool) (tolerations []corev1.Toleration) {
 		}
 	}
 	tolerate(corev1.TaintEffectNoExecute, corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable)
-	tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
+	tolerate(corev1.TaintEffectNoSchedule,
+		corev1.TaintNodeDiskPressure, corev1.TaintNodeMemoryPressure, corev1.TaintNodePIDPressure, corev1.TaintNodeUnschedulable)
 	if hostNetwork {
 		tolerate(corev1.TaintEffectNoSchedule, corev1.TaintNodeNetworkUnavailable)
 	}

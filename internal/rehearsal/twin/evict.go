@@ -17,18 +17,18 @@ import (
 // No replacement starts meanwhile, as none would in the moment that a drain takes to ask.
 func (t *Twin) Evict(ctx context.Context, pods []*corev1.Pod) (refused int, _ error) {
 	for len(pods) > 0 {
-		// One pod of a budget at a time: two would conflict, and the API server then pauses for half a second.
+		// One pod of a PDB at a time: two would conflict, and the API server then pauses for half a second.
 		var round, later []*corev1.Pod
 		asked := map[*PDB]bool{}
 		for _, pod := range t.Remaining(pods) {
 			pdbs := t.PDBsOf(pod)
-			if slices.ContainsFunc(pdbs, func(budget *PDB) bool { return asked[budget] }) {
+			if slices.ContainsFunc(pdbs, func(pdb *PDB) bool { return asked[pdb] }) {
 				later = append(later, pod)
 				continue
 			}
 			round = append(round, pod)
-			for _, budget := range pdbs {
-				asked[budget] = true
+			for _, pdb := range pdbs {
+				asked[pdb] = true
 			}
 		}
 		if err := t.awaitPDBs(ctx, slices.Collect(maps.Keys(asked))); err != nil {
@@ -65,9 +65,9 @@ func (t *Twin) evictRound(ctx context.Context, pods []*corev1.Pod) (refused int,
 		}
 	}
 	return len(pods) - len(evicted), t.await(ctx, "the evictions to show", func() bool {
-		// Until the budget has seen a pod go, it would take a StatefulSet's next of that name for the old one.
-		maps.DeleteFunc(charged, func(budget *PDB, before *policyv1.PodDisruptionBudget) bool {
-			return budget.now != before && len(budget.now.Status.DisruptedPods) == 0
+		// Until the PDB has seen a pod go, it would take a StatefulSet's next of that name for the old one.
+		maps.DeleteFunc(charged, func(pdb *PDB, before *policyv1.PodDisruptionBudget) bool {
+			return pdb.now != before && len(pdb.now.Status.DisruptedPods) == 0
 		})
 		return len(charged) == 0 && len(t.Remaining(evicted)) == 0
 	})
@@ -95,7 +95,7 @@ func (t *Twin) evict(ctx context.Context, pod *corev1.Pod) (refusal string, _ er
 	}
 }
 
-// Delete tells pods to go, whatever their budgets say. Those on a lost node stay Terminating.
+// Delete tells pods to go, whatever their PDBs say. Those on a lost node stay Terminating.
 func (t *Twin) Delete(ctx context.Context, pods []*corev1.Pod) error {
 	if err := inParallel(ctx, pods, func(ctx context.Context, _ int, pod *corev1.Pod) error {
 		return t.deletePod(ctx, pod, metav1.NewPreconditionDeleteOptions(string(pod.UID)))

@@ -83,7 +83,7 @@ func (t *Twin) setLabels(pod *corev1.Pod, wanted map[string]string) kubeletActio
 	}}
 }
 
-// labelsOnceRunning adds those that a StatefulSet's pod of that name had in the snapshot: a role, say, that a budget selects.
+// labelsOnceRunning adds those that a StatefulSet's pod of that name had in the snapshot: a role, say, that a PDB selects.
 func labelsOnceRunning(group *model.Group, pod *corev1.Pod) map[string]string {
 	if group.StatefulSet != nil {
 		for _, namesake := range group.Pods {
@@ -133,7 +133,7 @@ func (t *Twin) attachedElsewhere(pod *corev1.Pod, starting podSet) bool {
 	return false
 }
 
-// initialStatus keeps a failing pod's phase, since budgets protect a Running pod and not a Pending one.
+// initialStatus keeps a failing pod's phase, since PDBs protect a Running pod and not a Pending one.
 func initialStatus(pod *model.Pod) corev1.PodStatus {
 	if pod.State == model.Finished {
 		return corev1.PodStatus{Phase: pod.Status.Phase, StartTime: new(metav1.Now())}

@@ -153,7 +153,7 @@ func (l *loader) pdb(ctx context.Context, _ int, pdb *model.PDB) error {
 
 func (l *loader) workload(ctx context.Context, _ int, workload *model.Workload) error {
 	var owners []metav1.OwnerReference
-	// Only a budget reads the Deployment, for its replicas.
+	// Only a PDB reads the Deployment, for its replicas.
 	if source := workload.Deployment; source != nil && len(l.pdbsOf[workload]) > 0 {
 		created, err := l.client.AppsV1().Deployments(source.Namespace).Create(ctx, source, creating)
 		if err == nil {

@@ -21,33 +21,33 @@ import (
 
 const controllersTurn = 250 * time.Millisecond
 
-// A PDB is one of the blueprint's, in the twin.
+// A PDB is one of the model's, in the twin.
 type PDB struct {
 	*model.PDB
 	now *policyv1.PodDisruptionBudget
 }
 
 func (v *view) addPDB(source *model.PDB, created *policyv1.PodDisruptionBudget) {
-	budget := &PDB{source, created}
-	v.pdbs[created.UID] = budget
+	pdb := &PDB{source, created}
+	v.pdbs[created.UID] = pdb
 	for _, workload := range source.Workloads {
-		v.pdbsOf[workload] = append(v.pdbsOf[workload], budget)
+		v.pdbsOf[workload] = append(v.pdbsOf[workload], pdb)
 	}
 }
 
 // PDBsOf returns those that select the pod.
 func (v *view) PDBsOf(pod *corev1.Pod) []*PDB {
-	return slices.DeleteFunc(slices.Clone(v.pdbsOf[v.GroupOf(pod).Workload]), func(budget *PDB) bool {
-		return !budget.Selector.Matches(labels.Set(pod.Labels))
+	return slices.DeleteFunc(slices.Clone(v.pdbsOf[v.GroupOf(pod).Workload]), func(pdb *PDB) bool {
+		return !pdb.Selector.Matches(labels.Set(pod.Labels))
 	})
 }
 
-// PodsUnder returns the pods that a budget selects.
-func (v *view) PodsUnder(budget *PDB) (pods []*corev1.Pod) {
-	for _, workload := range budget.Workloads {
+// PodsUnder returns the pods that a PDB selects.
+func (v *view) PodsUnder(pdb *PDB) (pods []*corev1.Pod) {
+	for _, workload := range pdb.Workloads {
 		for _, group := range workload.Groups {
 			for _, pod := range v.inGroup[group] {
-				if budget.Selector.Matches(labels.Set(pod.Labels)) {
+				if pdb.Selector.Matches(labels.Set(pod.Labels)) {
 					pods = append(pods, pod)
 				}
 			}
@@ -58,42 +58,42 @@ func (v *view) PodsUnder(budget *PDB) (pods []*corev1.Pod) {
 
 // awaitPDBs waits until the disruption controller has caught up. An eviction that came sooner would be judged by the past.
 func (t *Twin) awaitPDBs(ctx context.Context, pdbs []*PDB) error {
-	for _, budget := range pdbs {
-		if err := t.awaitPDB(ctx, budget); err != nil {
-			return fmt.Errorf("the budget %s/%s: %w", budget.Namespace, budget.Name, err)
+	for _, pdb := range pdbs {
+		if err := t.awaitPDB(ctx, pdb); err != nil {
+			return fmt.Errorf("the PodDisruptionBudget %s/%s: %w", pdb.Namespace, pdb.Name, err)
 		}
 	}
 	return nil
 }
 
-// When a pod changes, the controller looks at just one of its budgets. So one that shares a workload is touched until it is right.
-func (t *Twin) awaitPDB(ctx context.Context, budget *PDB) error {
-	if !slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return len(t.pdbsOf[workload]) > 1 }) {
-		return t.await(ctx, "the disruption controller", func() bool { return t.upToDate(budget) })
+// When a pod changes, the controller looks at just one of its PDBs. So one that shares a workload is touched until it is right.
+func (t *Twin) awaitPDB(ctx context.Context, pdb *PDB) error {
+	if !slices.ContainsFunc(pdb.Workloads, func(workload *model.Workload) bool { return len(t.pdbsOf[workload]) > 1 }) {
+		return t.await(ctx, "the disruption controller", func() bool { return t.upToDate(pdb) })
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, silenceLimit, errors.New("the disruption controller did not count its pods in "+silenceLimit.String()))
 	defer cancel()
-	for !t.upToDate(budget) {
+	for !t.upToDate(pdb) {
 		mark := t.next()
-		client := t.client.PolicyV1().PodDisruptionBudgets(budget.Namespace)
-		if _, err := client.Patch(ctx, budget.Name, types.MergePatchType, markPatch(mark), metav1.PatchOptions{}); err != nil {
+		client := t.client.PolicyV1().PodDisruptionBudgets(pdb.Namespace)
+		if _, err := client.Patch(ctx, pdb.Name, types.MergePatchType, markPatch(mark), metav1.PatchOptions{}); err != nil {
 			return err
 		}
 		// Touched again too soon, it would fail the controller's write with a conflict.
 		turn, end := context.WithTimeout(ctx, controllersTurn)
-		_ = t.await(turn, "the disruption controller", func() bool { return t.upToDate(budget) })
+		_ = t.await(turn, "the disruption controller", func() bool { return t.upToDate(pdb) })
 		end()
-		if err := t.await(ctx, "our own write to show", func() bool { return budget.now.Annotations[objects.ProbeLabel] == mark }); err != nil {
+		if err := t.await(ctx, "our own write to show", func() bool { return pdb.now.Annotations[objects.ProbeLabel] == mark }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *Twin) upToDate(budget *PDB) bool {
-	status, failed := budget.now.Status, objects.SyncFailure(budget.now) != nil
+func (t *Twin) upToDate(pdb *PDB) bool {
+	status, failed := pdb.now.Status, objects.SyncFailure(pdb.now) != nil
 	healthy, unscalable := int32(0), false
-	pods := t.PodsUnder(budget)
+	pods := t.PodsUnder(pdb)
 	for _, pod := range pods {
 		if serving(pod) {
 			healthy++
@@ -101,13 +101,13 @@ func (t *Twin) upToDate(budget *PDB) bool {
 		unscalable = unscalable || t.GroupOf(pod).Unscalable
 	}
 	switch {
-	case slices.ContainsFunc(budget.Workloads, func(workload *model.Workload) bool { return t.Unmodelled(workload) }):
+	case slices.ContainsFunc(pdb.Workloads, func(workload *model.Workload) bool { return t.Unmodelled(workload) }):
 		return failed || status.ObservedGeneration > 0 && status.CurrentHealthy == healthy
-	case unscalable && budget.NeedsScale():
+	case unscalable && pdb.NeedsScale():
 		return failed
 	default:
 		return !failed && status.ObservedGeneration > 0 && len(status.DisruptedPods) == 0 && status.CurrentHealthy == healthy &&
-			(!budget.NeedsScale() || status.ExpectedPods == t.scaleOf(pods))
+			(!pdb.NeedsScale() || status.ExpectedPods == t.scaleOf(pods))
 	}
 }
 

@@ -52,8 +52,9 @@ func (t *Twin) Ask(ctx context.Context, pods []*corev1.Pod) ([]Answer, error) {
 func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.PreemptionPolicy) ([]Answer, error) {
 	prefix := "shakedown-probe-" + t.next() + "-"
 	probes := make([]*corev1.Pod, len(models))
-	if err := inParallel(ctx, models, func(ctx context.Context, i int, model *corev1.Pod) error {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: model.Namespace, Name: prefix + strconv.Itoa(i), Labels: model.Labels, OwnerReferences: model.OwnerReferences}, Spec: model.Spec}
+	if err := inParallel(ctx, models, func(ctx context.Context, i int, like *corev1.Pod) error {
+		pod := like.DeepCopy()
+		pod.Name = prefix + strconv.Itoa(i)
 		if policy != "" {
 			pod.Spec.PreemptionPolicy = &policy
 		}

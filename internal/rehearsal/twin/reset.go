@@ -104,7 +104,8 @@ func (t *Twin) resetNodes(ctx context.Context) error {
 			continue
 		}
 		if now == nil {
-			created, err := t.createNode(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: before.Labels}, Spec: before.Spec, Status: before.Status}, name)
+			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: before.Labels}, Spec: before.Spec, Status: before.Status}
+			created, err := t.createNode(ctx, node, name)
 			if err != nil {
 				return err
 			}
@@ -137,7 +138,9 @@ func (t *Twin) recreate(ctx context.Context, pods []*corev1.Pod) error {
 // asNew returns a copy that can be created.
 func asNew(pod *corev1.Pod) *corev1.Pod {
 	pod = pod.DeepCopy()
-	pod.ObjectMeta = metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels, Annotations: pod.Annotations, OwnerReferences: pod.OwnerReferences}
+	pod.ObjectMeta = metav1.ObjectMeta{
+		Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels, Annotations: pod.Annotations, OwnerReferences: pod.OwnerReferences,
+	}
 	model.Unmerge(&pod.Spec)
 	return pod
 }

@@ -68,7 +68,8 @@ func Configure(
 			component.flags[gatesFlag] = strings.Join(known, ",")
 		}
 		if len(unknown) > 0 {
-			notes = append(notes, fmt.Sprintf("%s of %s does not offer these feature gates, so the twin runs without them; one that was removed stops it from starting: %s",
+			notes = append(notes, fmt.Sprintf("%s of %s does not offer these feature gates, so the twin runs without them; "+
+				"one that was removed stops it from starting: %s",
 				component.program, programs.Release, strings.Join(unknown, ", ")))
 		}
 	}

@@ -33,9 +33,9 @@ func (t *Twin) verify(ctx context.Context) error {
 	if err := t.awaitPDBs(ctx, pdbs); err != nil {
 		return err
 	}
-	for _, budget := range pdbs {
-		if mismatch := budget.mismatch(); mismatch != "" {
-			for _, workload := range budget.Workloads {
+	for _, pdb := range pdbs {
+		if mismatch := pdb.mismatch(); mismatch != "" {
+			for _, workload := range pdb.Workloads {
 				if !t.Unmodelled(workload) { // which would explain it
 					t.markUnmodelled(workload, "the twin does not match the snapshot: "+mismatch)
 				}
@@ -79,7 +79,7 @@ func (t *Twin) mismatch(group *model.Group) string {
 	return ""
 }
 
-// mismatch passes over a budget that counted other pods than the snapshot has, as one does when it is read a moment after them.
+// mismatch passes over a PDB that counted other pods than the snapshot has, as one does when it is read a moment after them.
 func (b *PDB) mismatch() string {
 	was, is := b.Status, b.now.Status
 	switch {

@@ -30,10 +30,10 @@ func (t *Twin) watch(ctx context.Context) error {
 			t.observe(pod.UID, pod)
 		}
 	})
-	pdbs, budgetErr := follow(life, factory.Policy().V1().PodDisruptionBudgets().Informer(), t.updates, func(budget *policyv1.PodDisruptionBudget, _ bool) {
-		if known := t.pdbs[budget.UID]; known != nil {
-			t.recordPDB(known, budget)
-			known.now = budget
+	pdbs, budgetErr := follow(life, factory.Policy().V1().PodDisruptionBudgets().Informer(), t.updates, func(pdb *policyv1.PodDisruptionBudget, _ bool) {
+		if known := t.pdbs[pdb.UID]; known != nil {
+			t.recordPDB(known, pdb)
+			known.now = pdb
 		}
 	})
 	if err := errors.Join(podErr, budgetErr); err != nil {
@@ -49,7 +49,9 @@ func (t *Twin) watch(ctx context.Context) error {
 	return t.await(ctx, "the watches to begin", func() bool { return synced })
 }
 
-func follow[T metav1.Object](life context.Context, informer cache.SharedIndexInformer, updates chan<- func(), apply func(object T, gone bool)) (cache.ResourceEventHandlerRegistration, error) {
+func follow[T metav1.Object](
+	life context.Context, informer cache.SharedIndexInformer, updates chan<- func(), apply func(object T, gone bool),
+) (cache.ResourceEventHandlerRegistration, error) {
 	pass := func(object any, gone bool) {
 		if missed, ok := object.(cache.DeletedFinalStateUnknown); ok {
 			object = missed.Obj

@@ -16,7 +16,7 @@ type Refusal struct {
 	Pods    []*corev1.Pod
 }
 
-// Refusals are those of a twin that is at rest.
+// Refusals are those of a twin that is steady.
 func (t *Twin) Refusals() (refusals []Refusal) {
 	for _, webhook := range t.downWebhooks() {
 		refusal := Refusal{Webhook: webhook}

@@ -8,7 +8,7 @@ var (
 	StrimziPodSet = metav1.TypeMeta{APIVersion: "core.strimzi.io/v1beta2", Kind: "StrimziPodSet"}
 )
 
-// AddPostgres adds a CloudNativePG cluster whose first instance is the primary, with the budgets that its operator makes.
+// AddPostgres adds a CloudNativePG cluster whose first instance is the primary, with the PDBs that its operator makes.
 func (t *Team) AddPostgres(name string, instances int, storage Storage) {
 	const clusterLabel, roleLabel = "cnpg.io/cluster", "cnpg.io/instanceRole"
 	pods := t.Add(Workload{

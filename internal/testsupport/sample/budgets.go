@@ -13,7 +13,7 @@ import (
 // A Budget has one of its fields set.
 type Budget struct{ MinAvailable, MaxUnavailable int32 }
 
-// OneAtATime is the budget that lets a drain move any workload that has room.
+// OneAtATime is the PDB that lets a drain move any workload that has capacity.
 var OneAtATime = Budget{MaxUnavailable: 1}
 
 // AddBudget covers those of the team's pods so far that have the labels.

@@ -10,7 +10,7 @@ import (
 // Workers is the pool of the large clusters in which ordinary workloads run.
 const Workers = "worker"
 
-// Uniform returns workers with 30 pods each: two of DaemonSets, the rest of Deployments of ten with a budget.
+// Uniform returns workers with 30 pods each: two of DaemonSets, the rest of Deployments of ten with a PDB.
 func Uniform(nodes int) *Cluster {
 	const replicas, deploymentsInATeam = 10, 20
 	c := New()
