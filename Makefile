@@ -55,7 +55,7 @@ test: test-unit test-integration
 
 # The race detector needs cgo.
 test-unit:
-	CGO_ENABLED=1 SHAKEDOWN_TEST_TIER=unit $(TEST) -race -short -count 1 $$(go list ./... | grep -Ev '/(test|suites)$$')
+	CGO_ENABLED=1 SHAKEDOWN_TEST_TIER=unit $(TEST) -race -short -count 1 $$(go list ./... | grep -Ev '/(test|suites|docs/example)$$')
 
 # The packages with a test that test-unit skips, one at a time: each starts a control plane, and some judge its timing.
 test-integration:
@@ -91,7 +91,9 @@ test-differential: PARALLEL ?= 5
 test-differential:
 	cd test/differential && $(TEST) -count 1 -timeout 3h -tags differential -parallel $(PARALLEL) -clusters $(COUNT) -seed $(SEED) -shrink $(SHRINK) $(ARGS)
 
+# The tests are compiled where there is no route out.
 test-kind:
+	go mod download
 	$(OFFLINE) $(TEST) -count 1 -timeout 45m -tags kind -run '^TestKind' ./test
 
 test-existing:

@@ -28,8 +28,9 @@ type UserWorkload struct {
 	// Name and Owner, which is its top-level owner, are Kind/namespace/name.
 	Name  string `json:"name"`
 	Owner string `json:"owner"`
-	// Members are the controllers whose pods belong to it, and those of its pods that no controller replaces.
+	// Members are the controllers whose pods belong to it, and Pods those of its pods that no controller replaces.
 	Members []string `json:"members,omitempty"`
+	Pods    []string `json:"pods,omitempty"`
 	// Services select its pods.
 	Services []string `json:"services,omitempty"`
 	// Operator names the simulated operator that manages its pods.

@@ -25,6 +25,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/shakedown/shakedown/clusters/embedded"
+	"github.com/shakedown/shakedown/internal/controlplane/release"
 	"github.com/shakedown/shakedown/internal/output"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -87,7 +88,8 @@ func (r keptRunner) simulate(number int, secret string) (ended night) {
 		command.Dir = cmp.Or(expressions.Replace(step.Folder), r.workspace)
 		command.Env = append(os.Environ(), "PATH="+strings.Join(path, ":"), "BUILT="+filepath.Dir(program), "NIGHTS="+r.nights,
 			"RUNNER_TEMP="+temp, "GITHUB_STEP_SUMMARY="+summary, "GITHUB_PATH="+addedPath)
-		for _, variables := range []map[string]string{nightly.Env, step.Env} {
+		// A minor release would have the mirror asked for its newest patch.
+		for _, variables := range []map[string]string{nightly.Env, step.Env, {"UPGRADE_TO": release.Default}} {
 			for name, value := range variables {
 				command.Env = append(command.Env, name+"="+expressions.Replace(value))
 			}

@@ -55,6 +55,8 @@ func (c *Comparison) compareRehearsals() {
 		whole = false
 		c.add(Inconclusive, "", "AFTER left out what BEFORE simulated: "+prose.First(maxNames, left))
 	}
+	// What partial input lacks cannot be found.
+	whole = whole && (!allowsPartial(c.After) || allowsPartial(c.Before))
 	earlierNames, before := occurrences(c.Before.Findings)
 	names, after := occurrences(c.After.Findings)
 	kinds, unmodelled := map[string]Kind{}, map[string]bool{}
@@ -125,4 +127,8 @@ func (c *Comparison) leftOut() []string {
 		return nil
 	}
 	return without(before.Steps, after.Steps)
+}
+
+func allowsPartial(report reports.Report) bool {
+	return slices.ContainsFunc(report.Inputs, func(input reports.Input) bool { return input.Flag == "--allow-partial" })
 }

@@ -63,6 +63,8 @@ func TestARehearsalThatSimulatedLessFixesNothing(t *testing.T) {
 	fewer := edited(rehearsal(), func(r *reports.Report) { r.Rehearsal.Steps = []string{"b"} })
 	narrowed := edited(fewer, func(r *reports.Report) { r.Inputs = []reports.Input{{Flag: "--nodes", Value: "pool=b"}} })
 	expect(t, rehearsal(stall), narrowed, inconclusive, "inconclusive : AFTER left out what BEFORE simulated: a$", notSimulated)
+	partial := edited(rehearsal(), func(r *reports.Report) { r.Inputs = []reports.Input{{Flag: "--allow-partial", Value: "true"}} })
+	expect(t, rehearsal(stall), partial, pass, notSimulated)
 	// With no flag to narrow it, the node has left the cluster.
 	expect(t, rehearsal(stall), fewer, pass, "fixed drain-stalls app")
 }

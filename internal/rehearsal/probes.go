@@ -32,7 +32,7 @@ func (s *simulation) ask(ctx context.Context, purpose reports.Purpose, probes []
 	for i, answer := range answers {
 		s.history.add(reports.Entry{Probe: &reports.Probe{
 			Purpose:       purpose,
-			Workload:      probes[i].workload.ID(),
+			Workload:      probes[i].workload.ID,
 			Demands:       *model.DescribeTemplate(pods[i].Spec),
 			Node:          answer.Node,
 			Unschedulable: answer.Reason,

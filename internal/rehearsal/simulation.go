@@ -82,7 +82,7 @@ func (s *simulation) settle(ctx context.Context, steady reports.Steady) error {
 		}
 	}
 	for _, refusal := range s.twin.NotAdmitted() {
-		s.history.add(reports.Entry{RefusedCreation: &reports.RefusedCreation{Workload: refusal.Workload.ID(), Message: refusal.Message, Node: steady.Node}})
+		s.history.add(reports.Entry{RefusedCreation: &reports.RefusedCreation{Workload: refusal.Workload.ID, Message: refusal.Message, Node: steady.Node}})
 	}
 	s.history.add(reports.Entry{Steady: &steady})
 	return s.history.flush()

@@ -9,21 +9,19 @@ import (
 )
 
 // applyRules replaces a saved rehearsal's findings with those of its history.
-// One that ended with no entry in its history, as all did in the first release, keeps those that it stored.
+// One that counts no entries keeps those that it stored: it is of the first release, or was killed before it could store its waivers.
 func applyRules(report *reports.Report, saved output.Saved) error {
 	counted := report.Rehearsal.Entries
-	if counted == 0 && !report.Unfinished {
+	if counted == 0 {
 		return nil
 	}
 	result, err := rules.Apply(saved.ScanHistory)
-	if err != nil && !output.KilledWithinALine(*report, err) {
+	if err != nil {
 		return err
 	}
-	if counted != 0 && result.Entries != counted {
+	if result.Entries != counted {
 		return fmt.Errorf("history.jsonl has %d entries, and the report counts %d: it is cut short, or of another rehearsal", result.Entries, counted)
 	}
-	if result.Entries > 0 {
-		result.Fill(report)
-	}
+	result.Fill(report)
 	return nil
 }

@@ -121,8 +121,15 @@ func (b *bundleReader) add(file bundleFile, content io.Reader) error {
 	switch file.content {
 	case notRead:
 		return nil
-	case troubleshootObjects, mustGatherObjects:
+	case mustGatherObjects:
 		return b.into.readText(content)
+	case troubleshootObjects:
+		buffered := bufio.NewReader(content)
+		if _, err := buffered.Peek(1); errors.Is(err, io.EOF) { // as it is when the list failed
+			b.into.denied.Insert(file.kind)
+			return nil
+		}
+		return b.into.readText(buffered)
 	}
 	text, err := io.ReadAll(io.LimitReader(content, decode.MaxObjectBytes))
 	if err != nil {
@@ -155,5 +162,12 @@ func (b *bundleReader) noteOmissions() {
 	if b.isMustGather {
 		b.into.onlySomeNamespaces = true
 		b.into.skip(b.root, "the namespaces that must-gather did not inspect, which by default are all but OpenShift's own")
+		return
+	}
+	// troubleshoot.sh writes a list for each kind that it collects, even an empty one.
+	for _, k := range kinds {
+		if !b.into.listed.Has(k.name) {
+			b.into.denied.Insert(k.name)
+		}
 	}
 }

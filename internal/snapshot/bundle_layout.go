@@ -67,13 +67,16 @@ func classify(name string) bundleFile {
 // classifyTroubleshoot takes KIND, KIND/NAMESPACE and KIND-errors.
 func classifyTroubleshoot(parts []string) bundleFile {
 	name, isErrors := strings.CutSuffix(parts[0], "-errors")
+	if name == "pod-disruption-budgets-info" { // as older releases of troubleshoot.sh call that kind's errors
+		name, isErrors = "pod-disruption-budgets", true
+	}
 	switch kind := troubleshootKinds[name]; {
 	case kind == "" || len(parts) > 2:
 		return bundleFile{}
 	case isErrors:
 		return bundleFile{content: listErrors, kind: kind}
 	default:
-		return bundleFile{content: troubleshootObjects}
+		return bundleFile{content: troubleshootObjects, kind: kind}
 	}
 }
 

@@ -60,11 +60,22 @@ func TestATroubleshootBundleGivesOnlyTheClustersObjects(t *testing.T) {
 	g.Expect(names(s.Pods)).To(Equal([]string{"shop/web"}))
 	g.Expect(s.Version).To(Equal("v1.31.2"))
 	g.Expect(s.Listed).To(Equal([]string{"Node", "Pod"}))
-	g.Expect(s.Denied).To(Equal([]string{"PodDisruptionBudget"}))
+	g.Expect(s.Denied).To(And(ContainElements("PodDisruptionBudget", "CSINode", "RuntimeClass"), HaveLen(len(kinds)-2)))
 	g.Expect(s.Skipped).To(Equal([]string{"b: files of the support bundle that hold logs or other kinds (4)"}))
 	for _, name := range troubleshootKinds {
 		g.Expect(kinds).To(ContainElement(Satisfy(func(k *kind) bool { return k.name == name })), name)
 	}
+}
+
+func TestAListThatFailedIsDeniedHoweverTheBundleSaysSo(t *testing.T) {
+	files := troubleshootBundle()
+	delete(files, "b/cluster-resources/pod-disruption-budgets-errors.json")
+	g := NewWithT(t)
+	g.Expect(readBundle(t, files).Listed).To(ContainElement("PodDisruptionBudget"))
+
+	files["b/cluster-resources/pod-disruption-budgets-info.json"] = `{"shop": "forbidden"}`
+	files["b/cluster-resources/pvs.json"] = ""
+	g.Expect(readBundle(t, files).Denied).To(ContainElements("PodDisruptionBudget", "PersistentVolume"))
 }
 
 func TestAMustGatherSaysThatItLacksNamespaces(t *testing.T) {

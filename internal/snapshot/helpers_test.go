@@ -41,12 +41,12 @@ func written(t *testing.T, s *Snapshot) string {
 	return text.String()
 }
 
-// readBack writes a snapshot and reads it again. Only then does it have a FormatVersion, which is cleared for comparison.
+// readBack writes a snapshot and reads it again. It keeps its FormatVersion, for comparison.
 func readBack(t *testing.T, s *Snapshot) *Snapshot {
 	t.Helper()
 	again := mustRead(t, written(t, s))
 	NewWithT(t).Expect(again.FormatVersion).To(Equal(schemaVersion))
-	again.FormatVersion = 0
+	again.FormatVersion = s.FormatVersion
 	return again
 }
 

@@ -21,6 +21,7 @@ import (
 // A Snapshot is a cluster at one time. Every object in it has passed the allowlist.
 type Snapshot struct {
 	// FormatVersion is the lowest schemaVersion among the files that were in our own format, or 0 if none was.
+	// One that was just taken from a cluster has the present version.
 	// Version 1 lacks the kinds and the fields of a pod that admission reads.
 	FormatVersion int
 	// TakenAt is, for kubectl's output, the latest time that a node or pod mentions.

@@ -44,7 +44,9 @@ func take(ctx context.Context, config *rest.Config) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := lister{client.RESTClient(), newCollection()}
+	into := newCollection()
+	into.formatVersion = schemaVersion
+	l := lister{client.RESTClient(), into}
 	l.into.info.statedTime = time.Now().Truncate(time.Second)
 	if err := l.readVersion(ctx); err != nil {
 		return nil, fmt.Errorf("asking the cluster for its version: %w", err)

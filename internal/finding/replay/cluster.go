@@ -29,8 +29,8 @@ type Cluster struct {
 	onNode  map[string]podSet
 	volumes map[string]*reports.Volume
 	pdbs    map[types.NamespacedName]*reports.Budget
-	// byID and byMember index the workloads.
-	byID, byMember map[string]*Workload
+	// These index the workloads.
+	byID, byMember, byPod map[string]*Workload
 	// moving are the moves since the latest steady point.
 	moving Moves
 	// notAdmitted has the API server's words for each workload that it refuses a pod, as of the latest and the next steady point.
@@ -54,6 +54,7 @@ func New() *Cluster {
 		volumes:  map[string]*reports.Volume{},
 		pdbs:     map[types.NamespacedName]*reports.Budget{},
 		byID:     map[string]*Workload{},
+		byPod:    map[string]*Workload{},
 		byMember: map[string]*Workload{},
 		refusing: map[*Workload]string{},
 	}

@@ -38,8 +38,10 @@ func (p *Pod) Request(name corev1.ResourceName) int64 {
 	}
 }
 
-// Finished reports whether the pod has stopped permanently.
-func (p *Pod) Finished() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
+// Finished reports whether the pod has stopped permanently, and stays.
+func (p *Pod) Finished() bool {
+	return (p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed) && !p.Leaving()
+}
 
 type podSet map[types.UID]*Pod
 

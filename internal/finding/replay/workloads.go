@@ -40,13 +40,16 @@ func (c *Cluster) addWorkload(described reports.UserWorkload) {
 	for _, member := range described.Members {
 		c.byMember[member] = workload
 	}
+	for _, pod := range described.Pods {
+		c.byPod[pod] = workload
+	}
 }
 
 func (c *Cluster) workloadOf(pod reports.Pod) *Workload {
 	own := objects.Reference{Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name}.ID()
 	switch controller := pod.Demands.Controller; {
-	case c.byMember[own] != nil:
-		return c.byMember[own]
+	case c.byPod[own] != nil:
+		return c.byPod[own]
 	case pod.Demands.Owner == "Node":
 		return c.workloadOrNew(own, reports.Static)
 	case controller == "":

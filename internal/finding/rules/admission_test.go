@@ -44,3 +44,12 @@ func TestDeletedObjectsThatAdmissionLooksUp(t *testing.T) {
 		is("outage", "Deployment/shop/runtime", "while the API server refuses its replacement"),
 	))
 }
+
+func TestAPodOnALostNodeStopsUsingItsQuota(t *testing.T) {
+	cluster, team := shop(two,
+		sample.Workload{Name: "web", On: []int{1, 2}},
+		sample.Workload{Name: "db", Kind: sample.StatefulSet, On: []int{1, 2}},
+	)
+	team.AddObject(podQuota(4))
+	NewWithT(t).Expect(judged(t, cluster, lossOf("shop-1")).Findings).To(ConsistOf(is("needs-fencing", "StatefulSet/shop/db", "stays Terminating")))
+}

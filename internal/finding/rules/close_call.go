@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/internal/finding/replay"
 	"github.com/shakedown/shakedown/internal/output/prose"
@@ -21,17 +22,56 @@ const (
 
 // closeCall notices a drain whose outcome may depend on the scheduler's ties or on the order of evictions.
 // It reports nothing: it tells the rehearsal that other outcomes are worth a look.
-func closeCall(j *judge, entry reports.Entry) {
-	if !did(entry, reports.Drain) || j.closeCall != "" {
-		return
-	}
-	evicted := j.Pods(entry.Action.Pods...)
-	for _, pod := range evicted {
-		if pod.Workload.Kind.Serves() && (mayLackCapacity(j.Cluster, pod, evicted) || mayMeetANeighbour(j.Cluster, pod)) {
-			j.closeCall = pod.Workload.Name
-			return
+func closeCall() rule {
+	// draining has the pods of each drain that is under way, and moved one pod of each workload that ties have placed.
+	draining, moved := map[string][]types.UID{}, map[*replay.Workload]*replay.Pod{}
+	return func(j *judge, entry reports.Entry) {
+		switch {
+		case j.closeCall != "":
+		case entry.Steady != nil:
+			for _, pod := range j.Moves.Removed {
+				moved[pod.Workload] = pod
+			}
+		case did(entry, reports.Drained):
+			delete(draining, entry.Action.Target)
+		case did(entry, reports.Drain):
+			draining[entry.Action.Target] = entry.Action.Pods
+			var evicted []*replay.Pod
+			for _, node := range slices.Sorted(maps.Keys(draining)) {
+				evicted = append(evicted, j.Pods(draining[node]...)...)
+			}
+			for _, pod := range evicted {
+				if pod.Workload.Kind.Serves() && isCloseCall(j.Cluster, pod, evicted, moved) {
+					j.closeCall = pod.Workload.Name
+					return
+				}
+			}
 		}
 	}
+}
+
+func isCloseCall(c *replay.Cluster, pod *replay.Pod, evicted []*replay.Pod, moved map[*replay.Workload]*replay.Pod) bool {
+	var few []*corev1.Node
+	for node := range c.UsableWithVolumes(pod) {
+		few = append(few, node)
+		if len(few) > fewNodes {
+			return mayLackCapacity(c, pod, evicted, nil)
+		}
+	}
+	if len(few) == 0 { // which no tie changes
+		return false
+	}
+	// An earlier tie could have put any of these on one of the pod's few nodes.
+	var rivals []*replay.Pod
+	for _, other := range moved {
+		canUse := func(node *corev1.Node) bool {
+			return replay.Selects(other.Demands, node) && replay.Tolerates(other.Demands, node)
+		}
+		if !other.Workload.Kind.StaysOnNode() && slices.ContainsFunc(few, canUse) {
+			rivals = append(rivals, other)
+		}
+	}
+	return mayLackCapacity(c, pod, evicted, rivals) || mayMeetANeighbour(c, pod, few, rivals)
 }
 
 func closeCallNote(workload string, repeats int) string {
@@ -39,14 +79,18 @@ func closeCallNote(workload string, repeats int) string {
 		workload, prose.Counted(repeats, "time"))
 }
 
-// mayLackCapacity reports whether the other evicted pods could use up the pod's share on every node that it can use.
-func mayLackCapacity(c *replay.Cluster, pod *replay.Pod, evicted []*replay.Pod) bool {
+// mayLackCapacity reports whether the other evicted pods, and the largest rival, could leave the pod no node.
+func mayLackCapacity(c *replay.Cluster, pod *replay.Pod, evicted, rivals []*replay.Pod) bool {
 	for _, name := range append(slices.Collect(maps.Keys(pod.Demands.Requests)), corev1.ResourcePods) {
-		others := -pod.Request(name)
+		others, largest := -pod.Request(name), int64(0)
 		for _, other := range evicted {
 			others += other.Request(name)
 		}
-		if pod.Request(name) > 0 && !leavesCapacity(c, pod, name, packingMargin*float64(others)) {
+		for _, rival := range rivals {
+			largest = max(largest, rival.Request(name))
+		}
+		taken := max(packingMargin*float64(others), float64(others+largest))
+		if pod.Request(name) > 0 && !leavesCapacity(c, pod, name, taken) {
 			return true
 		}
 	}
@@ -54,11 +98,8 @@ func mayLackCapacity(c *replay.Cluster, pod *replay.Pod, evicted []*replay.Pod) 
 }
 
 // leavesCapacity reports whether some node still fits the pod, however that much of a resource is taken first.
-// It is true too of a pod that can use no node, which no tie changes.
 func leavesCapacity(c *replay.Cluster, pod *replay.Pod, name corev1.ResourceName, taken float64) bool {
-	usable := false
 	for node := range c.UsableWithVolumes(pod) {
-		usable = true
 		if spare := c.Free(node, name) - pod.Request(name); spare >= 0 {
 			taken -= float64(spare + 1)
 			if taken < 0 {
@@ -66,32 +107,21 @@ func leavesCapacity(c *replay.Cluster, pod *replay.Pod, name corev1.ResourceName
 			}
 		}
 	}
-	return !usable
+	return false
 }
 
-// mayMeetANeighbour reports whether, among few nodes, the place of other pods decides where this one may go.
-func mayMeetANeighbour(c *replay.Cluster, pod *replay.Pod) bool {
-	var nodes []string
-	for node := range c.UsableWithVolumes(pod) {
-		nodes = append(nodes, node.Name)
-		if len(nodes) > fewNodes {
-			return false
-		}
-	}
-	if len(nodes) == 0 {
-		return false
-	}
+// mayMeetANeighbour reports whether the place of other pods decides which of its few nodes the pod may go to.
+func mayMeetANeighbour(c *replay.Cluster, pod *replay.Pod, nodes []*corev1.Node, rivals []*replay.Pod) bool {
 	if len(pod.Demands.PodAffinity) > 0 || len(pod.Demands.Spread) > 0 && len(c.PDBsOf(pod)) > 0 {
 		return true
 	}
-	for _, node := range append(nodes, pod.Node) {
-		for _, other := range c.PodsOn(node) {
-			if other.Workload != pod.Workload && !other.Workload.Kind.StaysOnNode() && exclude(pod, other) {
-				return true
-			}
-		}
+	neighbours := slices.Concat(rivals, c.PodsOn(pod.Node))
+	for _, node := range nodes {
+		neighbours = append(neighbours, c.PodsOn(node.Name)...)
 	}
-	return false
+	return slices.ContainsFunc(neighbours, func(other *replay.Pod) bool {
+		return other.Workload != pod.Workload && !other.Workload.Kind.StaysOnNode() && exclude(pod, other)
+	})
 }
 
 // exclude reports whether two pods may not share a node.

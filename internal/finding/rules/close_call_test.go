@@ -29,3 +29,13 @@ func TestOneReplicaPerNodeIsNoCloseCall(t *testing.T) {
 	cluster, _ := shop(two, sample.Workload{Name: "ingress", On: []int{1, 2}, Apart: true})
 	NewWithT(t).Expect(judged(t, cluster, upgradeOf("shop-1")).CloseCall).To(BeEmpty())
 }
+
+func TestParallelDrainsCompeteForCapacity(t *testing.T) {
+	cluster, _ := shop(sample.Pool{Size: 3},
+		sample.Workload{Name: "a", On: []int{1}, MilliCPU: 2500},
+		sample.Workload{Name: "b", On: []int{2}, MilliCPU: 2500},
+	)
+	options := upgradeOf("shop-1", "shop-2")
+	options.Parallel = 2
+	NewWithT(t).Expect(judged(t, cluster, options).CloseCall).To(Equal("Deployment/shop/a"))
+}

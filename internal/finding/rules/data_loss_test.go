@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
 )
@@ -42,4 +43,12 @@ func TestADeletedClaimGoesWithItsPod(t *testing.T) {
 	g.Expect(found(result, "data-loss")).To(ConsistOf(is("data-loss", "StatefulSet/shop/db", "has been deleted"), is("data-loss", "Deployment/shop/wiki")))
 	// A StatefulSet makes a new claim.
 	g.Expect(found(result, "never-returns")).To(ConsistOf(And(is("never-returns", "Deployment/shop/wiki"), advising("Retain"))))
+}
+
+func TestABarePodThatOwnsPodsIsStillLost(t *testing.T) {
+	cluster, _ := shop(two,
+		sample.Workload{Name: "driver", Kind: sample.Pods, On: []int{1}},
+		sample.Workload{Name: "driver", Kind: sample.Pods, On: []int{2, 2}, Owner: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"}},
+	)
+	NewWithT(t).Expect(found(judged(t, cluster, upgradeOf("shop-1")), "data-loss")).To(ConsistOf(is("data-loss", "Pod/shop/driver")))
 }

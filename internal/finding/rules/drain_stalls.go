@@ -38,7 +38,11 @@ func drainStalls(j *judge, entry reports.Entry) {
 // stallsInAnyCase reports whether the stall is certain, however badly the twin has reproduced the pod's workload.
 func stallsInAnyCase(c *replay.Cluster, pod *replay.Pod) bool {
 	pdbs := c.PDBsOf(pod)
-	return len(pdbs) > 1 || len(pdbs) == 1 && pdbs[0].NeverAllows || c.NotAdmitted(pod.Workload) != ""
+	if len(pdbs) != 1 {
+		return len(pdbs) > 1
+	}
+	failsInSnapshot := func(other *replay.Pod) bool { return other.Started && !other.Ready && !other.Finished() }
+	return pdbs[0].NeverAllows || c.NotAdmitted(pod.Workload) != "" || slices.ContainsFunc(c.PodsUnder(pdbs[0]), failsInSnapshot)
 }
 
 func explainStall(c *replay.Cluster, pod *replay.Pod) (code finding.Code, cause, fix string) {

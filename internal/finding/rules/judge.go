@@ -51,8 +51,8 @@ func about(workload *replay.Workload, code finding.Code, message, fix string, no
 
 // report records a finding on a workload, under the drain that is being forced if there is one.
 func (j *judge) report(workload *replay.Workload, code finding.Code, message, fix string, nodes ...string) {
-	// What the history shows of an unmodelled workload may be the twin's doing alone.
-	if !workload.Unmodelled {
+	// What the history shows of an unmodelled workload may be the twin's doing alone, but its storage is the snapshot's.
+	if !workload.Unmodelled || code == finding.DataLoss {
 		j.add(j.stallOf(workload), about(workload, code, message, fix, nodes...))
 	}
 }

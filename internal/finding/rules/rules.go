@@ -34,7 +34,7 @@ func all() []rule {
 		dryRunRefusals(),
 		neverReturns(),
 		emptyDirs(),
-		closeCall,
+		closeCall(),
 		schedulerErrors,
 	}
 }

@@ -23,7 +23,7 @@ var (
 	Taint                = reason(`node\(s\) had (?:untolerated )?taint`)
 	Cordon               = reason(`node\(s\) were unschedulable`)
 	NodeAffinity         = reason(`node\(s\) didn't match Pod's node affinity`)
-	PodAffinity = reason(`node\(s\) didn't match pod affinity rules`)
+	PodAffinity          = reason(`node\(s\) didn't match pod affinity rules`)
 	AntiAffinity         = reason(`node\(s\) didn't match pod anti-affinity rules`)
 	OthersAntiAffinity   = reason(`node\(s\) didn't satisfy existing pods anti-affinity rules`)
 	TopologySpread       = reason(`node\(s\) didn't match pod topology spread constraints`)

@@ -12,7 +12,8 @@ import (
 
 // notChecked lists what a rehearsal does not cover.
 const notChecked = "removed APIs, add-ons, etcd, the node OS, image pulls, volume attachment, start-up time, " +
-	"readiness that depends on other workloads, the finalizers of running pods, and the configuration files of the scheduler and of admission"
+	"readiness that depends on other workloads, the finalizers of running pods, slow retries by the scheduler, " +
+	"and the configuration files of the scheduler and of admission"
 
 // stepsBesideVerdict is how many fit there. A longer order also gets a list of its own.
 const stepsBesideVerdict = 12

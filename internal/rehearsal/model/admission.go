@@ -24,6 +24,9 @@ const (
 	resourceQuota  = "ResourceQuota"
 )
 
+// systemClass is a PriorityClass that every cluster has.
+const systemClass = "system-node-critical"
+
 // AdmissionPlugins lists them.
 var AdmissionPlugins = []string{serviceAccount, runtimeClass, priority, limitRanger, podSecurity, resourceQuota}
 
@@ -32,10 +35,11 @@ func (m *Model) Admits(plugin string) bool { return slices.Contains(m.Admission,
 
 // chooseAdmission leaves out each plugin that would refuse pods only because the snapshot lacks what it reads.
 func (b *builder) chooseAdmission() {
+	b.documented = b.isFromDocumentedCommand()
 	supported := map[string]bool{
 		serviceAccount: b.knows(serviceAccount),
 		runtimeClass:   b.knows(runtimeClass),
-		priority:       b.source.Has("PriorityClass"),
+		priority:       b.priorityClass(systemClass) != nil && b.source.Has("PriorityClass"),
 		limitRanger:    true,
 		podSecurity:    b.source.FormatVersion != 1,
 		resourceQuota:  true,
@@ -52,10 +56,30 @@ func (b *builder) chooseAdmission() {
 	}
 }
 
-// knows reports whether an object of the kind that the snapshot lacks does not exist. kubectl's output cannot show that
-// a kind is empty, but every cluster has ServiceAccounts, and the documented command that lists those lists all kinds.
+// knows reports whether an object of the kind that the snapshot lacks does not exist.
 func (b *builder) knows(kind string) bool {
-	return b.source.Has(kind) || b.source.Has(serviceAccount) && !slices.Contains(b.source.Denied, kind)
+	if b.source.FormatVersion > 1 {
+		return b.source.Has(kind)
+	}
+	return b.documented && !slices.Contains(b.source.Denied, kind)
+}
+
+// isFromDocumentedCommand goes by objects that every cluster has, since kubectl's output cannot show that a kind is empty.
+// A ServiceAccount or a class alone proves nothing: it may come from a chart that was added to the input.
+func (b *builder) isFromDocumentedCommand() bool {
+	hasDefault := map[string]bool{}
+	for _, account := range b.source.ServiceAccounts {
+		hasDefault[account.Namespace] = hasDefault[account.Namespace] || account.Name == "default"
+	}
+	return b.source.FormatVersion == 0 && b.source.Has("Namespace") && b.priorityClass(systemClass) != nil && len(hasDefault) > 0 &&
+		!slices.ContainsFunc(b.source.Pods, func(pod *corev1.Pod) bool { return !hasDefault[pod.Namespace] && !b.isTerminating(pod.Namespace) })
+}
+
+// isTerminating is true of a namespace whose ServiceAccounts may be gone before its pods.
+func (b *builder) isTerminating(name string) bool {
+	return slices.ContainsFunc(b.source.Namespaces, func(namespace *corev1.Namespace) bool {
+		return namespace.Name == name && namespace.DeletionTimestamp != nil
+	})
 }
 
 func (b *builder) addAsIs() {
@@ -104,6 +128,9 @@ func (b *builder) leaveToAdmission(group *Group, spec *corev1.PodSpec) {
 
 // addPolicies names the ValidatingAdmissionPolicies that can deny a replacement pod. A snapshot has none of their expressions.
 func (b *builder) addPolicies() {
+	if slices.Contains(b.source.Denied, "ValidatingAdmissionPolicy") || slices.Contains(b.source.Denied, "ValidatingAdmissionPolicyBinding") {
+		b.Policies = append(b.Policies, "what any ValidatingAdmissionPolicy, of which there is no list, says of replacement pods")
+	}
 	for _, policy := range b.source.AdmissionPolicies {
 		denies := slices.ContainsFunc(b.source.AdmissionPolicyBindings, func(binding *admissionv1.ValidatingAdmissionPolicyBinding) bool {
 			spec := binding.Spec

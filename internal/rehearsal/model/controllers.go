@@ -39,7 +39,9 @@ func (b *builder) addControllers() {
 		group := b.group(b.workload(reports.Stateful, name), name)
 		group.StatefulSet = set
 		// Below a partition, a pod comes back as it was.
-		if rolling := source.Spec.UpdateStrategy.RollingUpdate; rolling == nil || ptr.Deref(rolling.Partition, 0) == 0 {
+		rolling := source.Spec.UpdateStrategy.RollingUpdate
+		group.partitioned = rolling != nil && ptr.Deref(rolling.Partition, 0) > 0
+		if !group.partitioned {
 			group.revision = source.Status.UpdateRevision
 		}
 	}
@@ -92,7 +94,7 @@ func oldestFirst(sets []*appsv1.ReplicaSet) []*appsv1.ReplicaSet {
 func (b *builder) workload(kind reports.WorkloadKind, name objects.Reference) *Workload {
 	key := workloadKey{kind, name}
 	if b.workloads[key] == nil {
-		b.workloads[key] = &Workload{Kind: kind, Name: name.String(), Owner: b.owners.top(name).String(), reference: name}
+		b.workloads[key] = &Workload{Kind: kind, ID: string(kind) + ":" + name.ID(), Name: name.String(), Owner: b.owners.top(name).String()}
 		b.Workloads = append(b.Workloads, b.workloads[key])
 	}
 	return b.workloads[key]

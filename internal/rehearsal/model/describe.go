@@ -39,7 +39,7 @@ func (m *Model) Describe() (history reports.History) {
 
 func (w *Workload) describe() *reports.UserWorkload {
 	described := &reports.UserWorkload{
-		ID:             w.ID(),
+		ID:             w.ID,
 		Kind:           w.Kind,
 		Name:           w.Name,
 		Owner:          w.Owner,
@@ -51,11 +51,11 @@ func (w *Workload) describe() *reports.UserWorkload {
 		described.Operator, described.StoresData = w.Operator.Name, w.Operator.StoresData
 	}
 	for _, group := range w.Groups {
-		member := group.reference
 		if group.Controller.Kind != "" {
-			member = group.Controller
+			described.Members = append(described.Members, group.Controller.ID())
+		} else {
+			described.Pods = append(described.Pods, group.reference.ID())
 		}
-		described.Members = append(described.Members, member.ID())
 		if group.DaemonSet != nil {
 			described.Template = DescribeTemplate(group.Template().Spec)
 		}
@@ -74,7 +74,7 @@ func DescribeTemplate(spec corev1.PodSpec) *reports.Demands {
 func (m *Model) describeWebhook(w *Webhook) *reports.Webhook {
 	described := &reports.Webhook{Name: w.Name, Configuration: w.Configuration, Service: w.Service, Conditional: w.Conditional}
 	for _, backend := range w.Backends {
-		described.Backends = append(described.Backends, backend.ID())
+		described.Backends = append(described.Backends, backend.ID)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Namespaces)) {
 		// An eviction has no labels of its own.

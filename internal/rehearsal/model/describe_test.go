@@ -43,7 +43,11 @@ func TestPodsAreTiedToWorkloadsByTheirOwners(t *testing.T) {
 		}
 	}
 	is := func(kind reports.WorkloadKind, owner string, member OmegaMatcher) OmegaMatcher {
-		return And(HaveField("Kind", kind), HaveField("Owner", owner), HaveField("Members", ConsistOf(member)))
+		field := "Members"
+		if kind == reports.Bare || kind == reports.Static {
+			field = "Pods"
+		}
+		return And(HaveField("Kind", kind), HaveField("Owner", owner), HaveField(field, ConsistOf(member)))
 	}
 	g.Expect(described).To(ConsistOf(
 		And(is(reports.Replicated, "Deployment/shop/web", HavePrefix("ReplicaSet/shop/web-")), HaveField("Services", ConsistOf("web"))),

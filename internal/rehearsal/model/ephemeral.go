@@ -16,13 +16,15 @@ import (
 // checkEphemeralVolumes looks at whether a replacement's generic ephemeral volumes could be provisioned. The twin has no
 // provisioner, so a class that may not serve every node makes the pod's placement unmodelled.
 func (b *builder) checkEphemeralVolumes(group *Group, spec *corev1.PodSpec) {
+	needed := []string{"StorageClass", "CSIDriver", "CSIStorageCapacity"}
+	unknown := slices.IndexFunc(needed, func(kind string) bool { return !b.knows(kind) })
 	for i, volume := range spec.Volumes {
 		if volume.Ephemeral == nil || volume.Ephemeral.VolumeClaimTemplate == nil {
 			continue
 		}
 		switch class := b.classOf(volume.Ephemeral.VolumeClaimTemplate); {
-		case !b.knows("StorageClass"):
-			b.noteMissing("StorageClass", group.Workload.Name)
+		case unknown >= 0:
+			b.noteMissing(needed[unknown], group.Workload.Name)
 		case class == nil && volume.Ephemeral.VolumeClaimTemplate.Spec.StorageClassName != nil && !b.hasAvailableVolume():
 			spec.Volumes[i].VolumeSource = b.unboundClaim(group, volume.Name)
 		case class == nil || !b.servesEveryNode(class, spec):

@@ -15,7 +15,7 @@ const pdbKind = "PodDisruptionBudget"
 
 // Nothing refers to these, so only the cluster's refusal shows that they are missing.
 var unreferenced = []string{
-	pdbKind, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CSINode", "ServiceAccount", "ResourceQuota", "LimitRange",
+	pdbKind, "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "CSINode", "ServiceAccount", "ResourceQuota", "LimitRange", "Namespace",
 }
 
 func (b *builder) noteMissing(kind, referrer string) {
@@ -26,7 +26,7 @@ func (b *builder) noteMissing(kind, referrer string) {
 func (b *builder) checkKinds() {
 	for _, kind := range b.source.Denied {
 		if slices.Contains(unreferenced, kind) && (kind != "CSINode" || len(b.Storage) > 0) {
-			b.Missing[kind] = "the cluster refused to list them"
+			b.Missing[kind] = "the cluster refused to list them, or they were not collected"
 		}
 	}
 	if !b.source.Has("Pod") {

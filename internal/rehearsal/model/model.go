@@ -58,6 +58,8 @@ type builder struct {
 	// inNamespace narrows the search for what a selector selects.
 	inNamespace map[string][]*Group
 	adjusted    adjustments
+	// documented is true if the input is kubectl's, and has all the kinds of the documented command.
+	documented bool
 	// mutating are the webhooks that may change a new pod.
 	mutating []*Webhook
 	// ephemeralBytes is what generic ephemeral volumes take in all, by StorageClass.

@@ -30,9 +30,10 @@ func (b *builder) checkWhole() {
 		return
 	case absent(serviceAccount):
 		sign(true, "it has no ServiceAccount, so it may also lack the quotas, limit ranges and classes that admission reads")
+	case len(b.namespacesWithNoAccount()) > 0:
+		sign(true, "it seems to be of only some namespaces, as it has no ServiceAccount of "+prose.First(3, b.namespacesWithNoAccount()))
 	default:
-		empty := b.namespacesWithNoAccount()
-		sign(len(empty) > 0, "it seems to be of only some namespaces, as it has no ServiceAccount of "+prose.First(3, empty))
+		sign(!b.documented, "it lacks the Namespaces, PriorityClasses or default ServiceAccounts that every cluster has")
 	}
 	short := b.pdbsThatExpectMorePods()
 	sign(len(short) > 0, "it lacks pods that are counted by the PodDisruptionBudget "+prose.First(3, short))
@@ -45,7 +46,9 @@ func (b *builder) namespacesWithNoAccount() []string {
 		lacking[name] = true
 	}
 	for _, namespace := range b.source.Namespaces {
-		if namespace.DeletionTimestamp == nil && !namespace.CreationTimestamp.After(b.source.TakenAt) {
+		if namespace.DeletionTimestamp != nil {
+			delete(lacking, namespace.Name)
+		} else if !namespace.CreationTimestamp.After(b.source.TakenAt) {
 			lacking[namespace.Name] = true
 		}
 	}

@@ -5,7 +5,10 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 	"github.com/shakedown/shakedown/internal/snapshot"
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
 )
@@ -23,6 +26,7 @@ func TestEachSignOfPartialInputIsSeen(t *testing.T) {
 		"it has no ServiceAccount, so":                func(s *snapshot.Snapshot) { s.ServiceAccounts, s.Listed = nil, without(s.Listed, "ServiceAccount") },
 		"only some namespaces":                        func(s *snapshot.Snapshot) { s.ServiceAccounts = s.ServiceAccounts[2:] },
 		"counted by the PodDisruptionBudget shop/web": func(s *snapshot.Snapshot) { s.Pods = s.Pods[1:] },
+		"it lacks the Namespaces":                     func(s *snapshot.Snapshot) { s.Namespaces, s.Listed = nil, without(s.Listed, "Namespace") },
 		"must-gather":                                 func(s *snapshot.Snapshot) { s.OnlySomeNamespaces = true },
 		"format version 1":                            func(s *snapshot.Snapshot) { s.FormatVersion = 1 },
 	} {
@@ -70,4 +74,14 @@ func TestADeploymentWithNoReplicaSetGetsOne(t *testing.T) {
 	built := build(g, source)
 	g.Expect(built.Workloads).To(ContainElement(And(HaveField("Name", "Deployment/shop/new"), HaveField("Groups", HaveLen(1)))))
 	g.Expect(built.Adjustments).To(ContainElement(ContainSubstring("first ReplicaSet (1): Deployment/shop/new")))
+}
+
+func TestAChartsServiceAccountDoesNotVouchForTheRest(t *testing.T) {
+	g := NewWithT(t)
+	cluster, team := wholeCluster()
+	g.Expect(modelOf(g, cluster).Admission).To(ConsistOf(model.AdmissionPlugins))
+
+	cluster.Omit("ServiceAccount")
+	team.AddObject(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "from-a-chart"}})
+	g.Expect(modelOf(g, cluster).Admission).NotTo(ContainElement(BeElementOf("ServiceAccount", "RuntimeClass")))
 }

@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -91,4 +92,27 @@ func TestOnlyAPolicyThatCanDenyAReplacementIsNamed(t *testing.T) {
 		source.AdmissionPolicyBindings = append(source.AdmissionPolicyBindings, binding)
 	}
 	g.Expect(build(g, source).Policies).To(ConsistOf(ContainSubstring("ValidatingAdmissionPolicy denies")))
+}
+
+func TestALimitRangesOldDefaultIsNotPassedOn(t *testing.T) {
+	g := NewWithT(t)
+	cluster, team := wholeCluster()
+	team.AddWebhook(sample.Webhook{Backend: "web", Mutating: true, Namespaces: []string{"shop"}})
+	limit := corev1.LimitRangeItem{Type: corev1.LimitTypeContainer, Default: cpu("1"), DefaultRequest: cpu("1")}
+	team.AddObject(&corev1.LimitRange{ObjectMeta: metav1.ObjectMeta{Name: "team"}, Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{limit}}})
+	for _, pod := range sample.Each[*corev1.Pod](cluster) {
+		pod.Spec.Containers[0].Resources.Limits = cpu("2")
+	}
+	resources := modelOf(g, cluster).Groups[0].Template().Spec.Containers[0].Resources
+	g.Expect(resources.Limits).To(BeEmpty())
+	g.Expect(resources.Requests.Cpu().String()).To(Equal("100m"))
+}
+
+func TestAPodBelowAPartitionComesBackAsItWas(t *testing.T) {
+	g, cluster := NewWithT(t), sample.New()
+	cluster.Isolate("shop", sample.Pool{Size: 2}).Add(sample.Workload{Name: "db", Kind: sample.StatefulSet, On: []int{1, 2}, MilliCPU: 900})
+	set := sample.Each[*appsv1.StatefulSet](cluster)[0]
+	set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(2))}
+	set.Spec.Template.Spec.Containers[0].Resources.Requests = cpu("100m")
+	g.Expect(modelOf(g, cluster).Groups[0].Template().Spec.Containers[0].Resources.Requests.Cpu().String()).To(Equal("900m"))
 }

@@ -17,6 +17,8 @@ const GroupAnnotation = "shakedown.test/group"
 // A Workload is a set of pods that are replicas of each other.
 type Workload struct {
 	Kind reports.WorkloadKind
+	// ID is what a history calls it. One object may stand for several workloads, as a pod that owns pods does.
+	ID string
 	// Name and Owner, which is the top-level one, are Kind/namespace/name.
 	Name, Owner string
 	Groups      []*Group
@@ -31,17 +33,6 @@ type Workload struct {
 	OtherScheduler string
 	// Adjusted is true if it does not have the Ready pods that it had in the snapshot.
 	Adjusted bool
-
-	reference objects.Reference
-}
-
-// ID is what a history calls the workload.
-func (w *Workload) ID() string {
-	// One custom resource may own static pods beside others.
-	if w.Kind == reports.Static && len(w.Groups) > 0 {
-		return w.Groups[0].reference.ID()
-	}
-	return w.reference.ID()
 }
 
 func (w *Workload) markUnmodelled(reason string) { w.Unmodelled = append(w.Unmodelled, reason) }
@@ -68,6 +59,8 @@ type Group struct {
 	// reference names its controller, or else its one pod.
 	reference objects.Reference
 	standsIn  bool
+	// partitioned is true of a StatefulSet that makes some replacements from an earlier template, which a snapshot lacks.
+	partitioned bool
 	// revision is the one that a StatefulSet makes every replacement from, or empty if any pod will do as a model.
 	revision string
 }

@@ -10,10 +10,13 @@ import (
 	"github.com/shakedown/shakedown/internal/snapshot"
 )
 
+// verticalAutoscaler is the webhook with which a VerticalPodAutoscaler sets the requests of new pods.
+const verticalAutoscaler = "vpa.k8s.io"
+
 // followWritten gives a spec that is modelled on a live pod those fields of its controller's template that a pod may not show:
 // the template has changed, the pod was resized, or admission would now fill in other defaults.
 func (b *builder) followWritten(group *Group, written, spec *corev1.PodSpec) {
-	if group.standsIn { // it has no template
+	if group.standsIn || group.partitioned { // its pods are all that there is to go by
 		return
 	}
 	spec.ServiceAccountName = cmp.Or(written.ServiceAccountName, spec.ServiceAccountName)
@@ -23,32 +26,43 @@ func (b *builder) followWritten(group *Group, written, spec *corev1.PodSpec) {
 	if written.PriorityClassName != "" || b.Admits(priority) && (!mutated || b.priorityClass(spec.PriorityClassName) == nil) {
 		spec.PriorityClassName = written.PriorityClassName
 	}
+	autoscaled := slices.ContainsFunc(b.mutating, func(hook *Webhook) bool { return hook.Name == verticalAutoscaler && b.seenBy(hook)(group) })
 	resized := slices.ContainsFunc(group.Pods, func(pod *Pod) bool { return snapshot.Resized(pod.Pod) })
 	for _, own := range containersOf(written) {
 		for _, container := range containersOf(spec) {
-			if container.Name == own.Name {
-				b.followResources(group.Namespace, &container.Resources, own.Resources, mutated, resized)
+			if container.Name != own.Name {
+				continue
+			}
+			live := &container.Resources
+			switch {
+			case !mutated && b.knows("LimitRange"):
+				*live = own.Resources
+			case resized: // a webhook may set others, so the live pod is the best guess, unless that would be too low
+				live.Requests, live.Limits = raised(live.Requests, own.Resources.Requests), raised(live.Limits, own.Resources.Limits)
+			}
+			if !autoscaled {
+				b.dropDefaults(group.Namespace, live, own.Resources)
 			}
 		}
 	}
 }
 
-// followResources takes the template's, unless a webhook may set others, as a VerticalPodAutoscaler's does.
-// The live pod is then the best guess, raised to what a resize or an older LimitRange may have left too low.
-func (b *builder) followResources(namespace string, live *corev1.ResourceRequirements, written corev1.ResourceRequirements, mutated, resized bool) {
-	if !mutated && b.knows("LimitRange") {
-		*live = written
-		return
+// dropDefaults clears what the template leaves to a LimitRange, which may have had other defaults when the pod was made.
+func (b *builder) dropDefaults(namespace string, live *corev1.ResourceRequirements, written corev1.ResourceRequirements) {
+	for _, limits := range b.source.LimitRanges {
+		for _, limit := range limits.Spec.Limits {
+			if limits.Namespace == namespace && limit.Type == corev1.LimitTypeContainer {
+				dropOmitted(live.Requests, written.Requests, limit.DefaultRequest)
+				dropOmitted(live.Limits, written.Limits, limit.Default)
+			}
+		}
 	}
-	if resized {
-		live.Requests, live.Limits = raised(live.Requests, written.Requests), raised(live.Limits, written.Limits)
-	}
-	for name, request := range b.defaultRequests(namespace) {
-		_, requested := written.Requests[name]
-		_, limited := written.Limits[name]
-		if !requested && !limited && request.Cmp(live.Requests[name]) > 0 {
-			delete(live.Requests, name)
-			delete(live.Limits, name)
+}
+
+func dropOmitted(live, written, defaults corev1.ResourceList) {
+	for name := range defaults {
+		if _, set := written[name]; !set {
+			delete(live, name)
 		}
 	}
 }
@@ -62,15 +76,4 @@ func raised(list, floor corev1.ResourceList) corev1.ResourceList {
 		}
 	}
 	return result
-}
-
-func (b *builder) defaultRequests(namespace string) (defaults corev1.ResourceList) {
-	for _, limits := range b.source.LimitRanges {
-		for _, limit := range limits.Spec.Limits {
-			if limits.Namespace == namespace && limit.Type == corev1.LimitTypeContainer {
-				defaults = raised(defaults, limit.DefaultRequest)
-			}
-		}
-	}
-	return defaults
 }

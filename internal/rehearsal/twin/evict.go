@@ -102,7 +102,10 @@ func (t *Twin) Delete(ctx context.Context, pods []*corev1.Pod) error {
 	}); err != nil {
 		return err
 	}
-	return t.await(ctx, "the deletions to show", func() bool { return len(t.Remaining(pods)) == 0 })
+	if err := t.await(ctx, "the deletions to show", func() bool { return len(t.Remaining(pods)) == 0 }); err != nil {
+		return err
+	}
+	return t.stopCharging(ctx, pods)
 }
 
 // ForceDelete removes pods without a word from their kubelets.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrlclient "sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/kube/ready"
 )
 
@@ -42,4 +43,21 @@ func (t *Twin) refreshQuotas(ctx context.Context, namespaces ...string) error {
 			return err
 		})
 	})
+}
+
+// stopCharging frees the quota of the pods that stay Terminating on a lost node. Kubernetes does so once their
+// grace period is over, which we do not wait for, and also once they have failed.
+func (t *Twin) stopCharging(ctx context.Context, pods []*corev1.Pod) error {
+	for {
+		var actions []kubeletAction
+		for _, pod := range pods {
+			now := t.pods[pod.UID]
+			if now != nil && !t.Alive(now.Spec.NodeName) && !objects.Finished(now) && len(t.model.Quotas[now.Namespace]) > 0 {
+				actions = append(actions, t.setStatus(now, corev1.PodStatus{Phase: corev1.PodFailed, StartTime: now.Status.StartTime}))
+			}
+		}
+		if err := t.perform(ctx, actions); err != nil || len(actions) == 0 {
+			return err
+		}
+	}
 }

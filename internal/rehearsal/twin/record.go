@@ -44,7 +44,7 @@ func (t *Twin) Record(record func(reports.Entry)) {
 
 func (t *Twin) recordUnmodelled(workload *model.Workload, reason string) {
 	if t.record != nil {
-		t.record(reports.Entry{Unmodelled: &reports.Unmodelled{Workload: workload.ID(), Reason: reason}})
+		t.record(reports.Entry{Unmodelled: &reports.Unmodelled{Workload: workload.ID, Reason: reason}})
 	}
 }
 
