@@ -58,14 +58,12 @@ func (j *judge) report(workload *replay.Workload, code finding.Code, message, fi
 }
 
 // add takes a nil stall for a finding of its own.
-func (j *judge) add(stall *finding.Draft, draft finding.Draft) *finding.Draft {
-	if draft.Code == finding.Unmodelled || draft.Code == finding.WebhookDown {
-		stall = nil
+func (j *judge) add(stall *finding.Draft, draft finding.Draft) {
+	if stall == nil || draft.Code == finding.Unmodelled || draft.Code == finding.WebhookDown {
+		j.found.Add(draft)
+		return
 	}
-	if stall == nil {
-		return j.found.Add(draft)
-	}
-	return stall.Caused.Add(draft)
+	stall.Caused.Add(draft)
 }
 
 // stallOf returns the blocked drain whose forcing is what happens to the workload now, or nil.
