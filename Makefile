@@ -53,9 +53,11 @@ docs:
 
 test: test-unit test-integration
 
-# The race detector needs cgo.
+# The race detector needs cgo, and by default waits a second as each package ends.
+test-unit: export CGO_ENABLED := 1
+test-unit: export GORACE := atexit_sleep_ms=0
 test-unit:
-	CGO_ENABLED=1 SHAKEDOWN_TEST_TIER=unit $(TEST) -race -short -count 1 $$(go list ./... | grep -Ev '/(test|suites|docs/example)$$')
+	SHAKEDOWN_TEST_TIER=unit $(TEST) -race -short -count 1 $$(go list ./... | grep -Ev '/(test|suites|docs/example)$$')
 
 # The packages with a test that test-unit skips, one at a time: each starts a control plane, and some judge its timing.
 test-integration:

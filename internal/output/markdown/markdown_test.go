@@ -17,6 +17,7 @@ import (
 	"github.com/shakedown/shakedown/internal/output/markdown"
 	"github.com/shakedown/shakedown/internal/output/view"
 	"github.com/shakedown/shakedown/internal/testsupport/seeded"
+	"github.com/shakedown/shakedown/internal/testsupport/tier"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -160,6 +161,7 @@ func TestNamesAndMessagesStayText(t *testing.T) {
 }
 
 func TestASummaryFitsAJobsPageAndCountsWhatItLeavesOut(t *testing.T) {
+	tier.Integration(t)
 	g := NewWithT(t)
 	many := slices.Repeat([]string{strings.Repeat("long ", 200)}, 2000)
 	report := reports.Report{Problems: many, Leftovers: many, Rehearsal: &reports.Rehearsal{Notes: many, Adjustments: many, WaiverNotes: many}}

@@ -6,7 +6,8 @@ import (
 	"testing"
 )
 
-// Integration skips, under "make test-unit", a test that starts a control plane or builds a program.
+// Integration skips, under "make test-unit", a test that starts a control plane, builds a program,
+// or has so much input that the race detector makes it slow.
 func Integration(t *testing.T) {
 	t.Helper()
 	if os.Getenv("SHAKEDOWN_TEST_TIER") == "unit" {
