@@ -54,8 +54,10 @@ docs:
 test: test-unit test-integration
 
 # The race detector needs cgo, and by default waits a second as each package ends.
+# Most of the time goes on linking, which is faster with less garbage collection.
 test-unit: export CGO_ENABLED := 1
 test-unit: export GORACE := atexit_sleep_ms=0
+test-unit: export GOGC := 800
 test-unit:
 	SHAKEDOWN_TEST_TIER=unit $(TEST) -race -short -count 1 $$(go list ./... | grep -Ev '/(test|suites|docs/example)$$')
 
@@ -81,7 +83,7 @@ test-long:
 
 # The rehearsals that "make test" has no time for, the rules' cases on a twin, and the observed clusters five times over.
 test-rehearsal:
-	$(TEST) -count 1 ./internal/finding/rules -live
+	$(TEST) -count 1 -timeout 30m ./internal/finding/rules -live
 	$(TEST) -count 1 -timeout 30m -run '^TestRehears' ./test
 	$(TEST) -count 4 -run '^TestRehearsalsAgree' ./test
 
