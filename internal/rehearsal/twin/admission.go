@@ -53,9 +53,7 @@ func (t *Twin) Admit(ctx context.Context, pod *corev1.Pod) (admitted *corev1.Pod
 // refusalOf returns why the API server would not create the group's next pod, or "". A controller reports that only in
 // events, which it drops when there are many.
 func (t *Twin) refusalOf(ctx context.Context, group *model.Group) (string, error) {
-	template := group.Template()
-	pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: template.Spec}
-	pod.Namespace, pod.Name = group.Namespace, group.ControllerName()+"-replacement"
+	pod := nextPodOf(group)
 	_, refusal, err := t.Admit(ctx, pod)
 	if refusal == "" || len(t.model.Quotas[group.Namespace]) == 0 {
 		return refusal, err
@@ -71,6 +69,13 @@ func (t *Twin) refusalOf(ctx context.Context, group *model.Group) (string, error
 		return "", err
 	}
 	return refusal, nil
+}
+
+func nextPodOf(group *model.Group) *corev1.Pod {
+	template := group.Template()
+	pod := &corev1.Pod{ObjectMeta: *template.ObjectMeta.DeepCopy(), Spec: template.Spec}
+	pod.Namespace, pod.Name = group.Namespace, group.ControllerName()+"-replacement"
+	return pod
 }
 
 func (t *Twin) hasSeenPodsOf(ctx context.Context, namespace string) (bool, error) {

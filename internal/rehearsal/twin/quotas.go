@@ -13,6 +13,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/kube/ready"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 )
 
 // markResource is one that nothing counts. The quota controller copies its limit to the status when it counts the rest.
@@ -60,4 +61,56 @@ func (t *Twin) stopCharging(ctx context.Context, pods []*corev1.Pod) error {
 			return err
 		}
 	}
+}
+
+// mostRevocations bounds performWithinQuota for a pod that is not charged to the limit which is exceeded, and so is admitted again.
+const mostRevocations = 10
+
+// performWithinQuota performs the actions, unless one would start a pod that was admitted beyond a quota. It deletes that pod instead.
+// That happens if the quota controller counts while a pod is being created. No real cluster can rely on it, and the twin's pace makes it likely.
+func (t *Twin) performWithinQuota(ctx context.Context, actions []kubeletAction, revoked map[*model.Group]int) error {
+	exceeded := map[string]bool{}
+	for _, action := range actions {
+		pod, group := action.pod, t.GroupOf(action.pod)
+		byController := pod.GenerateName != "" // those that we load have none
+		if !byController || !live(pod) || started(pod) || len(t.model.Quotas[pod.Namespace]) == 0 || revoked[group] >= mostRevocations {
+			continue
+		}
+		if _, known := exceeded[pod.Namespace]; !known {
+			var err error
+			if exceeded[pod.Namespace], err = t.exceedsAQuota(ctx, pod.Namespace); err != nil {
+				return err
+			}
+		}
+		if !exceeded[pod.Namespace] {
+			continue
+		}
+		_, refusal, err := t.Admit(ctx, nextPodOf(group))
+		if err != nil {
+			return err
+		}
+		if refusal != "" {
+			revoked[group]++
+			return t.ForceDelete(ctx, []*corev1.Pod{pod})
+		}
+	}
+	return t.perform(ctx, actions)
+}
+
+func (t *Twin) exceedsAQuota(ctx context.Context, namespace string) (bool, error) {
+	if err := t.refreshQuotas(ctx, namespace); err != nil {
+		return false, err
+	}
+	quotas, err := t.client.CoreV1().ResourceQuotas(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return false, err
+	}
+	for _, quota := range quotas.Items {
+		for name, used := range quota.Status.Used {
+			if used.Cmp(quota.Status.Hard[name]) > 0 {
+				return true, nil
+			}
+		}
+	}
+	return false, nil
 }

@@ -64,6 +64,7 @@ func (t *Twin) Serve(ctx context.Context) error {
 // quiesce does what the kubelets and operators would, until they have nothing left to do, and neither has Kubernetes.
 func (t *Twin) quiesce(ctx context.Context) error {
 	t.heardAt = time.Now()
+	revoked := map[*model.Group]int{}
 	for {
 		var actions []kubeletAction
 		// The pause only says when to ask why a controller has not acted. It grows with the silence.
@@ -76,7 +77,7 @@ func (t *Twin) quiesce(ctx context.Context) error {
 		case errors.Is(err, errSilent):
 			err = t.explainSilence(ctx, err)
 		case err == nil && len(actions) > 0:
-			err = t.perform(ctx, actions)
+			err = t.performWithinQuota(ctx, actions, revoked)
 		case err == nil:
 			var lifted bool
 			if lifted, err = t.recheckRefusals(ctx); !lifted {
