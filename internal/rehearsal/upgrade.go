@@ -132,6 +132,9 @@ func (s *simulation) evict(ctx context.Context, pods []*corev1.Pod) (refused int
 			return 0, err
 		}
 		refused += more
+		if err := s.twin.AwaitReplacements(ctx); err != nil {
+			return 0, err
+		}
 	}
 	return refused, nil
 }

@@ -128,3 +128,13 @@ func (t *Twin) deletePod(ctx context.Context, pod *corev1.Pod, options *metav1.D
 func immediately(pod *corev1.Pod) *metav1.DeleteOptions {
 	return &metav1.DeleteOptions{GracePeriodSeconds: new(int64(0)), Preconditions: metav1.NewUIDPreconditions(string(pod.UID))}
 }
+
+// AwaitReplacements gives the controllers and the scheduler their turn, so that replacements are placed in the order of the evictions.
+// It starts no pod, and gives up when they fall silent: only the order depends on it.
+func (t *Twin) AwaitReplacements(ctx context.Context) error {
+	err := t.awaitUnlessSilent(ctx, admissionPause, "the replacements", func() bool { return t.controllersDone() && t.schedulerDone() })
+	if errors.Is(err, errSilent) {
+		return nil
+	}
+	return err
+}
