@@ -100,11 +100,13 @@ func gateAfter(limit int) func(*corev1.Pod) {
 	}
 }
 
+// keepOffOnceRemoved passes over the node controller's own patch, which can drop one taint as it adds another.
 func keepOffOnceRemoved(taint corev1.Taint) func(old, node *corev1.Node) {
 	removed := map[types.UID]bool{}
 	isTaint := func(other corev1.Taint) bool { return taint.MatchTaint(&other) }
 	return func(old, node *corev1.Node) {
-		if slices.ContainsFunc(old.Spec.Taints, isTaint) && !slices.ContainsFunc(node.Spec.Taints, isTaint) {
+		fewer := len(node.Spec.Taints) < len(old.Spec.Taints)
+		if fewer && slices.ContainsFunc(old.Spec.Taints, isTaint) && !slices.ContainsFunc(node.Spec.Taints, isTaint) {
 			removed[node.UID] = true
 		}
 		if removed[node.UID] {
