@@ -39,8 +39,9 @@ func orderOf(repeat int, built *twin.Twin) evictionOrder {
 func countUsable(pod *corev1.Pod, nodes []*corev1.Node) (count int) {
 	unbound := pod.Spec
 	unbound.NodeName = ""
+	selects := objects.NodeFilter(&unbound)
 	for _, node := range nodes {
-		if objects.Selects(&unbound, node) && objects.Tolerates(&unbound, node) {
+		if selects(node) && objects.Tolerates(&unbound, node) {
 			count++
 		}
 	}

@@ -35,6 +35,8 @@ type Cluster struct {
 	pods    podSet
 	onNode  map[string]podSet
 	volumes map[string]*reports.Volume
+	// claiming are the pods that have a PersistentVolumeClaim.
+	claiming podSet
 	// pdbs are by namespace, and then by name.
 	pdbs map[string]map[string]budget
 	// These index the workloads.
@@ -62,6 +64,7 @@ func New() *Cluster {
 		pods:     podSet{},
 		onNode:   map[string]podSet{},
 		volumes:  map[string]*reports.Volume{},
+		claiming: podSet{},
 		pdbs:     map[string]map[string]budget{},
 		byID:     map[string]*Workload{},
 		byPod:    map[string]*Workload{},

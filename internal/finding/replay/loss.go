@@ -61,8 +61,9 @@ func (a *Affected) Back() int { return min(a.Lost, a.Lost-a.Workload.Lacks()) }
 
 func (c *Cluster) beginLoss(action reports.Action) {
 	c.Loss = &Loss{Name: action.Target, Nodes: action.Nodes, before: c.Nodes(), booted: map[string]reports.Seconds{}}
+	concerned := c.concernedByLoss()
 	for _, workload := range c.Workloads {
-		if !workload.Kind.Serves() {
+		if !concerned[workload] || !workload.Kind.Serves() {
 			continue
 		}
 		if affected := c.affect(workload); affected.Lost > 0 {
@@ -70,6 +71,21 @@ func (c *Cluster) beginLoss(action reports.Action) {
 		}
 	}
 	c.checkLostVolumes()
+}
+
+func (c *Cluster) concernedByLoss() map[*Workload]bool {
+	concerned := map[*Workload]bool{}
+	for _, node := range c.Loss.Nodes {
+		for _, pod := range c.onNode[node] {
+			concerned[pod.Workload] = true
+		}
+	}
+	for _, pod := range c.claiming {
+		if c.lostVolumeOf(pod) != nil {
+			concerned[pod.Workload] = true
+		}
+	}
+	return concerned
 }
 
 // affect counts the Ready pods that go with the lost nodes, or whose volumes do.

@@ -103,10 +103,15 @@ func (c *Cluster) applyPod(state reports.Pod) {
 
 func (c *Cluster) index(before, now *Pod) {
 	delete(c.onNode[before.Node], now.UID)
+	delete(c.claiming, now.UID)
 	if c.onNode[now.Node] == nil {
 		c.onNode[now.Node] = podSet{}
 	}
-	for _, set := range []podSet{c.pods, c.onNode[now.Node], now.Workload.pods} {
+	sets := []podSet{c.pods, c.onNode[now.Node], now.Workload.pods}
+	if len(now.Demands.Claims) > 0 {
+		sets = append(sets, c.claiming)
+	}
+	for _, set := range sets {
 		if now.Deleted {
 			delete(set, now.UID)
 		} else {

@@ -43,7 +43,7 @@ func (c *Cluster) lostVolumeOf(pod *Pod) *reports.Volume {
 
 // checkLostVolumes looks again at each pod, when a loss begins or is undone.
 func (c *Cluster) checkLostVolumes() {
-	for _, pod := range c.pods {
+	for _, pod := range c.claiming {
 		if pod.LostVolume != c.lostVolumeOf(pod) {
 			recorded := pod.Pod
 			recorded.Ready = pod.recordedReady
@@ -89,7 +89,7 @@ func (c *Cluster) AttachedElsewhere(namespace string, demands *reports.Demands, 
 		if volume == nil || !volume.Exclusive {
 			continue
 		}
-		for _, other := range c.pods {
+		for _, other := range c.claiming {
 			if other.Namespace == namespace && other.Started && other.Node != node && slices.Contains(other.Demands.Claims, name) {
 				return volume.Claim, other.Node
 			}

@@ -41,8 +41,11 @@ func changeCannotRollOut(j *judge, probe *reports.Probe) {
 // changesLeavePodsPending is an unknown too: the cluster would keep some old pods, and the twin has none of those.
 func changesLeavePodsPending(j *judge) {
 	for _, workload := range j.Workloads {
+		if !workload.ChangedTemplate {
+			continue
+		}
 		pod := j.MostTelling(workload.Pods())
-		if !workload.ChangedTemplate || pod == nil || pod.Node != "" {
+		if pod == nil || pod.Node != "" {
 			continue
 		}
 		message := "its changed template cannot roll out: " + j.WhyUnready(pod)

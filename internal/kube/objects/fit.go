@@ -10,9 +10,15 @@ import (
 )
 
 // Selects reports whether a pod's node name, selector and required affinity allow the node.
-func Selects(spec *corev1.PodSpec, node *corev1.Node) bool {
-	matches, _ := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity).Match(node) // a term that does not parse matches nothing
-	return matches && (spec.NodeName == "" || spec.NodeName == node.Name)
+func Selects(spec *corev1.PodSpec, node *corev1.Node) bool { return NodeFilter(spec)(node) }
+
+// NodeFilter is Selects for many nodes. It parses the pod's terms once.
+func NodeFilter(spec *corev1.PodSpec) func(*corev1.Node) bool {
+	required := nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity)
+	return func(node *corev1.Node) bool {
+		matches, _ := required.Match(node) // a term that does not parse matches nothing
+		return matches && (spec.NodeName == "" || spec.NodeName == node.Name)
+	}
 }
 
 // Tolerates reports whether the node's taints let the pod on.

@@ -197,7 +197,7 @@ func TestHeldCapacityIsShownAndMayBeInTheWay(t *testing.T) {
 	s.Add(sample.Workload{Name: "app", On: []int{1, 1}, MilliCPU: 1500})
 	built, chosen := s.choose(t, 1)
 	capacity := capacityOf(built, chosen)
-	left := capacity.LessHeld(s.cluster.Node("shop-1")).Status.Allocatable
+	left := capacity.Show(s.cluster.Node("shop-1")).Status.Allocatable
 	g.Expect([]string{left.Cpu().String(), left.Pods().String()}).To(Equal([]string{"1", "108"}))
 
 	asking := func(cpu, node string) *corev1.Pod {
@@ -210,4 +210,23 @@ func TestHeldCapacityIsShownAndMayBeInTheWay(t *testing.T) {
 	g.Expect(capacity.InTheWay(asking("5", "shop-1"))).To(BeNil(), "it would not fit the empty node")
 	g.Expect(capacity.SuitsNoNode(asking("5", "shop-1"))).To(BeTrue())
 	g.Expect(capacity.SuitsNoNode(asking("2", "shop-1"))).To(BeFalse())
+}
+
+func TestANodeIsOutdatedOnlyWhileItHoldsOtherThanWasShown(t *testing.T) {
+	g, s := NewWithT(t), newShop()
+	s.Add(sample.Workload{Name: "app", On: []int{1}})
+	built, chosen := s.choose(t, 1)
+	capacity, app := capacityOf(built, chosen), chosen["app"]
+	pod, node := app.Pods[0].Pod, s.cluster.Node("shop-1")
+	g.Expect(capacity.Outdated()).To(ConsistOf("shop-1"))
+	capacity.Show(node)
+
+	capacity.Remove(pod, app)
+	capacity.Add(pod, app)
+	g.Expect(capacity.Outdated()).To(BeEmpty())
+
+	capacity.Remove(pod, app)
+	capacity.Show(node)
+	capacity.Add(pod, app)
+	g.Expect(capacity.Outdated()).To(ConsistOf("shop-1"), "it was shown in between")
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/component-helpers/storage/volume"
@@ -52,12 +53,16 @@ type Capacity struct {
 	// present has the nodes that exist. byName also has any other that a pod names.
 	present []*node
 	byName  map[string]*node
+	// changed has the names of those that a pod in bulk has come to or left since the last call of Outdated.
+	changed sets.Set[string]
 }
 
 type node struct {
 	*corev1.Node
 	// used is what all its pods request, and held the part of those in bulk.
 	allocatable, used, held amounts
+	// shown is what the scheduler knows to be held.
+	shown amounts
 	// holder is a workload in bulk that has had a pod here.
 	holder *Workload
 	// views are by class, and are forgotten when the node changes.
@@ -70,7 +75,7 @@ func (n *node) free() amounts { return n.allocatable.plus(-1, n.used) }
 
 // NewCapacity returns one with no nodes and no pods.
 func NewCapacity(cluster *model.Model) *Capacity {
-	return &Capacity{storage: cluster.Storage, byName: map[string]*node{}}
+	return &Capacity{storage: cluster.Storage, byName: map[string]*node{}, changed: sets.New[string]()}
 }
 
 func (c *Capacity) node(name string) *node {
@@ -105,15 +110,29 @@ func (c *Capacity) count(times int64, pod *corev1.Pod, of *Workload) {
 	n.used = n.used.plus(times, request)
 	if of != nil {
 		n.held, n.holder = n.held.plus(times, request), of
+		c.changed.Insert(pod.Spec.NodeName)
 	}
 }
 
-// LessHeld returns the node as the scheduler is to see it, without the allocatable resources that pods in bulk take.
-func (c *Capacity) LessHeld(whole *corev1.Node) *corev1.Node {
+// Outdated returns the nodes of which the pods in bulk take more or less than was last shown. The caller must show each.
+func (c *Capacity) Outdated() (names []string) {
+	for name := range c.changed {
+		if n := c.byName[name]; n.Node != nil && n.held != n.shown {
+			names = append(names, name)
+		}
+	}
+	c.changed = sets.New[string]()
+	return names
+}
+
+// Show returns the node as the scheduler is to see it, without the allocatable resources that pods in bulk take.
+// It may be called for several nodes at once.
+func (c *Capacity) Show(whole *corev1.Node) *corev1.Node {
 	n := c.byName[whole.Name]
-	if n == nil || n.held == (amounts{}) {
+	if n == nil {
 		return whole
 	}
+	n.shown = n.held
 	less, left := *whole, amountsOf(whole.Status.Allocatable).plus(-1, n.held)
 	less.Status.Allocatable = corev1.ResourceList{}
 	maps.Copy(less.Status.Allocatable, whole.Status.Allocatable)

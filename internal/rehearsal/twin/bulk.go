@@ -51,7 +51,6 @@ func (t *Twin) chooseBulk(ctx context.Context, scope bulk.Scope) error {
 			t.addPDB(chosen.PDB, &pdb)
 		}
 	}
-	clear(t.heldAnew) // since the nodes are yet to be created
 	return nil
 }
 
@@ -152,11 +151,7 @@ func (v *view) nodesOf(group *model.Group) (nodes []string) {
 
 // showHeld tells the API server what the pods in bulk now leave of each node.
 func (t *Twin) showHeld(ctx context.Context) error {
-	for name := range t.heldAnew {
-		delete(t.heldAnew, name)
-		if t.nodes[name] == nil {
-			continue
-		}
+	for _, name := range t.capacity.Outdated() {
 		written, err := t.writeStatus(ctx, t.nodes[name])
 		if err != nil {
 			return err
@@ -176,9 +171,6 @@ func (v *view) account(before, now *corev1.Pod) {
 		v.capacity.Add(now, workload)
 	default:
 		v.capacity.Remove(before, workload)
-	}
-	if workload != nil && bound(before) != bound(now) {
-		v.heldAnew[pod.Spec.NodeName] = true
 	}
 	if len(v.bulk) == 0 || now == nil || objects.Unschedulable(now) == "" {
 		return

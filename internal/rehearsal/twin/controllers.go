@@ -63,8 +63,9 @@ func (t *Twin) coversItsNodes(group *model.Group) bool {
 		}
 		present[node], staying[node] = true, staying[node] || live(pod)
 	}
+	selects := objects.NodeFilter(spec)
 	for name, node := range t.nodes {
-		selected := objects.Selects(spec, node)
+		selected := selects(node)
 		missing := !present[name] && selected && objects.Tolerates(spec, node)
 		unwanted := staying[name] && (!selected || !objects.ToleratesEffects(spec, node, corev1.TaintEffectNoExecute))
 		if missing || unwanted {

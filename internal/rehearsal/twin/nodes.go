@@ -82,7 +82,7 @@ func asWhole(written, whole *corev1.Node) *corev1.Node {
 }
 
 func (t *Twin) writeStatus(ctx context.Context, node *corev1.Node) (*corev1.Node, error) {
-	written, err := t.client.CoreV1().Nodes().UpdateStatus(ctx, t.capacity.LessHeld(node), metav1.UpdateOptions{})
+	written, err := t.client.CoreV1().Nodes().UpdateStatus(ctx, t.capacity.Show(node), metav1.UpdateOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (t *Twin) touchDaemonSets() {
 
 // createNode gives it the attachment limits of the model's node of that name.
 func (t *Twin) createNode(ctx context.Context, node *corev1.Node, like string) (*corev1.Node, error) {
-	created, err := t.client.CoreV1().Nodes().Create(ctx, t.capacity.LessHeld(node), creating)
+	created, err := t.client.CoreV1().Nodes().Create(ctx, t.capacity.Show(node), creating)
 	if err != nil {
 		return nil, err
 	}

@@ -16,10 +16,9 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// checkpoint is the state that Reset goes back to.
+// checkpoint is the state that Reset goes back to. The view has that of the pods.
 type checkpoint struct {
 	nodes map[string]*corev1.Node
-	pods  podSet
 	moves int
 }
 
@@ -34,7 +33,14 @@ func (t *Twin) Checkpoint(ctx context.Context) error {
 }
 
 func (t *Twin) saveCheckpoint() {
-	t.saved = checkpoint{maps.Clone(t.nodes), maps.Clone(t.pods), t.moves}
+	t.saved = checkpoint{maps.Clone(t.nodes), t.moves}
+	// A Pending pod is made anew even if it does not change.
+	unplaced := podSet{}
+	for uid := range t.toPutBack {
+		pod := t.pods[uid]
+		put(unplaced, uid, pod, pod != nil && !inPlace(pod, pod))
+	}
+	t.toPutBack = unplaced
 	t.retriedAt = t.moves
 	clear(t.bypassed)
 	clear(t.suitsNoNode)
@@ -56,19 +62,21 @@ type differences struct {
 }
 
 func (t *Twin) differences() (d differences) {
-	for uid, pod := range t.pods {
-		switch before := t.saved.pods[uid]; {
-		case !inPlace(before, pod):
-			d.strays = append(d.strays, pod)
-		case serving(before) != serving(pod):
-			d.unready = append(d.unready, t.setStatus(pod, before.Status))
+	for uid, before := range t.toPutBack {
+		now := t.pods[uid]
+		if inPlace(before, now) {
+			if serving(before) != serving(now) {
+				d.unready = append(d.unready, t.setStatus(now, before.Status))
+			}
+			continue
 		}
-	}
-	for uid, pod := range t.saved.pods {
-		if !bound(pod) {
-			d.pending = append(d.pending, asNew(pod))
-		} else if !inPlace(pod, t.pods[uid]) {
-			d.missing = append(d.missing, asNew(pod))
+		if now != nil {
+			d.strays = append(d.strays, now)
+		}
+		if bound(before) {
+			d.missing = append(d.missing, asNew(before))
+		} else if before != nil {
+			d.pending = append(d.pending, asNew(before))
 		}
 	}
 	return d
@@ -168,17 +176,17 @@ func (t *Twin) markAsSurplus(ctx context.Context, pods []*corev1.Pod) error {
 }
 
 func (t *Twin) resetNodes(ctx context.Context) error {
-	for _, node := range t.Nodes() {
-		if before := t.saved.nodes[node.Name]; before != nil && before.UID == node.UID {
+	for name, node := range t.nodes {
+		if before := t.saved.nodes[name]; before != nil && before.UID == node.UID {
 			continue
 		}
-		if err := t.Remove(ctx, node.Name); err != nil {
+		if err := t.Remove(ctx, name); err != nil {
 			return err
 		}
 	}
 	for name, before := range t.saved.nodes {
 		now := t.nodes[name]
-		if now != nil && equality.Semantic.DeepEqual(before.Spec, now.Spec) && objects.NodeReady(before) == objects.NodeReady(now) {
+		if now == before || now != nil && equality.Semantic.DeepEqual(before.Spec, now.Spec) && objects.NodeReady(before) == objects.NodeReady(now) {
 			continue
 		}
 		if now == nil {

@@ -51,6 +51,8 @@ type view struct {
 	unsettled podSet
 	// touched groups may not have the pods that their controller wants.
 	touched map[*model.Group]bool
+	// toPutBack has the pods that Reset must look at, as they were at the checkpoint. One that is newer is nil.
+	toPutBack podSet
 	// moves counts the changes that could let a Pending pod in.
 	moves int
 
@@ -59,8 +61,6 @@ type view struct {
 
 	bulk     map[*model.Workload]*bulk.Workload
 	capacity *bulk.Capacity
-	// heldAnew has the nodes that the pods in bulk take more or less of than the API server has been told.
-	heldAnew map[string]bool
 	// question is set once those pods may have changed an outcome.
 	question *bulk.InQuestion
 }
@@ -69,9 +69,9 @@ func newView(source *model.Model) view {
 	v := view{
 		groups: source.Groups, updates: make(chan func(), 1024),
 		pods: podSet{}, inGroup: map[*model.Group]podSet{}, onNode: map[string]podSet{}, mounting: map[string]podSet{}, unsettled: podSet{},
-		touched: map[*model.Group]bool{},
-		pdbs:    map[types.UID]*PDB{}, pdbsOf: map[*model.Workload][]*PDB{},
-		bulk: map[*model.Workload]*bulk.Workload{}, capacity: bulk.NewCapacity(source), heldAnew: map[string]bool{},
+		touched: map[*model.Group]bool{}, toPutBack: podSet{},
+		pdbs: map[types.UID]*PDB{}, pdbsOf: map[*model.Workload][]*PDB{},
+		bulk: map[*model.Workload]*bulk.Workload{}, capacity: bulk.NewCapacity(source),
 	}
 	for _, group := range source.Groups {
 		v.touched[group] = true
@@ -136,6 +136,12 @@ func (v *view) observe(uid types.UID, now *corev1.Pod) {
 	}
 	if pod == nil {
 		return
+	}
+	if _, noted := v.toPutBack[uid]; !noted {
+		v.toPutBack[uid] = before
+	}
+	if v.toPutBack[uid] == nil && now == nil {
+		delete(v.toPutBack, uid)
 	}
 	put(v.pods, uid, now, now != nil)
 	put(v.unsettled, uid, now, now != nil && (!live(now) || !started(now)))
