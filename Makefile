@@ -115,11 +115,12 @@ test-fixes: PARALLEL ?= 4
 test-fixes:
 	cd test/differential && $(TEST) -count 1 -timeout 3h -tags differential -parallel $(PARALLEL) -run '^TestProvedFixes$$' -stalls $(COUNT) -seed $(SEED) $(ARGS)
 
-# Generated clusters of 100 nodes with planted faults, rehearsed by default and with --exhaustive.
+# Generated clusters with planted faults, rehearsed by default and with --exhaustive. Short cuts begin at 20 NODES.
+test-short-cuts: NODES ?= 100
 test-short-cuts: COUNT ?= 20
 test-short-cuts: SEED ?= 1
 test-short-cuts:
-	cd test && $(TEST) -v -count 1 -timeout 2h -run '^TestShortCuts' -large-clusters $(COUNT) -large-seed $(SEED)
+	cd test && $(TEST) -v -count 1 -timeout 3h -run '^TestShortCuts' -large-nodes $(NODES) -large-clusters $(COUNT) -large-seed $(SEED)
 
 # The table of what each release removes, against each release's own programs, and "shakedown check" beside kubent.
 test-releases: bin/peers

@@ -22,7 +22,8 @@ import (
 )
 
 var (
-	largeClusters = flag.Uint64("large-clusters", 20, "how many generated clusters of 100 nodes to rehearse with and without short cuts")
+	largeClusters = flag.Uint64("large-clusters", 20, "how many generated clusters to rehearse with and without short cuts")
+	largeNodes    = flag.Int("large-nodes", 100, "how many nodes each of them has")
 	largeSeed     = flag.Uint64("large-seed", 1, "the seed of the first of them")
 )
 
@@ -106,7 +107,7 @@ func TestShortCutsCostNoFinding(t *testing.T) {
 	for seed := *largeSeed; seed < *largeSeed+*largeClusters; seed++ {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			t.Parallel()
-			cluster, flags := withPlants(100, seed)
+			cluster, flags := withPlants(*largeNodes, seed)
 			flags = append([]string{"upgrade"}, flags...)
 			short := rehearse(t, cluster, flags...).ends()
 			exhaustive := rehearse(t, cluster, append(flags, "--exhaustive")...).ends()

@@ -26,12 +26,13 @@ type timing struct {
 // An estimate is the time left that a progress line gave.
 type estimate struct{ at, left float64 }
 
-var progressLine = regexp.MustCompile(`^(\d+) of (\d+) done, about (\S+) left: (draining|losing) \S+$`)
+var progressLine = regexp.MustCompile(`^(\d+) of (\d+) nodes done, about (\S+) left: `)
 
-// worstEstimate is the greatest factor by which one was off. It leaves out the last lines, which are rounded to a few seconds.
+// worstEstimate is the greatest factor by which one was off. It leaves out those of the last seconds, which are mostly rounding.
 func (t timing) worstEstimate() (factor float64) {
+	const lastSeconds = 3
 	for _, e := range t.estimates {
-		if left := t.seconds - e.at; left > t.seconds/10 {
+		if left := t.seconds - e.at; left > lastSeconds {
 			factor = max(factor, left/e.left, e.left/left)
 		}
 	}
@@ -48,7 +49,7 @@ func (t *timing) read(line string, at float64) {
 	}
 	done, _ := strconv.Atoi(match[1])
 	total, _ := strconv.Atoi(match[2])
-	if left, err := time.ParseDuration(match[3]); err == nil && 10*done >= total {
+	if left, err := time.ParseDuration(match[3]); err == nil && (10*done >= total || len(t.estimates) > 0) {
 		t.estimates = append(t.estimates, estimate{at, left.Seconds()})
 	}
 }

@@ -23,16 +23,28 @@ const (
 
 // wantsAnotherOrder is true after a close call, until the rehearsal has seen a blocker or done enough.
 func (r *rehearsal) wantsAnotherOrder() bool {
+	if r.repeats >= r.repeatsOfACloseCall(false) {
+		return false
+	}
+	result := r.judge.Result()
+	return result.CloseCall != "" && r.repeats < r.repeatsOfACloseCall(r.hasBlocker(result))
+}
+
+// repeatsOfACloseCall counts the first too.
+func (r *rehearsal) repeatsOfACloseCall(withABlocker bool) int {
 	most := min(mostCloseCalls, max(2, closeCallNodes/r.cost()))
 	fewest := fewestWithABlocker
 	if r.trial != nil {
 		most, fewest = max(most, r.trial.repeats()), 1
 	}
-	if !r.options.Explore || r.repeats >= most {
-		return false
+	switch {
+	case !r.options.Explore:
+		return 1
+	case withABlocker:
+		return min(most, fewest)
+	default:
+		return most
 	}
-	result := r.judge.Result()
-	return result.CloseCall != "" && (r.repeats < fewest || !r.hasBlocker(result))
 }
 
 // explore repeats the steps that were close calls, with the pods evicted in other orders.
@@ -40,31 +52,36 @@ func (r *rehearsal) wantsAnotherOrder() bool {
 func (r *rehearsal) explore(ctx context.Context, built *twin.Twin) error {
 	for r.wantsAnotherOrder() {
 		at := r.judge.Result().CloseCallAt
-		parts, needsAnotherTwin := r.parts.with(at), false
+		parts := r.parts.with(at)
 		for _, part := range parts {
 			r.parts.oneByOne[part] = true
-			needsAnotherTwin = needsAnotherTwin || slices.ContainsFunc(part.Workloads, built.InBulk)
 		}
-		if needsAnotherTwin {
+		if anyInBulk(parts, built.InBulk) {
 			return nil
-		}
-		if r.options.Kind == reports.Upgrade { // in which each drain follows from those before it
-			at = nodesOf(parts)
-		}
-		steps := r.steps
-		if len(parts) > 0 {
-			steps = stepsWith(steps, at)
 		}
 		if err := built.Reset(ctx); err != nil {
 			return built.RootCause(err)
 		}
-		s := r.newSimulation(built, steps)
+		s := r.newSimulation(built, r.stepsToRepeat(at))
 		s.order = orderOf(r.repeats, built)
 		if err := s.run(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// stepsToRepeat is given the nodes of the close calls.
+func (r *rehearsal) stepsToRepeat(at []string) []step {
+	parts := r.parts.with(at)
+	switch {
+	case len(parts) == 0:
+		return r.steps
+	case r.options.Kind == reports.Upgrade: // in which each drain follows from those before it
+		return stepsWith(r.steps, nodesOf(parts))
+	default:
+		return stepsWith(r.steps, at)
+	}
 }
 
 // cost is that of one repeat, in drains of a node.

@@ -22,7 +22,8 @@ func (s *simulation) loseEach(ctx context.Context) error {
 		return err
 	}
 	for done, step := range s.steps {
-		s.progress(done, "losing "+step.name)
+		s.progress.reach(done)
+		s.progress.show("losing " + step.name)
 		if err := s.twin.UndoLoss(ctx); err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/kube/objects"
 	"github.com/shakedown/shakedown/internal/rehearsal/bulk"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
 	"github.com/shakedown/shakedown/internal/rehearsal/partition"
 	"github.com/shakedown/shakedown/internal/rehearsal/platform"
 	"github.com/shakedown/shakedown/reports"
@@ -118,6 +119,10 @@ func (p *parts) answer(question *bulk.InQuestion) {
 func (p *parts) with(nodes []string) []*partition.Part {
 	named := sets.New(nodes...)
 	return slices.DeleteFunc(slices.Clone(p.all), func(part *partition.Part) bool { return !named.HasAny(part.Nodes...) })
+}
+
+func anyInBulk(parts []*partition.Part, inBulk func(*model.Workload) bool) bool {
+	return slices.ContainsFunc(parts, func(part *partition.Part) bool { return slices.ContainsFunc(part.Workloads, inBulk) })
 }
 
 func nodesOf(parts []*partition.Part) (nodes []string) {

@@ -56,6 +56,9 @@ type rehearsal struct {
 	// twins and simulations count those that have been begun. repeats leaves out the simulations that were abandoned.
 	twins, simulations, repeats int
 	soFar                       soFar
+	pace                        pace
+	// drawnAt is when the progress line was last shown.
+	drawnAt time.Time
 
 	result reports.Report
 }

@@ -40,13 +40,12 @@ func (r *rehearsal) repeatAll(ctx context.Context) error {
 
 func (r *rehearsal) onTwin(ctx context.Context, on releases, settings controlplane.Settings, use func(*twin.Twin) error) error {
 	r.twins++
-	loading := newPace(r.console, nil)
 	built, err := twin.Build(ctx, r.model, twin.Options{
 		Programs: on.programs,
 		Settings: settings,
 		Bulk:     r.bulkScope(),
 		Logs:     filepath.Join(r.logs, fmt.Sprint("twin-", r.twins)),
-		Progress: func(done, total int) { loading.show(done, total, "building the twin"+ofRepeat(r.repeats+1)) },
+		Progress: r.showLoading,
 	})
 	if err != nil {
 		return fmt.Errorf("building the twin: %w", err)
@@ -67,8 +66,6 @@ func (r *rehearsal) keep(ctx context.Context, built *twin.Twin) error {
 
 func (r *rehearsal) newSimulation(built *twin.Twin, steps []step) *simulation {
 	r.repeats++
-	pace := newPace(r.console, effortOf(built, steps))
-	pace.again = max(0, r.options.Repeat-r.repeats)
 	return &simulation{
 		rehearsal: r,
 		twin:      built,
@@ -76,15 +73,8 @@ func (r *rehearsal) newSimulation(built *twin.Twin, steps []step) *simulation {
 		scaling:   newScaling(),
 		history:   r.newHistory(),
 		steps:     steps,
-		progress:  func(done int, what string) { pace.show(done, len(steps), what+ofRepeat(r.repeats)) },
+		progress:  r.newProgress(steps, built.InBulk),
 	}
-}
-
-func ofRepeat(repeat int) string {
-	if repeat == 1 {
-		return ""
-	}
-	return fmt.Sprintf(" (repeat %d)", repeat)
 }
 
 // control repeats the rehearsal on the cluster's present release if the target's scheduler failed, to tell whether the target is to blame.

@@ -26,7 +26,7 @@ type simulation struct {
 	scaling scaling
 	// order is nil to evict a node's pods all at once, as kubectl does.
 	order    evictionOrder
-	progress func(done int, what string)
+	progress *progress
 }
 
 // run records one repeat, to its end or to the error that it returns.
@@ -58,6 +58,8 @@ func (s *simulation) runStages(ctx context.Context) error {
 			return err
 		}
 	}
+	s.progress.reach(len(s.steps))
+	s.progress.show("judging, and preparing any repeat")
 	s.history.addAction(reports.Action{Verb: reports.Complete})
 	return nil
 }

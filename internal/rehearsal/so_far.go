@@ -29,6 +29,8 @@ type soFar struct {
 	// saved counts the findings in the unfinished report, and grave those of them that are more than risks.
 	saved, grave int
 	savedAt      time.Time
+	// noGo is true once a finding that is not waived rules out a go.
+	noGo bool
 }
 
 // foresee finds the PDBs that allow no eviction of a pod which a drain must evict. The twin will get to each of them later.
@@ -89,6 +91,7 @@ func (r *rehearsal) keepUp() error {
 	found := r.judge.SoFar()
 	report.Rehearsal, report.Findings = &about, finding.Ranked(append(found, r.soFar.notYetFound(found)...), about.FailOn)
 	finding.Judge(&report, r.config.Waivers, time.Now())
+	r.soFar.noGo = report.Verdict == reports.Fail
 	r.show(report.Findings)
 	err := r.folder.SaveUnfinished(report)
 	r.soFar.saved, r.soFar.grave, r.soFar.savedAt = all, grave, time.Now()

@@ -33,7 +33,8 @@ func (s *simulation) upgrade(ctx context.Context) error {
 	var active []*drain
 	for len(waiting)+len(active) > 0 {
 		for len(waiting) > 0 && mayBegin(waiting[0], active) {
-			s.progress(min(done, len(s.steps)), "draining "+waiting[0].node)
+			s.progress.reach(min(done, len(s.steps)))
+			s.progress.show("draining " + waiting[0].node)
 			if err := s.begin(ctx, waiting[0]); err != nil {
 				return err
 			}

@@ -139,6 +139,17 @@ func (r *Running) SoFar() []reports.Finding {
 	return all.Findings()
 }
 
+// CloseCallsSoFar is the Result's CloseCallAt, with those of the repeat under way, which goes on.
+func (r *Running) CloseCallsSoFar() (nodes []string) {
+	for _, shard := range r.shards {
+		nodes = append(nodes, shard.closeCallAt...)
+	}
+	if r.repeat != nil {
+		nodes = append(nodes, r.repeat.closeCallAt...)
+	}
+	return nodes
+}
+
 func (r *Running) sets() []*finding.Set {
 	sets := []*finding.Set{&r.checked, &r.abandoned}
 	for _, shard := range r.shards {

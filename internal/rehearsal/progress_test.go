@@ -1,0 +1,58 @@
+package rehearsal
+
+import (
+	"bytes"
+	"io"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/internal/output/console"
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/snapshot"
+	"github.com/shakedown/shakedown/internal/testsupport/sample"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// firstRepeat is of three nodes, the last of which has all of the eight pods.
+func firstRepeat(t *testing.T, options Options) *progress {
+	t.Helper()
+	g, cluster := NewWithT(t), sample.New()
+	cluster.Isolate("shop", sample.Pool{Size: 3}).Add(sample.Workload{Name: "app", On: []int{3, 3, 3, 3, 3, 3, 3, 3}})
+	source, err := snapshot.Read(t.Context(), []string{"-"}, bytes.NewReader(cluster.JSON()))
+	g.Expect(err).NotTo(HaveOccurred())
+	r := newRehearsal(options, console.New(io.Discard))
+	r.model, err = model.Build(source)
+	g.Expect(err).NotTo(HaveOccurred())
+	r.steps, err = options.steps(r.model.Nodes)
+	g.Expect(err).NotTo(HaveOccurred())
+	r.repeats = 1
+	return r.newProgress(r.steps, func(*model.Workload) bool { return false })
+}
+
+func TestTheTimeLeftGoesByEffort(t *testing.T) {
+	g, p := NewWithT(t), firstRepeat(t, Options{Kind: reports.Upgrade, Repeat: 1})
+	synctest.Test(t, func(*testing.T) {
+		p.reach(0)
+		g.Expect(p.pace.timeFor(p.left())).To(BeZero())
+		<-time.After(4 * time.Second)
+		p.reach(2)
+		g.Expect(p.pace.timeFor(p.left())).To(Equal(10 * time.Second))
+	})
+}
+
+func TestTheTimeLeftCountsTheRepeatsThatWereAskedFor(t *testing.T) {
+	p := firstRepeat(t, Options{Kind: reports.Upgrade, Repeat: 3})
+	NewWithT(t).Expect(p.left()).To(BeNumerically("~", 3*14+2*p.toBuild()))
+}
+
+func TestTheTimeLeftCountsTheRepeatsOfACloseCall(t *testing.T) {
+	g, p := NewWithT(t), firstRepeat(t, Options{Kind: reports.Upgrade, Repeat: 1, Explore: true})
+	g.Expect(p.toRepeat(nil)).To(BeZero())
+	each := 14 + p.toReset(14)
+	g.Expect(p.toRepeat([]string{"shop-3"})).To(BeNumerically("~", (mostCloseCalls-1)*each))
+	p.soFar.noGo = true
+	g.Expect(p.toRepeat([]string{"shop-3"})).To(BeNumerically("~", (fewestWithABlocker-1)*each))
+}
