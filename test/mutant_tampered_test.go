@@ -100,7 +100,8 @@ func gateAfter(limit int) func(*corev1.Pod) {
 	}
 }
 
-// keepOffOnceRemoved passes over the node controller's own patch, which can drop one taint as it adds another.
+// keepOffOnceRemoved passes over a write that swaps one taint for another. That is the node controller's, from an old copy of the node,
+// and the API server refuses it after admission.
 func keepOffOnceRemoved(taint corev1.Taint) func(old, node *corev1.Node) {
 	removed := map[types.UID]bool{}
 	isTaint := func(other corev1.Taint) bool { return taint.MatchTaint(&other) }

@@ -37,26 +37,20 @@ func ReadyAgain(node string) Moment {
 	return nodeTurns(node, "is Ready again", func(state *reports.Node) bool { return state.Ready })
 }
 
-// Tainted is when the node first comes to have all of the taints at once. They are told apart by key and effect.
-func Tainted(node string, taints ...corev1.Taint) Moment {
-	return nodeTurns(node, "gets the taint "+namesOf(taints), func(state *reports.Node) bool {
-		return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return !has(state, taint) })
-	})
+// Tainted is when the node first gains a taint with that key and effect.
+func Tainted(node string, taint corev1.Taint) Moment {
+	return nodeTurns(node, "gets the taint "+taint.ToString(), func(state *reports.Node) bool { return has(state, taint) })
 }
 
 // Untainted is when the node first goes from having one of the taints to having none of them.
 func Untainted(node string, taints ...corev1.Taint) Moment {
-	return nodeTurns(node, "is free of "+namesOf(taints), func(state *reports.Node) bool {
-		return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return has(state, taint) })
-	})
-}
-
-func namesOf(taints []corev1.Taint) string {
 	var names []string
 	for _, taint := range taints {
 		names = append(names, taint.ToString())
 	}
-	return strings.Join(names, " and ")
+	return nodeTurns(node, "is free of "+strings.Join(names, " and "), func(state *reports.Node) bool {
+		return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool { return has(state, taint) })
+	})
 }
 
 func has(node *reports.Node, taint corev1.Taint) bool {

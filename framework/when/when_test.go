@@ -53,16 +53,6 @@ func TestMomentsOfAnOutage(t *testing.T) {
 	}
 }
 
-func TestTaintsCountOnlyWhileANodeHasThemAll(t *testing.T) {
-	one, other := corev1.Taint{Key: "a", Effect: corev1.TaintEffectNoSchedule}, corev1.Taint{Key: "a", Effect: corev1.TaintEffectNoExecute}
-	var history reports.History
-	for at, taints := range [][]corev1.Taint{0: nil, 1: {one}, 2: {other}, 3: {other, one}} {
-		history = append(history, reports.Entry{At: reports.Seconds(at), Node: &reports.Node{Name: "b", Taints: taints}})
-	}
-	at, _ := when.Tainted("b", one, other).Find(history)
-	NewWithT(t).Expect(at).To(BeEquivalentTo(3))
-}
-
 func TestARecoveryIsTheLastOneAndMustLast(t *testing.T) {
 	g := NewWithT(t)
 	var history reports.History

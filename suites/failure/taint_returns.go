@@ -29,10 +29,8 @@ var _ = framework.Spec("failure/taint-returns", "a dead node's NoSchedule taint 
 
 		takeOut(ctx, f, fault.PowerOff(f.B), f.B)
 		noSchedule := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule}
-		noExecute := corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
 		f.MeasureLoss(ctx, f.B, nil)
-		// The node controller may add one taint to an old copy of the list, and so drop the other for a moment.
-		f.Await(ctx, when.Tainted(f.B, noSchedule, noExecute))
+		f.Await(ctx, when.Tainted(f.B, noSchedule))
 
 		f.By("remove the taint by hand")
 		removal := fault.RemoveTaint(f.B, noSchedule)
