@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/shakedown/shakedown/internal/finding"
-	"github.com/shakedown/shakedown/internal/finding/rules"
 	"github.com/shakedown/shakedown/internal/rehearsal/twin"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -27,7 +26,7 @@ func (r *rehearsal) wantsAnotherOrder() bool {
 		return false
 	}
 	result := r.judge.Result()
-	return result.CloseCall != "" && r.repeats < r.repeatsOfACloseCall(r.hasBlocker(result))
+	return result.CloseCall != "" && r.repeats < r.repeatsOfACloseCall(r.hasBlocker(result.Findings))
 }
 
 // repeatsOfACloseCall counts the first too.
@@ -96,10 +95,11 @@ func (r *rehearsal) cost() (nodes int) {
 }
 
 // hasBlocker passes over one that is waived or that a trial expects, behind which another may hide.
-func (r *rehearsal) hasBlocker(result rules.Result) bool {
-	report := reports.Report{Findings: result.Findings}
+func (r *rehearsal) hasBlocker(findings []reports.Finding) bool {
+	about := &reports.Rehearsal{FailOn: finding.Blocker, Zones: r.result.Rehearsal.Zones}
+	report := reports.Report{Findings: slices.Clone(findings), Rehearsal: about}
 	if r.trial != nil {
-		report.Findings = slices.DeleteFunc(slices.Clone(result.Findings), r.trial.expects)
+		report.Findings = slices.DeleteFunc(report.Findings, r.trial.expects)
 	}
 	finding.Judge(&report, r.config.Waivers, time.Now())
 	return report.Verdict == reports.Fail

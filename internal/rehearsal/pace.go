@@ -22,7 +22,7 @@ const (
 	shareToPlace effort = 0.2
 )
 
-// efforts are those of draining or losing each node.
+// efforts are those of moving the pods of each node.
 type efforts map[string]effort
 
 func effortsOf(cluster *model.Model, inBulk func(*model.Workload) bool) efforts {
@@ -40,10 +40,12 @@ func effortsOf(cluster *model.Model, inBulk func(*model.Workload) bool) efforts 
 	return all
 }
 
+func (e efforts) ofNode(name string) effort { return effortOfANode + e[name] }
+
 func (e efforts) of(steps []step) (sum effort) {
 	for _, step := range steps {
 		for _, node := range step.nodes {
-			sum += effortOfANode + e[node]
+			sum += e.ofNode(node)
 		}
 	}
 	return sum

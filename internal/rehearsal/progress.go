@@ -54,7 +54,7 @@ func (p *progress) left() effort {
 
 // toRepeat is the effort of the repeats that are still to come for the close calls at those nodes.
 func (p *progress) toRepeat(at []string) effort {
-	more := effort(p.repeatsOfACloseCall(p.soFar.noGo) - max(p.repeats, p.options.Repeat))
+	more := effort(p.repeatsOfACloseCall(p.soFar.blocked) - max(p.repeats, p.options.Repeat))
 	if len(at) == 0 || more <= 0 {
 		return 0
 	}
@@ -66,8 +66,13 @@ func (p *progress) toRepeat(at []string) effort {
 	return toBegin + more*each + (more-1)*p.toReset(each)
 }
 
+// toBuild is for the whole cluster, however few of its nodes are steps.
 func (p *progress) toBuild() effort {
-	return effortToStart + shareToPlace*p.efforts.of(p.rehearsal.steps) + p.toRecord()
+	var whole effort
+	for _, node := range p.model.Nodes {
+		whole += p.efforts.ofNode(node.Name)
+	}
+	return effortToStart + shareToPlace*whole + p.toRecord()
 }
 
 // toReset is given the effort of the steps to undo. Losses have been undone as they went.

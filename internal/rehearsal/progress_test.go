@@ -53,6 +53,12 @@ func TestTheTimeLeftCountsTheRepeatsOfACloseCall(t *testing.T) {
 	g.Expect(p.toRepeat(nil)).To(BeZero())
 	each := 14 + p.toReset(14)
 	g.Expect(p.toRepeat([]string{"shop-3"})).To(BeNumerically("~", (mostCloseCalls-1)*each))
-	p.soFar.noGo = true
+	p.soFar.blocked = true
 	g.Expect(p.toRepeat([]string{"shop-3"})).To(BeNumerically("~", (fewestWithABlocker-1)*each))
+}
+
+func TestATwinTakesAsLongToBuildForFewSteps(t *testing.T) {
+	one := firstRepeat(t, Options{Kind: reports.NodeLoss, Lose: []string{"shop-1"}})
+	all := firstRepeat(t, Options{Kind: reports.NodeLoss})
+	NewWithT(t).Expect(one.toBuild()).To(Equal(all.toBuild()))
 }

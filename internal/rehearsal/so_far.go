@@ -29,8 +29,8 @@ type soFar struct {
 	// saved counts the findings in the unfinished report, and grave those of them that are more than risks.
 	saved, grave int
 	savedAt      time.Time
-	// noGo is true once a finding that is not waived rules out a go.
-	noGo bool
+	// blocked is true once a blocker is known that is not waived.
+	blocked bool
 }
 
 // foresee finds the PDBs that allow no eviction of a pod which a drain must evict. The twin will get to each of them later.
@@ -91,7 +91,7 @@ func (r *rehearsal) keepUp() error {
 	found := r.judge.SoFar()
 	report.Rehearsal, report.Findings = &about, finding.Ranked(append(found, r.soFar.notYetFound(found)...), about.FailOn)
 	finding.Judge(&report, r.config.Waivers, time.Now())
-	r.soFar.noGo = report.Verdict == reports.Fail
+	r.soFar.blocked = r.hasBlocker(report.Findings)
 	r.show(report.Findings)
 	err := r.folder.SaveUnfinished(report)
 	r.soFar.saved, r.soFar.grave, r.soFar.savedAt = all, grave, time.Now()

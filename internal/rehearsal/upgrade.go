@@ -33,7 +33,7 @@ func (s *simulation) upgrade(ctx context.Context) error {
 	var active []*drain
 	for len(waiting)+len(active) > 0 {
 		for len(waiting) > 0 && mayBegin(waiting[0], active) {
-			s.progress.reach(min(done, len(s.steps)))
+			s.progress.reach(done)
 			s.progress.show("draining " + waiting[0].node)
 			if err := s.begin(ctx, waiting[0]); err != nil {
 				return err
@@ -48,7 +48,9 @@ func (s *simulation) upgrade(ctx context.Context) error {
 			if err := s.complete(ctx, drained); err != nil {
 				return err
 			}
-			done++
+			if !drained.isSurgeNode {
+				done++
+			}
 		}
 		r := active[0].roll
 		active = slices.DeleteFunc(active, func(d *drain) bool { return slices.Contains(finished, d) })

@@ -16,7 +16,7 @@ import (
 	"github.com/shakedown/shakedown/reports"
 )
 
-// checkpoint is the state that Reset goes back to. The view has that of the pods.
+// checkpoint is the state that Reset goes back to. The pods are kept apart, in the view's toPutBack.
 type checkpoint struct {
 	nodes map[string]*corev1.Node
 	moves int

@@ -51,7 +51,7 @@ type view struct {
 	unsettled podSet
 	// touched groups may not have the pods that their controller wants.
 	touched map[*model.Group]bool
-	// toPutBack has the pods that Reset must look at, as they were at the checkpoint. One that is newer is nil.
+	// toPutBack has the pods that Reset must look at, as they were at the checkpoint. A pod created since then maps to nil.
 	toPutBack podSet
 	// moves counts the changes that could let a Pending pod in.
 	moves int
