@@ -120,7 +120,7 @@ test-short-cuts: NODES ?= 100
 test-short-cuts: COUNT ?= 20
 test-short-cuts: SEED ?= 1
 test-short-cuts:
-	cd test && $(TEST) -v -count 1 -timeout 2h -run '^TestShortCuts' -large-nodes $(NODES) -large-clusters $(COUNT) -large-seed $(SEED)
+	cd test && $(TEST) -v -count 1 -timeout 2h -run '^TestShortCuts' -large-nodes $(NODES) -large-clusters $(COUNT) -large-seed $(SEED) $(ARGS)
 
 # The table of what each release removes, against each release's own programs, and "shakedown check" beside kubent.
 test-releases: bin/peers

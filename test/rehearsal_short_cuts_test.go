@@ -15,6 +15,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
@@ -24,6 +25,7 @@ import (
 var (
 	largeClusters = flag.Uint64("large-clusters", 20, "how many generated clusters to rehearse with and without short cuts")
 	largeNodes    = flag.Int("large-nodes", 100, "how many nodes each of them has")
+	largeOnce     = flag.Bool("large-once", false, "repeat no close call, which takes a third of the time")
 	largeSeed     = flag.Uint64("large-seed", 1, "the seed of the first of them")
 )
 
@@ -70,17 +72,23 @@ var plantsBesideBulk = map[string]func(*sample.Team){
 	},
 }
 
-// withPlants returns a cluster of two pools with some of the plants, and the flags to upgrade it with.
-func withPlants(nodes int, seed uint64) (*sample.Cluster, []string) {
+var rehearsalsOfPlants = [][]string{{"upgrade"}, {"upgrade", "--strategy", "surge"}, {"upgrade", "--parallel", "2"}, {"node-loss"}}
+
+// withPlants returns a cluster of two pools with some of the plants. A small one that is full would keep no pod in bulk, so most are not.
+func withPlants(nodes int, seed uint64) *sample.Cluster {
 	cluster, random := sample.New(), rand.New(rand.NewPCG(seed, 0))
 	workers := nodes * 3 / 4
 	general, other := cluster.Isolate(sample.Workers, sample.Pool{Size: workers}), cluster.Isolate("other", sample.Pool{Size: nodes - workers})
 	cluster.Team(metav1.NamespaceSystem, "").Add(sample.Workload{Kind: sample.DaemonSet, Name: "cni", MilliCPU: 50, PriorityClass: sample.NodeCritical})
-	if seed%4 == 0 {
+	load := 500 + random.Int64N(1000)
+	if seed%5 == 0 {
 		plantTooLarge(cluster.Team("too-large", sample.Workers))
 	}
-	fill(general, workers, 2500, random)
-	fill(other, nodes-workers, 1000, random)
+	if seed%5 == 0 || nodes >= 100 {
+		load = 2500
+	}
+	fill(general, workers, load, random)
+	fill(other, nodes-workers, 500, random)
 	all := maps.Clone(plantsBesideBulk)
 	for name, each := range plants {
 		all[name] = each.plant
@@ -90,7 +98,7 @@ func withPlants(nodes int, seed uint64) (*sample.Cluster, []string) {
 			all[name](cluster.Team(name, sample.Workers))
 		}
 	}
-	return cluster, [][]string{nil, {"--strategy", "surge"}, {"--parallel", "2"}}[seed%3]
+	return cluster
 }
 
 func blockersAndUnknowns(report reports.Report) (names []string) {
@@ -107,10 +115,12 @@ func TestShortCutsCostNoFinding(t *testing.T) {
 	for seed := *largeSeed; seed < *largeSeed+*largeClusters; seed++ {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
 			t.Parallel()
-			cluster, flags := withPlants(*largeNodes, seed)
-			flags = append([]string{"upgrade"}, flags...)
+			cluster, flags := withPlants(*largeNodes, seed), rehearsalsOfPlants[seed%uint64(len(rehearsalsOfPlants))]
+			if *largeOnce {
+				flags = slices.Concat(flags, []string{"--repeat", "1"})
+			}
 			short := rehearse(t, cluster, flags...).ends()
-			exhaustive := rehearse(t, cluster, append(flags, "--exhaustive")...).ends()
+			exhaustive := rehearse(t, cluster, slices.Concat(flags, []string{"--exhaustive"})...).ends()
 			t.Logf("%d of %d pods in bulk: %s in %s, and in %s", short.Rehearsal.InBulk, short.Rehearsal.Pods,
 				blockersAndUnknowns(short), short.Seconds.Duration(), exhaustive.Seconds.Duration())
 			g := NewWithT(t)
@@ -150,6 +160,46 @@ func TestPodsInBulkHideNoBlocker(t *testing.T) {
 	i.Expect(report.Rehearsal.OneByOne).NotTo(ContainElement("Deployment/other/single"))
 	i.Expect(i.stdout()).To(MatchRegexp(`(?s)found: .*Deployment/headroom/app.*building the twin.*so it begins again`))
 	i.Expect(report.Findings).To(ContainElement(is("outage", "Deployment/other/single")))
+}
+
+// withNowhereToGo has pods with no node but their own, each moved in another way, beside a pool in bulk.
+func withNowhereToGo() *sample.Cluster {
+	cluster, single := sample.New(), sample.Pool{Size: 1}
+	plain := cluster.Isolate("plain", sample.Pool{Size: 17})
+	plain.Add(sample.Workload{Name: "app", Replicas: 17})
+	plain.AddOperator("postgres-operator")
+	cluster.Isolate("migrated", single).AddVirtualMachine(sample.Workload{Name: "desktop"}, metav1.ConditionTrue)
+	cluster.Isolate("restarted", single).AddSpilo("db", 1)
+	cluster.Isolate("tolerant", single).Add(sample.Workload{Name: "app", Edit: func(pod *corev1.PodSpec) {
+		pod.Tolerations = append(pod.Tolerations, corev1.Toleration{Key: corev1.TaintNodeUnreachable, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute})
+	}})
+	return cluster
+}
+
+func TestBesidePodsInBulkNoPodGoesToANodeThatIsCordonedOrLost(t *testing.T) {
+	for _, kind := range []string{"upgrade", "node-loss"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			i := rehearse(t, withNowhereToGo(), kind, "--repeat", "1")
+			i.Expect(i.ends().Rehearsal.InBulk).To(BeNumerically(">=", 17))
+			open, unbound, placed := map[string]bool{}, map[types.UID]bool{}, 0
+			for _, entry := range i.history() {
+				if node := entry.Node; node != nil {
+					open[node.Name] = node.Ready && !node.Unschedulable
+				}
+				pod := entry.Pod
+				if pod == nil {
+					continue
+				}
+				if unbound[pod.UID] && pod.Node != "" {
+					placed++
+					i.Expect(open).To(HaveKeyWithValue(pod.Node, true), "%s/%s was bound to it", pod.Namespace, pod.Name)
+				}
+				unbound[pod.UID] = pod.Node == ""
+			}
+			i.Expect(placed).NotTo(BeZero())
+		})
+	}
 }
 
 func TestRehearsalShardsGiveTheFindingsOfTheWhole(t *testing.T) {

@@ -61,7 +61,12 @@ func nodesByZone(nodes []*corev1.Node) map[string][]string {
 
 // judgeChecks returns a report of the checks' findings alone, with their waivers.
 func (r *rehearsal) judgeChecks() reports.Report {
-	report := reports.Report{Findings: r.checked.Found.Findings(), Rehearsal: &reports.Rehearsal{FailOn: r.options.FailOn, Zones: r.result.Rehearsal.Zones}}
+	return r.judged(r.checked.Found.Findings(), r.options.FailOn)
+}
+
+// judged returns a report of nothing but the findings, with their waivers and their verdict.
+func (r *rehearsal) judged(findings []reports.Finding, failOn string) reports.Report {
+	report := reports.Report{Findings: findings, Rehearsal: &reports.Rehearsal{FailOn: failOn, Zones: r.result.Rehearsal.Zones}}
 	finding.Judge(&report, r.config.Waivers, time.Now())
 	return report
 }

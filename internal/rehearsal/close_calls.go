@@ -3,7 +3,6 @@ package rehearsal
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/shakedown/shakedown/internal/finding"
 	"github.com/shakedown/shakedown/internal/rehearsal/twin"
@@ -96,11 +95,9 @@ func (r *rehearsal) cost() (nodes int) {
 
 // hasBlocker passes over one that is waived or that a trial expects, behind which another may hide.
 func (r *rehearsal) hasBlocker(findings []reports.Finding) bool {
-	about := &reports.Rehearsal{FailOn: finding.Blocker, Zones: r.result.Rehearsal.Zones}
-	report := reports.Report{Findings: slices.Clone(findings), Rehearsal: about}
+	findings = slices.Clone(findings)
 	if r.trial != nil {
-		report.Findings = slices.DeleteFunc(report.Findings, r.trial.expects)
+		findings = slices.DeleteFunc(findings, r.trial.expects)
 	}
-	finding.Judge(&report, r.config.Waivers, time.Now())
-	return report.Verdict == reports.Fail
+	return r.judged(findings, finding.Blocker).Verdict == reports.Fail
 }

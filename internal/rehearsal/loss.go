@@ -18,9 +18,6 @@ func (s *simulation) loseEach(ctx context.Context) error {
 	if err := s.changeNodes(ctx); err != nil {
 		return err
 	}
-	if err := s.twin.Checkpoint(ctx); err != nil {
-		return err
-	}
 	for done, step := range s.steps {
 		s.progress.reach(done)
 		s.progress.show("losing " + step.name)

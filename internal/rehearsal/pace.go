@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/reports"
 )
 
 // An effort is an amount of work, in moves of a pod by Kubernetes.
@@ -13,6 +14,8 @@ type effort float64
 const (
 	effortOfANode effort = 2
 	effortInBulk  effort = 0.01
+	// effortToLoseInBulk is for a node whose only pods in the API server are DaemonSets'.
+	effortToLoseInBulk effort = 1
 	// effortToRecord is for each pod of the cluster, at the start of a repeat and in the report.
 	effortToRecord effort = 0.003
 	// A new twin starts a control plane, and a reset only the controller manager.
@@ -22,30 +25,45 @@ const (
 	shareToPlace effort = 0.2
 )
 
-// efforts are those of moving the pods of each node.
+// efforts are those of draining or losing each node.
 type efforts map[string]effort
 
-func effortsOf(cluster *model.Model, inBulk func(*model.Workload) bool) efforts {
-	all := efforts{}
-	for _, group := range cluster.Groups {
+func (r *rehearsal) effortsWith(inBulk func(*model.Workload) bool) efforts {
+	oneByOne, ofBulk := map[string]effort{}, map[string]effort{}
+	for _, group := range r.model.Groups {
 		for _, pod := range group.Pods {
 			switch {
 			case inBulk(group.Workload):
-				all[pod.Spec.NodeName] += effortInBulk
+				ofBulk[pod.Spec.NodeName] += effortInBulk
 			case !group.Workload.Kind.StaysOnNode():
-				all[pod.Spec.NodeName]++
+				oneByOne[pod.Spec.NodeName]++
 			}
 		}
+	}
+	all := efforts{}
+	for _, node := range r.model.Nodes {
+		name := node.Name
+		all[name] = oneByOne[name] + ofBulk[name] + r.effortOfNode(name, oneByOne[name] == 0 && ofBulk[name] > 0)
 	}
 	return all
 }
 
-func (e efforts) ofNode(name string) effort { return effortOfANode + e[name] }
+// effortOfNode leaves out its pods' moves.
+func (r *rehearsal) effortOfNode(name string, allInBulk bool) effort {
+	switch {
+	case allInBulk && r.options.Kind != reports.Upgrade:
+		return effortToLoseInBulk
+	case allInBulk && r.poolOf[name].Strategy == reports.InPlace:
+		return 0
+	default:
+		return effortOfANode
+	}
+}
 
 func (e efforts) of(steps []step) (sum effort) {
 	for _, step := range steps {
 		for _, node := range step.nodes {
-			sum += e.ofNode(node)
+			sum += e[node]
 		}
 	}
 	return sum

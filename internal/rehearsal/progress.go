@@ -25,7 +25,7 @@ type progress struct {
 
 func (r *rehearsal) newProgress(steps []step, inBulk func(*model.Workload) bool) *progress {
 	never := func(*model.Workload) bool { return false }
-	return &progress{rehearsal: r, steps: steps, inBulk: inBulk, efforts: effortsOf(r.model, inBulk), oneByOne: effortsOf(r.model, never)}
+	return &progress{rehearsal: r, steps: steps, inBulk: inBulk, efforts: r.effortsWith(inBulk), oneByOne: r.effortsWith(never)}
 }
 
 // reach notes that so many steps are over.
@@ -69,8 +69,8 @@ func (p *progress) toRepeat(at []string) effort {
 // toBuild is for the whole cluster, however few of its nodes are steps.
 func (p *progress) toBuild() effort {
 	var whole effort
-	for _, node := range p.model.Nodes {
-		whole += p.efforts.ofNode(node.Name)
+	for _, ofNode := range p.efforts {
+		whole += max(ofNode, effortOfANode)
 	}
 	return effortToStart + shareToPlace*whole + p.toRecord()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/shakedown/shakedown/internal/output/console"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/rehearsal/platform"
 	"github.com/shakedown/shakedown/internal/snapshot"
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
 	"github.com/shakedown/shakedown/reports"
@@ -61,4 +62,14 @@ func TestATwinTakesAsLongToBuildForFewSteps(t *testing.T) {
 	one := firstRepeat(t, Options{Kind: reports.NodeLoss, Lose: []string{"shop-1"}})
 	all := firstRepeat(t, Options{Kind: reports.NodeLoss})
 	NewWithT(t).Expect(one.toBuild()).To(Equal(all.toBuild()))
+}
+
+func TestANodeWithOnlyPodsInBulkTakesLittleEffortUnlessItIsReplaced(t *testing.T) {
+	g, p := NewWithT(t), firstRepeat(t, Options{Kind: reports.Upgrade})
+	always, pool := func(*model.Workload) bool { return true }, &platform.Pool{}
+	p.poolOf = map[string]*platform.Pool{"shop-3": pool}
+	pool.Strategy = reports.InPlace
+	g.Expect(p.effortsWith(always)["shop-3"]).To(BeNumerically("~", 8*effortInBulk))
+	pool.Strategy = reports.Reimage
+	g.Expect(p.effortsWith(always)["shop-3"]).To(BeNumerically("~", 8*effortInBulk+effortOfANode))
 }

@@ -133,22 +133,16 @@ func (s *simulation) movablePodsOn(nodes ...string) (pods []*corev1.Pod) {
 }
 
 // changeNodes makes the changes of each node's platform, for every release that the upgrade arrives at.
+// It then makes that the twin's checkpoint.
 func (s *simulation) changeNodes(ctx context.Context) error {
 	for _, original := range s.twin.Nodes() {
 		for _, change := range s.poolOf[original.Name].Changes {
-			if !s.releases.passes(change.Minor) {
-				continue
-			}
-			changed, err := s.twin.Edit(ctx, original.Name, change.Apply)
-			if err != nil {
-				return err
-			}
-			if changed {
+			if s.releases.passes(change.Minor) && s.twin.Edit(original.Name, change.Apply) {
 				s.history.addAction(reports.Action{Verb: reports.ChangeNode, Target: original.Name, Detail: change.Description})
 			}
 		}
 	}
-	return nil
+	return s.twin.Checkpoint(ctx)
 }
 
 func uidsOf(pods []*corev1.Pod) (uids []types.UID) {

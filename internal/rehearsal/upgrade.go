@@ -26,9 +26,6 @@ func (s *simulation) upgrade(ctx context.Context) error {
 	if err := s.changeNodes(ctx); err != nil {
 		return err
 	}
-	if err := s.twin.Checkpoint(ctx); err != nil {
-		return err
-	}
 	waiting, done := s.drains(), 0
 	var active []*drain
 	for len(waiting)+len(active) > 0 {

@@ -218,7 +218,7 @@ func TestANodeIsOutdatedOnlyWhileItHoldsOtherThanWasShown(t *testing.T) {
 	built, chosen := s.choose(t, 1)
 	capacity, app := capacityOf(built, chosen), chosen["app"]
 	pod, node := app.Pods[0].Pod, s.cluster.Node("shop-1")
-	g.Expect(capacity.Outdated()).To(ConsistOf("shop-1"))
+	g.Expect(capacity.Outdated().UnsortedList()).To(ConsistOf("shop-1"))
 	capacity.Show(node)
 
 	capacity.Remove(pod, app)
@@ -228,5 +228,21 @@ func TestANodeIsOutdatedOnlyWhileItHoldsOtherThanWasShown(t *testing.T) {
 	capacity.Remove(pod, app)
 	capacity.Show(node)
 	capacity.Add(pod, app)
-	g.Expect(capacity.Outdated()).To(ConsistOf("shop-1"), "it was shown in between")
+	g.Expect(capacity.Outdated().UnsortedList()).To(ConsistOf("shop-1"), "it was shown in between")
+}
+
+func TestOnlyANewNodeOrNewLabelsChangeTheRevision(t *testing.T) {
+	g, s := NewWithT(t), newShop()
+	capacity := capacityOf(s.choose(t, 1))
+	node := s.cluster.Node("shop-1")
+	changesIt := func(edit func(*corev1.Node)) bool {
+		before := capacity.Revision()
+		node = node.DeepCopy()
+		edit(node)
+		capacity.SetNode(node.Name, node)
+		return capacity.Revision() != before
+	}
+	g.Expect(changesIt(func(node *corev1.Node) { node.Labels["disk"] = "ssd" })).To(BeTrue())
+	g.Expect(changesIt(func(node *corev1.Node) { objects.SetTaint(node, objects.CordonTaint, true) })).To(BeFalse())
+	g.Expect(changesIt(func(node *corev1.Node) { node.Name = "shop-new" })).To(BeTrue())
 }

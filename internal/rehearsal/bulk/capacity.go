@@ -54,7 +54,8 @@ type Capacity struct {
 	present []*node
 	byName  map[string]*node
 	// changed has the names of those that a pod in bulk has come to or left since the last call of Outdated.
-	changed sets.Set[string]
+	changed  sets.Set[string]
+	revision int
 }
 
 type node struct {
@@ -88,6 +89,9 @@ func (c *Capacity) node(name string) *node {
 // SetNode takes nil for one that is gone.
 func (c *Capacity) SetNode(name string, now *corev1.Node) {
 	n := c.node(name)
+	if now != nil && (n.Node == nil || !maps.Equal(n.Labels, now.Labels)) {
+		c.revision++
+	}
 	switch {
 	case now == nil:
 		c.present = slices.DeleteFunc(c.present, func(other *node) bool { return other == n })
@@ -98,6 +102,9 @@ func (c *Capacity) SetNode(name string, now *corev1.Node) {
 		n.allocatable = amountsOf(now.Status.Allocatable)
 	}
 }
+
+// Revision changes when a node is added or its labels change, and so whenever one may suit a pod that none did.
+func (c *Capacity) Revision() int { return c.revision }
 
 // Add counts a pod on its node. Of is its workload if that is kept in bulk, or else nil.
 func (c *Capacity) Add(pod *corev1.Pod, of *Workload) { c.count(1, pod, of) }
@@ -115,14 +122,15 @@ func (c *Capacity) count(times int64, pod *corev1.Pod, of *Workload) {
 }
 
 // Outdated returns the nodes of which the pods in bulk take more or less than was last shown. The caller must show each.
-func (c *Capacity) Outdated() (names []string) {
+func (c *Capacity) Outdated() sets.Set[string] {
+	outdated := sets.New[string]()
 	for name := range c.changed {
 		if n := c.byName[name]; n.Node != nil && n.held != n.shown {
-			names = append(names, name)
+			outdated.Insert(name)
 		}
 	}
 	c.changed = sets.New[string]()
-	return names
+	return outdated
 }
 
 // Show returns the node as the scheduler is to see it, without the allocatable resources that pods in bulk take.

@@ -92,9 +92,10 @@ func (s sets) usableBy(spec *corev1.PodSpec, nodes []Node) key {
 		return usable
 	}
 	s[usable] = usable
+	selects := objects.NodeFilter(&asks)
 	for _, node := range nodes {
 		for _, form := range node.Forms {
-			if objects.Selects(&asks, form) && objects.Tolerates(&asks, form) {
+			if selects(form) && objects.Tolerates(&asks, form) {
 				s.join(usable, ofNode(node.Name))
 			}
 		}

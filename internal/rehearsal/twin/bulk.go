@@ -149,18 +149,6 @@ func (v *view) nodesOf(group *model.Group) (nodes []string) {
 	return nodes
 }
 
-// showHeld tells the API server what the pods in bulk now leave of each node.
-func (t *Twin) showHeld(ctx context.Context) error {
-	for _, name := range t.capacity.Outdated() {
-		written, err := t.writeStatus(ctx, t.nodes[name])
-		if err != nil {
-			return err
-		}
-		t.nodes[name], t.unseen = written, true
-	}
-	return nil
-}
-
 // account keeps the capacity up to date with a pod's change, and notices when pods in bulk may be why another has no node.
 func (v *view) account(before, now *corev1.Pod) {
 	pod := cmp.Or(now, before)

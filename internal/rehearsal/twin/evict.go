@@ -123,6 +123,9 @@ func (t *Twin) Delete(ctx context.Context, pods []*corev1.Pod) error {
 
 // ForceDelete removes pods without a word from their kubelets.
 func (t *Twin) ForceDelete(ctx context.Context, pods []*corev1.Pod) error {
+	if err := t.catchUp(ctx, pods...); err != nil {
+		return err
+	}
 	if err := t.eachPod(ctx, pods, func(ctx context.Context, _ int, pod *corev1.Pod) error { return t.removePod(ctx, pod) }); err != nil {
 		return err
 	}

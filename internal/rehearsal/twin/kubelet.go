@@ -18,11 +18,15 @@ type kubeletAction struct {
 	do  func(context.Context) error
 }
 
-func (t *Twin) perform(ctx context.Context, actions []kubeletAction) error {
-	var pods []*corev1.Pod
+func podsOf(actions []kubeletAction) (pods []*corev1.Pod) {
 	for _, action := range actions {
 		pods = append(pods, action.pod)
 	}
+	return pods
+}
+
+func (t *Twin) perform(ctx context.Context, actions []kubeletAction) error {
+	pods := podsOf(actions)
 	if err := t.eachPod(ctx, pods, func(ctx context.Context, i int, _ *corev1.Pod) error { return ignoreStale(actions[i].do(ctx)) }); err != nil {
 		return err
 	}

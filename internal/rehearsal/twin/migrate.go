@@ -18,6 +18,9 @@ func (t *Twin) migrate(ctx context.Context, source *corev1.Pod) (refused int, _ 
 	if !serving(source) {
 		return 0, t.Delete(ctx, []*corev1.Pod{source})
 	}
+	if err := t.catchUp(ctx, source); err != nil {
+		return 0, err
+	}
 	target := asNew(source)
 	target.Name, target.Status = t.GroupOf(source).ControllerName()+"-"+t.next(), corev1.PodStatus{}
 	target.Spec.NodeName = ""

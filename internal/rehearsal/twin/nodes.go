@@ -28,66 +28,46 @@ func (t *Twin) Alive(node string) bool {
 	return t.nodes[node] != nil && objects.NodeReady(t.nodes[node])
 }
 
-// Edit changes a node's labels or spec, and reports whether that made any difference.
-func (t *Twin) Edit(ctx context.Context, name string, edit func(*corev1.Node)) (changed bool, _ error) {
+// Edit changes a node's labels or spec, and reports whether that made any difference. Kubernetes knows of it by the next Checkpoint.
+func (t *Twin) Edit(name string, edit func(*corev1.Node)) (changed bool) {
 	edited := t.nodes[name].DeepCopy()
 	edit(edited)
 	if equality.Semantic.DeepEqual(t.nodes[name], edited) {
-		return false, nil
+		return false
 	}
 	t.touchDaemonSets()
-	return true, t.update(ctx, name, edit)
+	t.changeNode(name, edit)
+	return true
 }
 
-// Taint returns once the scheduler knows of it. The taint of a cordon also cordons the nodes.
+// Taint taints the nodes, and for the taint of a cordon also cordons them. The scheduler knows before it places another pod.
 func (t *Twin) Taint(ctx context.Context, taint corev1.Taint, names ...string) error {
 	for _, name := range names {
-		if err := t.update(ctx, name, func(node *corev1.Node) {
+		t.changeNode(name, func(node *corev1.Node) {
 			node.Spec.Unschedulable = node.Spec.Unschedulable || taint == objects.CordonTaint
 			objects.SetTaint(node, taint, true)
-		}); err != nil {
-			return err
-		}
+		})
 	}
-	return t.awaitScheduler(ctx)
+	return t.awaitSchedulerOrPostpone(ctx)
 }
 
 // RestoreTaints gives a node the taints and the cordon that it had at the checkpoint.
 func (t *Twin) RestoreTaints(ctx context.Context, name string) error {
-	if err := t.showHeld(ctx); err != nil {
+	restore := func(node *corev1.Node) { node.Spec = *t.Original(name).Spec.DeepCopy() }
+	if cordonUnwritten := t.postponed && t.lastWritten[name] != nil; cordonUnwritten {
+		t.changeNode(name, restore)
+		return nil
+	}
+	// A Pending pod is tried at once, and must find the node as the drain has left it.
+	if err := t.writeNodes(ctx); err != nil {
 		return err
 	}
-	return t.update(ctx, name, func(node *corev1.Node) { node.Spec = *t.Original(name).Spec.DeepCopy() })
+	t.changeNode(name, restore)
+	return t.writeNodes(ctx)
 }
 
 // Original returns a node as it was at the checkpoint, or nil. It must not be changed.
 func (t *Twin) Original(name string) *corev1.Node { return t.saved.nodes[name] }
-
-func (t *Twin) update(ctx context.Context, name string, edit func(*corev1.Node)) error {
-	node := t.nodes[name].DeepCopy()
-	edit(node)
-	written, err := t.client.CoreV1().Nodes().Update(ctx, node, metav1.UpdateOptions{})
-	if err == nil {
-		t.noteNode(name, asWhole(written, node))
-	}
-	return err
-}
-
-// asWhole gives a node from the API server what pods in bulk take of it.
-func asWhole(written, whole *corev1.Node) *corev1.Node {
-	if whole.Status.Allocatable != nil {
-		written.Status.Allocatable = whole.Status.Allocatable
-	}
-	return written
-}
-
-func (t *Twin) writeStatus(ctx context.Context, node *corev1.Node) (*corev1.Node, error) {
-	written, err := t.client.CoreV1().Nodes().UpdateStatus(ctx, t.capacity.Show(node), metav1.UpdateOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return asWhole(written, node), nil
-}
 
 // noteNode takes nil for one that is gone.
 func (t *Twin) noteNode(name string, node *corev1.Node) {
@@ -96,6 +76,7 @@ func (t *Twin) noteNode(name string, node *corev1.Node) {
 	t.capacity.SetNode(name, node)
 	if node == nil {
 		delete(t.nodes, name)
+		delete(t.lastWritten, name)
 	}
 	if node == nil && name == t.marked {
 		t.marked = ""
@@ -120,7 +101,10 @@ func (t *Twin) createNode(ctx context.Context, node *corev1.Node, like string) (
 		limits.Name = node.Name
 		_, err = t.client.StorageV1().CSINodes().Create(ctx, limits, creating)
 	}
-	return asWhole(created, node), ctrlclient.IgnoreAlreadyExists(err)
+	if node.Status.Allocatable != nil { // the view keeps all of it
+		created.Status.Allocatable = node.Status.Allocatable
+	}
+	return created, ctrlclient.IgnoreAlreadyExists(err)
 }
 
 // AddNode adds a node with the static pods and the attachment limits of an original one.
@@ -166,17 +150,13 @@ func (t *Twin) Remove(ctx context.Context, name string) error {
 // Lose leaves nodes as the node controller does once their grace period is over: tainted, with no pod Ready.
 func (t *Twin) Lose(ctx context.Context, names []string) error {
 	for _, name := range names {
-		if _, err := t.Edit(ctx, name, func(node *corev1.Node) {
+		t.changeNode(name, func(node *corev1.Node) {
 			objects.SetTaint(node, corev1.Taint{Key: objects.UnreachableTaint.Key, Effect: corev1.TaintEffectNoSchedule}, true)
 			objects.SetTaint(node, objects.UnreachableTaint, true)
-		}); err != nil {
-			return err
-		}
-		if err := t.setConditions(ctx, name, []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}); err != nil {
-			return err
-		}
+			node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
+		})
 	}
-	if err := t.awaitScheduler(ctx); err != nil {
+	if err := t.awaitSchedulerOrPostpone(ctx); err != nil {
 		return err
 	}
 	for {
@@ -192,14 +172,4 @@ func (t *Twin) Lose(ctx context.Context, names []string) error {
 			return err
 		}
 	}
-}
-
-func (t *Twin) setConditions(ctx context.Context, name string, conditions []corev1.NodeCondition) error {
-	node := t.nodes[name].DeepCopy()
-	node.Status.Conditions = conditions
-	node, err := t.writeStatus(ctx, node)
-	if err == nil {
-		t.noteNode(name, node)
-	}
-	return err
 }

@@ -48,6 +48,9 @@ func (t *Twin) Ask(ctx context.Context, pods []*corev1.Pod) ([]Answer, error) {
 
 // probe makes pods that no kubelet starts, waits for the scheduler's word on each, and removes them.
 func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.PreemptionPolicy) ([]Answer, error) {
+	if err := t.catchUp(ctx, models...); err != nil {
+		return nil, err
+	}
 	prefix := "shakedown-probe-" + t.next() + "-"
 	probes := make([]*corev1.Pod, len(models))
 	if err := inParallel(ctx, models, func(ctx context.Context, i int, like *corev1.Pod) error {
@@ -97,11 +100,12 @@ func (t *Twin) probe(ctx context.Context, models []*corev1.Pod, policy corev1.Pr
 	return answers, t.ForceDelete(ctx, made)
 }
 
-// awaitScheduler returns once the scheduler has seen every change to the nodes, which a new pod could otherwise overtake.
+// awaitScheduler writes every change to the nodes, and returns once the scheduler has seen them. A new pod could otherwise overtake them.
 // A label is set after those changes, and a probe that selects it asks for a resource that no node has. The
 // scheduler gets as far as that resource only on a node that it knows to have the label.
 func (t *Twin) awaitScheduler(ctx context.Context) error {
-	if err := t.showHeld(ctx); err != nil || !t.unseen || len(t.nodes) == 0 {
+	t.postponed = false
+	if err := t.writeNodes(ctx); err != nil || !t.unseen || len(t.nodes) == 0 {
 		return err
 	}
 	// Told which node, the scheduler looks at no other. Some releases panic if that is one they have yet to see.
@@ -110,9 +114,8 @@ func (t *Twin) awaitScheduler(ctx context.Context) error {
 		t.marked, affinity = slices.Min(slices.Collect(maps.Keys(t.nodes))), nil
 	}
 	mark, moves := t.next(), t.moves
-	if err := t.update(ctx, t.marked, func(node *corev1.Node) {
-		metav1.SetMetaDataLabel(&node.ObjectMeta, objects.ProbeLabel, mark)
-	}); err != nil {
+	t.changeNode(t.marked, func(node *corev1.Node) { metav1.SetMetaDataLabel(&node.ObjectMeta, objects.ProbeLabel, mark) })
+	if err := t.writeNodes(ctx); err != nil {
 		return err
 	}
 	t.moves, t.unseen = moves, false

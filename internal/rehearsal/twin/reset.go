@@ -43,7 +43,8 @@ func (t *Twin) saveCheckpoint() {
 	t.toPutBack = unplaced
 	t.retriedAt = t.moves
 	clear(t.bypassed)
-	clear(t.suitsNoNode)
+	clear(t.suitedNoNode)
+	clear(t.unsuitedAt)
 }
 
 // Reset brings back the nodes that were lost or replaced, and puts every pod where it was. The controllers then start anew.
@@ -198,17 +199,19 @@ func (t *Twin) resetNodes(ctx context.Context) error {
 			t.noteNode(name, created)
 			t.touchDaemonSets()
 		}
-		if _, err := t.Edit(ctx, name, func(node *corev1.Node) { node.Spec = before.Spec }); err != nil {
-			return err
-		}
-		if err := t.setConditions(ctx, name, before.Status.Conditions); err != nil {
-			return err
-		}
+		t.changeNode(name, func(node *corev1.Node) { node.Spec, node.Status.Conditions = before.Spec, before.Status.Conditions })
+	}
+	t.touchDaemonSets()
+	if t.postponed { // and so it stays, until there is a pod to place
+		return nil
 	}
 	return t.awaitScheduler(ctx)
 }
 
 func (t *Twin) recreate(ctx context.Context, pods []*corev1.Pod) error {
+	if err := t.catchUp(ctx, pods...); err != nil {
+		return err
+	}
 	created := make([]*corev1.Pod, len(pods))
 	if err := t.eachPod(ctx, pods, func(ctx context.Context, i int, pod *corev1.Pod) (err error) {
 		created[i], err = t.createPod(ctx, pod)

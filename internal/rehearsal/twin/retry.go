@@ -75,9 +75,21 @@ func (t *Twin) replaceablePending() (pending []*corev1.Pod) {
 // staysPending reports whether no node suits the pod, and none did when its predecessor was last made anew. Its verdict then holds.
 func (t *Twin) staysPending(pod *corev1.Pod) bool {
 	name := pendingName{t.GroupOf(pod), strings.Join(model.Claims(pod), ","), model.NodeMeantFor(pod)}
-	before := t.suitsNoNode[name]
-	t.suitsNoNode[name] = objects.Unschedulable(pod) != "" && t.capacity.SuitsNoNode(pod)
-	return before && t.suitsNoNode[name]
+	before := t.suitedNoNode[name]
+	t.suitedNoNode[name] = objects.Unschedulable(pod) != "" && t.suitsNoNode(pod)
+	return before && t.suitedNoNode[name]
+}
+
+// suitsNoNode does not look at them all again while they are the same.
+func (t *Twin) suitsNoNode(pod *corev1.Pod) bool {
+	if revision, seen := t.unsuitedAt[pod.UID]; seen && revision == t.capacity.Revision() {
+		return true
+	}
+	if !t.capacity.SuitsNoNode(pod) {
+		return false
+	}
+	t.unsuitedAt[pod.UID] = t.capacity.Revision()
+	return true
 }
 
 // A pendingName is what a Pending pod has in common with the one that is made in its place.

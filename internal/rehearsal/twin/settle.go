@@ -75,6 +75,8 @@ func (t *Twin) quiesce(ctx context.Context) error {
 		switch {
 		case errors.Is(err, errSilent):
 			err = t.explainSilence(ctx, err)
+		case err == nil && t.mustCatchUp(podsOf(actions)...):
+			err = t.awaitScheduler(ctx)
 		case err == nil && len(actions) > 0:
 			err = t.performWithinQuota(ctx, actions, revoked)
 		case err == nil:

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/shakedown/shakedown/internal/controlplane"
@@ -34,9 +35,13 @@ type Twin struct {
 
 	// nodes need no watch, since nothing else writes them.
 	nodes map[string]*corev1.Node
+	// lastWritten has the API server's copy of each node with changes that are yet to be written.
+	lastWritten map[string]*corev1.Node
 	// unseen is true while the scheduler may not know of a change to a node.
 	unseen bool
-	serial int
+	// postponed is true while an awaitScheduler is owed.
+	postponed bool
+	serial    int
 	// marked is the node that awaitScheduler has labelled, and that the scheduler knows of.
 	marked string
 	// silenceLimit bounds a hang. No finding ever rests on it.
@@ -45,8 +50,10 @@ type Twin struct {
 	heardAt time.Time
 	// retriedAt is the count of moves at which Pending pods were last tried afresh.
 	retriedAt int
-	// suitsNoNode is as of that time.
-	suitsNoNode map[pendingName]bool
+	// suitedNoNode is as of that time.
+	suitedNoNode map[pendingName]bool
+	// unsuitedAt has, for a pod that suits no node, the capacity's Revision at which that was seen.
+	unsuitedAt map[types.UID]int
 	// unexplainedPanics are those of the scheduler that no pod accounts for.
 	unexplainedPanics []string
 
@@ -103,8 +110,10 @@ func newTwin(life context.Context, source *model.Model) *Twin {
 		view:         newView(source),
 		silenceLimit: silenceLimitOf(source),
 		nodes:        map[string]*corev1.Node{},
+		lastWritten:  map[string]*corev1.Node{},
 		unmodelled:   map[*model.Workload][]string{},
-		suitsNoNode:  map[pendingName]bool{},
+		suitedNoNode: map[pendingName]bool{},
+		unsuitedAt:   map[types.UID]int{},
 		staticPods:   map[string][]*corev1.Pod{},
 		refused:      map[string]string{},
 		uncontrolled: map[*model.Group]bool{},

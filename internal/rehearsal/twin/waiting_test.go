@@ -149,3 +149,19 @@ func TestAPDBIsAwaitedUntilItHasCountedTheSamePods(t *testing.T) {
 	pdb.now.Status.CurrentHealthy--
 	g.Expect(twin.upToDate(pdb)).To(BeTrue())
 }
+
+func TestAPendingPodThatSuitsANodeIsOneToPlace(t *testing.T) {
+	g := NewWithT(t)
+	twin := offline(t.Context(), g, sample.Workload{Name: "app", On: []int{1}})
+	node := twin.Node("shop-2")
+	twin.noteNode(node.Name, node)
+	g.Expect(twin.hasAPodToPlace()).To(BeFalse())
+
+	twin.change(twin.PodsOn("shop-1")[0], func(pod *corev1.Pod) {
+		asPending(pod)
+		pod.Spec.NodeSelector = map[string]string{"disk": "ssd"}
+	})
+	g.Expect(twin.hasAPodToPlace()).To(BeFalse())
+	twin.Edit(node.Name, func(node *corev1.Node) { node.Labels["disk"] = "ssd" })
+	g.Expect(twin.hasAPodToPlace()).To(BeTrue())
+}
