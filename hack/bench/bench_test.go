@@ -93,26 +93,21 @@ func BenchmarkRuns(b *testing.B) {
 	creation := time.Since(began).Seconds()
 	g.Expect(cluster.Close(b.Context())).To(Succeed())
 
-	run := func(labels string, cluster ...string) (seconds, peak float64) {
-		args := append([]string{"run", "--label-filter", labels, "--out", b.TempDir()}, cluster...)
-		seconds = timeCommand(b, func(runner int) { peak = max(peak, gigabytes(runner)) }, args...)
-		return seconds, peak
+	run := func(name, labels string, cluster ...string) {
+		b.Run(name, func(b *testing.B) {
+			peak, args := 0.0, append([]string{"run", "--label-filter", labels, "--out", b.TempDir()}, cluster...)
+			seconds := timeCommand(b, func(runner int) { peak = max(peak, gigabytes(runner)) }, args...)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(seconds, "s")
+			b.ReportMetric(creation, "creation-s")
+			b.ReportMetric(seconds/creation, "creations")
+			b.ReportMetric(peak, "GB")
+		})
 	}
 	const core = "!openstack && !chaos"
-	whole, wholePeak := run("", "--cluster", "embedded")
-	onEmbedded, peak := run(core, "--cluster", "embedded")
-	onKind, _ := run(core, "--node-image", image)
-
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(creation, "creation-s")
-	b.ReportMetric(whole, "catalogue-s")
-	b.ReportMetric(whole/creation, "catalogue/creation")
-	b.ReportMetric(wholePeak, "catalogue-GB")
-	b.ReportMetric(onEmbedded, "embedded-s")
-	b.ReportMetric(onEmbedded/creation, "embedded/creation")
-	b.ReportMetric(peak, "embedded-GB")
-	b.ReportMetric(onKind, "kind-s")
-	b.ReportMetric(onKind/creation, "kind/creation")
+	run("all", "", "--cluster", "embedded")
+	run("core", core, "--cluster", "embedded")
+	run("kind", core, "--node-image", image)
 }
 
 func timeCommand(b *testing.B, everySecond func(runner int), args ...string) float64 {
