@@ -17,12 +17,14 @@ const (
 	// effortToLoseInBulk is for a node whose only pods in the API server are DaemonSets'.
 	effortToLoseInBulk effort = 1
 	// effortToRecord is for each pod of the cluster, at the start of a repeat and in the report.
-	effortToRecord effort = 0.003
+	effortToRecord effort = 0.005
 	// A new twin starts a control plane, and a reset only the controller manager.
 	effortToStart   effort = 60
 	effortToRestart effort = 20
 	// shareToPlace is how much of the effort of moving the pods it takes to load them, or to put them back.
 	shareToPlace effort = 0.2
+	// allowance is for what cannot be foreseen, such as a close call or a new node. That only ever adds.
+	allowance effort = 1.25
 )
 
 // efforts are those of draining or losing each node.

@@ -43,9 +43,11 @@ func (p *progress) show(what string) {
 		unit = "zone"
 	}
 	if p.mayRedraw() {
-		p.console.Progress(p.done, len(p.steps), unit, what+ofRepeat(p.repeats), p.pace.timeFor(p.left()))
+		p.console.Progress(p.done, len(p.steps), unit, what+ofRepeat(p.repeats), p.timeLeft())
 	}
 }
+
+func (p *progress) timeLeft() time.Duration { return p.pace.timeFor(allowance * p.left()) }
 
 func (p *progress) left() effort {
 	askedFor := effort(max(0, p.options.Repeat-p.repeats)) * (p.toBuild() + p.efforts.of(p.steps))

@@ -37,10 +37,10 @@ func TestTheTimeLeftGoesByEffort(t *testing.T) {
 	g, p := NewWithT(t), firstRepeat(t, Options{Kind: reports.Upgrade, Repeat: 1})
 	synctest.Test(t, func(*testing.T) {
 		p.reach(0)
-		g.Expect(p.pace.timeFor(p.left())).To(BeZero())
+		g.Expect(p.timeLeft()).To(BeZero())
 		<-time.After(4 * time.Second)
 		p.reach(2)
-		g.Expect(p.pace.timeFor(p.left())).To(Equal(10 * time.Second))
+		g.Expect(p.timeLeft().Seconds()).To(BeNumerically("~", 10*allowance))
 	})
 }
 
