@@ -25,7 +25,7 @@ import (
 var (
 	largeClusters = flag.Uint64("large-clusters", 20, "how many generated clusters to rehearse with and without short cuts")
 	largeNodes    = flag.Int("large-nodes", 100, "how many nodes each of them has")
-	largeOnce     = flag.Bool("large-once", false, "repeat no close call, which takes a third of the time")
+	largeOnce     = flag.Bool("large-once", false, "repeat no close call, which halves the time")
 	largeSeed     = flag.Uint64("large-seed", 1, "the seed of the first of them")
 )
 
@@ -56,9 +56,10 @@ var plantsBesideBulk = map[string]func(*sample.Team){
 		team.Add(sample.Workload{Name: "other", Replicas: 2, Crashing: 1})
 		team.AddBudget("both", nil, sample.OneAtATime)
 	},
+	// The app is evicted first, and no zone is ever without a plain pod. Otherwise the two would race for a zone, and either could lose.
 	"zones-apart": func(team *sample.Team) {
-		team.Add(sample.Workload{Name: "plain", Replicas: 3, AcrossZones: true})
-		team.Add(sample.Workload{Name: "app", Edit: func(pod *corev1.PodSpec) {
+		team.Add(sample.Workload{Name: "plain", Replicas: 6, AcrossZones: true, Budget: sample.OneAtATime})
+		team.Add(sample.Workload{Name: "app", On: []int{1}, MilliCPU: 10, Edit: func(pod *corev1.PodSpec) {
 			pod.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
 				TopologyKey: corev1.LabelTopologyZone, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "plain"}},
 			}}}}
