@@ -75,8 +75,9 @@ func (r *rehearsal) stepsToRepeat(at []string) []step {
 	switch {
 	case len(parts) == 0:
 		return r.steps
-	case r.options.Kind == reports.Upgrade: // in which each drain follows from those before it
-		return stepsWith(r.steps, nodesOf(parts))
+	case r.options.Kind == reports.Upgrade:
+		// Each drain follows from those before it, and another part's new nodes may count towards the same limit.
+		return stepsWith(r.steps, nodesOf(slices.Concat(parts, r.parts.with(r.scaledUpLike))))
 	default:
 		return stepsWith(r.steps, at)
 	}

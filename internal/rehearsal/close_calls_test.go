@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"github.com/shakedown/shakedown/internal/finding"
+	"github.com/shakedown/shakedown/internal/snapshot"
 	"github.com/shakedown/shakedown/reports"
 )
 
@@ -20,4 +21,11 @@ func TestABlockerThatIsWaivedInItsZoneDoesNotEndTheRepeats(t *testing.T) {
 	}
 	g.Expect(r.hasBlocker(stallAt("shop-1"))).To(BeFalse())
 	g.Expect(r.hasBlocker(stallAt("shop-2"))).To(BeTrue())
+}
+
+func TestARepeatAlsoDrainsThePoolsThatUsedUpAnAutoscalersLimit(t *testing.T) {
+	g, r := NewWithT(t), upgradeOfTwoPools(t, snapshot.AutoscalerLimits{MaxNodesTotal: 21})
+	g.Expect(r.stepsToRepeat([]string{"b-1"})).To(HaveLen(10))
+	r.scaledUpLike = []string{"a-3"}
+	g.Expect(r.stepsToRepeat([]string{"b-1"})).To(HaveLen(20))
 }

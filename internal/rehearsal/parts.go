@@ -47,6 +47,9 @@ func (r *rehearsal) nodesToSplit() (nodes []partition.Node) {
 		if r.options.Kind == reports.Upgrade && (pool.Parallel > 1 || pool.Strategy != reports.InPlace) {
 			each.RolledWith = pool.Platform + "/" + pool.Name
 		}
+		if group := r.autoscalers.ByNode[node.Name]; group != nil {
+			each.Limits = group.Limits()
+		}
 		nodes = append(nodes, each)
 	}
 	return nodes

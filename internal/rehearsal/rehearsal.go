@@ -57,6 +57,8 @@ type rehearsal struct {
 	twins, simulations, repeats int
 	soFar                       soFar
 	pace                        pace
+	// scaledUpLike has the snapshot's node that each node of an autoscaler's was modelled on, in any repeat.
+	scaledUpLike []string
 	// drawnAt is when the progress line was last shown.
 	drawnAt time.Time
 

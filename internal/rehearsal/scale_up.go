@@ -49,6 +49,7 @@ func (s *simulation) scaleUp(ctx context.Context) error {
 			return err
 		}
 		if len(s.movablePodsOn(name)) > 0 {
+			s.scaledUpLike = append(s.scaledUpLike, template.like)
 			continue
 		}
 		s.scaling.failed[tried] = true

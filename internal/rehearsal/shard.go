@@ -19,7 +19,7 @@ func (r *rehearsal) selectShard() error {
 	}
 	groups, why := slices.Collect(slices.Chunk(r.steps, 1)), "losses to simulate"
 	if r.options.Kind == reports.Upgrade {
-		groups, why = r.independentSteps(), "sets of nodes that share no workload"
+		groups, why = r.independentSteps(), "sets of nodes that share no workload, webhook, operator or autoscaler's limit"
 	}
 	if shard.Count > len(groups) {
 		return fmt.Errorf("--shard %s leaves a shard with nothing to do: use at most %d, which is the number of %s", r.options.Shard, len(groups), why)

@@ -37,6 +37,14 @@ func SizeOf(node *corev1.Node) corev1.ResourceList {
 // OneNodeOf returns what a node with those resources would count towards a limit.
 func OneNodeOf(resources corev1.ResourceList) corev1.ResourceList { return sum(resources, nodes(1)) }
 
+// Limits names the group's, some of which other groups may have too.
+func (g *Group) Limits() (names []string) {
+	for _, l := range g.limits {
+		names = append(names, l.source)
+	}
+	return names
+}
+
 // Refusal names the limit that one more node of that size would pass, or is empty.
 func (g *Group) Refusal(size corev1.ResourceList, added []Addition) string {
 	for _, l := range g.limits {

@@ -26,15 +26,22 @@ type Node struct {
 	RolledWith string
 	// IgnoresPDBs is true if its drain deletes pods, and does not evict them.
 	IgnoresPDBs bool
+	// Limits name those that an autoscaler would count a new node like it towards.
+	Limits []string
 }
 
 // Split returns the parts that do not compete for nodes, in the order of their first nodes. A workload that can use no node is in none.
 func Split(cluster *model.Model, nodes []Node) []*Part { return split(sets{}, cluster, nodes) }
 
-// Independent is like Split, but no part needs a program of another that its upgrade could stop.
+// Independent is like Split, but no part needs a program of another that its upgrade could stop, or shares an autoscaler's limit with it.
 func Independent(cluster *model.Model, nodes []Node) []*Part {
 	ties := sets{}
 	ties.joinByPrograms(cluster, !slices.ContainsFunc(nodes, func(node Node) bool { return node.IgnoresPDBs }))
+	for _, node := range nodes {
+		for _, limit := range node.Limits {
+			ties.join(ofNode(node.Name), key{"limit", limit})
+		}
+	}
 	return split(ties, cluster, nodes)
 }
 

@@ -20,10 +20,11 @@ func TestWhatTiesTwoPools(t *testing.T) {
 			TopologyKey: corev1.LabelTopologyZone, Namespaces: []string{"b"}, LabelSelector: &metav1.LabelSelector{},
 		}}}}
 	}
-	webhook := func(budget sample.Budget) func(*sample.Cluster) {
+	webhook := func(backend sample.Workload) func(*sample.Cluster) {
 		return func(c *sample.Cluster) {
 			team := c.Team("a", "a")
-			team.Add(sample.Workload{Name: "hook", Replicas: 2, Service: true, Budget: budget})
+			backend.Name, backend.Replicas, backend.Service = "hook", 2, true
+			team.Add(backend)
 			team.AddWebhook(sample.Webhook{Backend: "hook", Namespaces: []string{"b"}})
 		}
 	}
@@ -35,8 +36,9 @@ func TestWhatTiesTwoPools(t *testing.T) {
 		"a DaemonSet":                {func(c *sample.Cluster) { c.Team("a", "").Add(sample.Workload{Kind: sample.DaemonSet, Name: "cni"}) }, 2, 2},
 		"a pod that may use both":    {func(c *sample.Cluster) { c.Team("a", "").Add(sample.Workload{Name: "any"}) }, 1, 1},
 		"an anti-affinity":           {func(c *sample.Cluster) { c.Team("a", "a").Add(sample.Workload{Name: "rival", Edit: avoidsB}) }, 1, 1},
-		"a webhook":                  {webhook(sample.Budget{}), 2, 1},
-		"a webhook that a PDB keeps": {webhook(sample.OneAtATime), 2, 2},
+		"a webhook":                  {webhook(sample.Workload{}), 2, 1},
+		"a webhook that a PDB keeps": {webhook(sample.Workload{Budget: sample.OneAtATime}), 2, 2},
+		"a DaemonSet's webhook":      {webhook(sample.Workload{Kind: sample.DaemonSet, Budget: sample.Budget{MinAvailable: 1}}), 2, 1},
 		"a quota": {func(c *sample.Cluster) {
 			c.Team("a", "b").Add(sample.Workload{Name: "guest"})
 			c.Team("a", "").AddObject(&corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "quota"}})

@@ -9,10 +9,11 @@ import (
 // joinByPrograms ties a webhook's backend, an operator or an autoscaler to what stops while that is down.
 func (s sets) joinByPrograms(cluster *model.Model, pdbsHold bool) {
 	join := func(own []*model.Workload, needsIt func(*model.Group) bool) {
-		if own = movable(own); len(own) > 0 && (!pdbsHold || !keepsAReplica(cluster, own)) {
-			s.joinAll(ofWorkload(own[0]), own)
-			s.joinGroups(ofWorkload(own[0]), cluster, needsIt)
+		// A DaemonSet's pods are not evicted, but they go with their nodes, whatever their PDB says.
+		if len(own) == 0 || pdbsHold && keepsAReplica(cluster, movable(own)) {
+			return
 		}
+		s.joinGroups(ofWorkload(own[0]), cluster, func(group *model.Group) bool { return slices.Contains(own, group.Workload) || needsIt(group) })
 	}
 	for _, webhook := range cluster.Webhooks {
 		join(webhook.Backends, func(group *model.Group) bool { return webhook.MayHold(cluster.Namespaces[group.Namespace]) })

@@ -1,0 +1,40 @@
+package rehearsal
+
+import (
+	"bytes"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/shakedown/shakedown/internal/rehearsal/model"
+	"github.com/shakedown/shakedown/internal/snapshot"
+	"github.com/shakedown/shakedown/internal/testsupport/sample"
+	"github.com/shakedown/shakedown/reports"
+)
+
+// upgradeOfTwoPools is in place. The pools a and b have ten nodes each, share no workload, and have an autoscaler with those limits.
+func upgradeOfTwoPools(t *testing.T, limits snapshot.AutoscalerLimits) *rehearsal {
+	t.Helper()
+	g, cluster := NewWithT(t), sample.New()
+	for _, pool := range []string{"a", "b"} {
+		cluster.Isolate(pool, sample.Pool{Size: 10}).Add(sample.Workload{Name: "app"})
+	}
+	source, err := snapshot.Read(t.Context(), []string{"-"}, bytes.NewReader(cluster.JSON()))
+	g.Expect(err).NotTo(HaveOccurred())
+	source.Autoscaler, source.AutoscalerLimits = snapshot.ClusterAutoscaler, limits
+	r := newRehearsal(Options{Kind: reports.Upgrade}, nil)
+	g.Expect(r.recognisePools(source, nil)).To(Succeed())
+	r.model, err = model.Build(source)
+	g.Expect(err).NotTo(HaveOccurred())
+	r.steps, err = r.options.steps(r.model.Nodes)
+	g.Expect(err).NotTo(HaveOccurred())
+	r.parts = r.split()
+	return r
+}
+
+func TestPoolsThatShareAnAutoscalersLimitAreInOneShard(t *testing.T) {
+	g := NewWithT(t)
+	g.Expect(upgradeOfTwoPools(t, snapshot.AutoscalerLimits{}).independentSteps()).To(HaveLen(2))
+	g.Expect(upgradeOfTwoPools(t, snapshot.AutoscalerLimits{MaxNodesTotal: 21}).independentSteps()).To(HaveLen(1))
+	g.Expect(upgradeOfTwoPools(t, snapshot.AutoscalerLimits{MaxCoresTotal: 84}).independentSteps()).To(HaveLen(1))
+}
