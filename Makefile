@@ -26,7 +26,7 @@ RUN := bin/shakedown run --kubernetes "$$E2E_KUBERNETES" --focus "$$E2E_FOCUS" -
 OFFLINE := KUBERNETES="$$E2E_KUBERNETES" $(SUDO) hack/offline/run
 
 .PHONY: build e2e e2e-offline join dist publish docs test test-unit test-integration test-browser test-install mutants mutants-embedded mutants-kind test-long \
-	test-rehearsal test-differential test-fixes test-manual test-short-cuts test-releases test-watch test-kind test-existing test-safety test-openstack provision devstack lint soak bench bench-large
+	test-rehearsal test-differential test-fixes test-manual test-short-cuts test-short-cuts-small test-releases test-watch test-kind test-existing test-safety test-openstack provision devstack lint soak bench bench-large
 
 build:
 	go build -o bin/shakedown ./cmd/shakedown
@@ -120,7 +120,11 @@ test-short-cuts: NODES ?= 100
 test-short-cuts: COUNT ?= 20
 test-short-cuts: SEED ?= 1
 test-short-cuts:
-	cd test && $(TEST) -v -count 1 -timeout 2h -run '^TestShortCuts' -large-nodes $(NODES) -large-clusters $(COUNT) -large-seed $(SEED) $(ARGS)
+	cd test && $(TEST) -v -count 1 -timeout 3h -run '^TestShortCuts' -large-nodes $(NODES) -large-clusters $(COUNT) -large-seed $(SEED) $(ARGS)
+
+# 20 nodes are the fewest at which a short cut is taken.
+test-short-cuts-small:
+	$(MAKE) test-short-cuts NODES=20 COUNT=200 ARGS=-large-once
 
 # The table of what each release removes, against each release's own programs, and "shakedown check" beside kubent.
 test-releases: bin/peers

@@ -139,11 +139,11 @@ jobs:
   check:
     name: make ${{ matrix.target }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 120
+    timeout-minutes: 200 # over the longest limit of a test, which then says where it hung
     strategy:
       fail-fast: false
       matrix:
-        target: [mutants-embedded, test-long, test-rehearsal, test-safety, test-differential, test-fixes, test-manual, test-short-cuts, test-releases, test-watch]
+        target: [mutants-embedded, test-long, test-rehearsal, test-safety, test-differential, test-fixes, test-manual, test-short-cuts, test-short-cuts-small, test-releases, test-watch]
     steps:
       - *checkout
       - *go
