@@ -115,9 +115,9 @@ func blockersAndUnknowns(report reports.Report) (names []string) {
 func TestShortCutsCostNoFinding(t *testing.T) {
 	long(t)
 	// A cluster shows little unless it has a finding to lose, and more pods in bulk than the pool with no plants has.
-	var telling atomic.Uint64
+	var compared, telling atomic.Uint64
 	t.Cleanup(func() {
-		NewWithT(t).Expect(telling.Load()).To(BeNumerically(">=", *largeClusters/3), "clusters with a finding, and a fifth of their pods in bulk")
+		NewWithT(t).Expect(telling.Load()).To(BeNumerically(">=", compared.Load()/3), "clusters with a finding, and a fifth of their pods in bulk")
 	})
 	for seed := *largeSeed; seed < *largeSeed+*largeClusters; seed++ {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
@@ -130,6 +130,7 @@ func TestShortCutsCostNoFinding(t *testing.T) {
 			exhaustive := rehearse(t, cluster, slices.Concat(flags, []string{"--exhaustive"})...).ends()
 			t.Logf("%d of %d pods in bulk: %s in %s, and in %s", short.Rehearsal.InBulk, short.Rehearsal.Pods,
 				blockersAndUnknowns(short), short.Seconds.Duration(), exhaustive.Seconds.Duration())
+			compared.Add(1)
 			if 5*short.Rehearsal.InBulk >= short.Rehearsal.Pods && len(blockersAndUnknowns(exhaustive)) > 0 {
 				telling.Add(1)
 			}
