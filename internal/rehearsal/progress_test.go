@@ -1,18 +1,14 @@
 package rehearsal
 
 import (
-	"bytes"
-	"io"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	. "github.com/onsi/gomega"
 
-	"github.com/shakedown/shakedown/internal/output/console"
 	"github.com/shakedown/shakedown/internal/rehearsal/model"
 	"github.com/shakedown/shakedown/internal/rehearsal/platform"
-	"github.com/shakedown/shakedown/internal/snapshot"
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
 	"github.com/shakedown/shakedown/reports"
 )
@@ -20,15 +16,9 @@ import (
 // firstRepeat is of three nodes, the last of which has all of the eight pods.
 func firstRepeat(t *testing.T, options Options) *progress {
 	t.Helper()
-	g, cluster := NewWithT(t), sample.New()
+	cluster := sample.New()
 	cluster.Isolate("shop", sample.Pool{Size: 3}).Add(sample.Workload{Name: "app", On: []int{3, 3, 3, 3, 3, 3, 3, 3}})
-	source, err := snapshot.Read(t.Context(), []string{"-"}, bytes.NewReader(cluster.JSON()))
-	g.Expect(err).NotTo(HaveOccurred())
-	r := newRehearsal(options, console.New(io.Discard))
-	r.model, err = model.Build(source)
-	g.Expect(err).NotTo(HaveOccurred())
-	r.steps, err = options.steps(r.model.Nodes)
-	g.Expect(err).NotTo(HaveOccurred())
+	r := rehearsalOf(t, cluster, options)
 	r.repeats = 1
 	return r.newProgress(r.steps, func(*model.Workload) bool { return false })
 }

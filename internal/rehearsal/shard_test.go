@@ -1,12 +1,10 @@
 package rehearsal
 
 import (
-	"bytes"
 	"testing"
 
 	. "github.com/onsi/gomega"
 
-	"github.com/shakedown/shakedown/internal/rehearsal/model"
 	"github.com/shakedown/shakedown/internal/snapshot"
 	"github.com/shakedown/shakedown/internal/testsupport/sample"
 	"github.com/shakedown/shakedown/reports"
@@ -15,19 +13,13 @@ import (
 // upgradeOfTwoPools is in place. The pools a and b have ten nodes each, share no workload, and have an autoscaler with those limits.
 func upgradeOfTwoPools(t *testing.T, limits snapshot.AutoscalerLimits) *rehearsal {
 	t.Helper()
-	g, cluster := NewWithT(t), sample.New()
+	cluster := sample.New()
 	for _, pool := range []string{"a", "b"} {
 		cluster.Isolate(pool, sample.Pool{Size: 10}).Add(sample.Workload{Name: "app"})
 	}
-	source, err := snapshot.Read(t.Context(), []string{"-"}, bytes.NewReader(cluster.JSON()))
-	g.Expect(err).NotTo(HaveOccurred())
-	source.Autoscaler, source.AutoscalerLimits = snapshot.ClusterAutoscaler, limits
-	r := newRehearsal(Options{Kind: reports.Upgrade}, nil)
-	g.Expect(r.recognisePools(source, nil)).To(Succeed())
-	r.model, err = model.Build(source)
-	g.Expect(err).NotTo(HaveOccurred())
-	r.steps, err = r.options.steps(r.model.Nodes)
-	g.Expect(err).NotTo(HaveOccurred())
+	r := rehearsalOf(t, cluster, Options{Kind: reports.Upgrade})
+	r.source.Autoscaler, r.source.AutoscalerLimits = snapshot.ClusterAutoscaler, limits
+	NewWithT(t).Expect(r.recognisePools(r.source, nil)).To(Succeed())
 	r.parts = r.split()
 	return r
 }
